@@ -1,0 +1,151 @@
+//! Turns the YAML library's error into the slip that a person made.
+
+use granit_parser::{ErrorKind, ScanError};
+
+use crate::cut::key_length;
+use crate::{Fault, FaultKind, Span};
+
+pub(crate) fn diagnose(text: &str, error: &ScanError) -> Fault {
+    if let Some(marker) = Line::all(text).find(|line| line.text.starts_with("<<<<<<< ")) {
+        return Fault::new(marker.content(), FaultKind::MergeConflict);
+    }
+    let at = error.marker().byte_offset().unwrap_or_default().min(text.trim_end().len());
+    let mut above: Vec<Line<'_>> = Line::all(text).take_while(|line| line.start <= at).collect();
+    let line = above.pop().unwrap_or(Line { start: 0, text: "" });
+    let previous = above.iter().rfind(|line| !matches!(line.text.trim().chars().next(), None | Some('#')));
+    let character = Span::new(at, text.ceil_char_boundary(at + 1));
+
+    if let Some(fault) = line.odd_indentation().or_else(|| previous?.odd_indentation()) {
+        return fault;
+    }
+    let (span, kind) = match error.kind() {
+        ErrorKind::UnknownQuotedScalarEscape | ErrorKind::InvalidQuotedScalarHexEscape => {
+            (line.value().unwrap_or(character), FaultKind::Backslash)
+        }
+        ErrorKind::UnclosedQuotedScalar | ErrorKind::InvalidQuotedScalarIndent => {
+            let opener = above.iter().chain([&line]).rev().find_map(Line::open_quote);
+            (opener.unwrap_or(character), FaultKind::UnclosedQuote)
+        }
+        _ if let Some(curly) = line.find(['“', '”', '‘']) => (curly, FaultKind::CurlyQuotes),
+        ErrorKind::InvalidTrailingSingleQuotedScalar | ErrorKind::InvalidTrailingDoubleQuotedScalar => {
+            match above.iter().rev().find_map(Line::open_quote) {
+                Some(opener) => (opener, FaultKind::UnclosedQuote),
+                None => (character, FaultKind::TextAfterQuote),
+            }
+        }
+        _ if let Some(opener) = unclosed_bracket(text) => (opener, FaultKind::UnclosedBracket),
+        _ if let Some(fault) = line.unquoted_value(text) => return fault,
+        _ if let Some(bare) = [Some(&line), previous].into_iter().flatten().find(|it| it.lacks_colon()) => {
+            (bare.content(), FaultKind::MissingColon)
+        }
+        ErrorKind::InvalidIndentation
+        | ErrorKind::InvalidFlowScalarIndent
+        | ErrorKind::ExpectedBlockMappingKey
+        | ErrorKind::ExpectedBlockSequenceEntry
+        | ErrorKind::BlockSequenceEntryNotAllowed
+        | ErrorKind::MappingValueNotAllowed => (line.content(), FaultKind::Indentation),
+        _ => (character, FaultKind::Yaml(error.info())),
+    };
+    Fault::new(span, kind)
+}
+
+/// The innermost bracket that starts a value and is never closed.
+fn unclosed_bracket(text: &str) -> Option<Span> {
+    let mut open = Vec::new();
+    for line in Line::all(text) {
+        let first = line.value().unwrap_or_else(|| line.content()).of(text).trim_start_matches(['-', ' ']);
+        if open.is_empty() && !first.starts_with(['[', '{']) {
+            continue;
+        }
+        let mut quote = None;
+        for (index, character) in line.text.char_indices() {
+            match (quote, character) {
+                (None, '"' | '\'') => quote = Some(character),
+                (Some(opener), _) if opener == character => quote = None,
+                (None, '[' | '{') => open.push((line.start + index, character)),
+                (None, ']') if matches!(open.last(), Some((_, '['))) => drop(open.pop()),
+                (None, '}') if matches!(open.last(), Some((_, '{'))) => drop(open.pop()),
+                _ => {}
+            }
+        }
+    }
+    open.last().map(|&(at, _)| Span::new(at, at + 1))
+}
+
+struct Line<'text> {
+    start: usize,
+    text: &'text str,
+}
+
+impl<'text> Line<'text> {
+    fn all(text: &'text str) -> impl Iterator<Item = Self> {
+        text.split_inclusive('\n').scan(0, |start, whole| {
+            let start = std::mem::replace(start, *start + whole.len());
+            Some(Line { start, text: whole.trim_end() })
+        })
+    }
+
+    /// The span of a tail of this line.
+    fn tail(&self, tail: &str) -> Span {
+        Span::new(self.start + self.text.len() - tail.len(), self.start + self.text.len())
+    }
+
+    fn content(&self) -> Span {
+        self.tail(self.text.trim_start())
+    }
+
+    /// What follows `name:`, without a comment.
+    fn value(&self) -> Option<Span> {
+        let field = self.text.trim_start_matches(['-', ' ']);
+        let value = field.get(key_length(field)?..)?.trim_start();
+        let length = value.split(" #").next()?.trim_end().len();
+        let start = self.tail(value).start;
+        Some(Span { start, end: start + length as u32 })
+    }
+
+    fn find<const N: usize>(&self, wanted: [char; N]) -> Option<Span> {
+        let (index, found) = self.text.match_indices(wanted).next()?;
+        Some(Span::new(self.start + index, self.start + index + found.len()))
+    }
+
+    fn odd_indentation(&self) -> Option<Fault> {
+        let rest = self.text.trim_start_matches([' ', '-']);
+        let odd = rest.chars().next().filter(|first| first.is_whitespace())?;
+        let start = self.tail(rest).start as usize;
+        let kind = if odd == '\t' { FaultKind::Tab } else { FaultKind::OddSpace };
+        Some(Fault::new(Span::new(start, start + odd.len_utf8()), kind))
+    }
+
+    /// A quote that starts a value and has no partner on this line.
+    fn open_quote(&self) -> Option<Span> {
+        let mut open: Option<(usize, char)> = None;
+        let mut before = ' ';
+        for (index, character) in self.text.char_indices() {
+            match open {
+                None if matches!(character, '"' | '\'') && " [{,".contains(before) => open = Some((index, character)),
+                Some((_, quote)) if quote == character && before != '\\' => open = None,
+                _ => {}
+            }
+            before = character;
+        }
+        open.map(|(index, _)| Span::new(self.start + index, self.start + index + 1))
+    }
+
+    fn unquoted_value(&self, text: &str) -> Option<Fault> {
+        let span = self.value()?;
+        let value = span.of(text);
+        let kind = match value.chars().next()? {
+            '"' | '\'' | '[' | '{' => return None,
+            '*' | '@' | '`' | '%' | ',' | '|' | '>' | '!' | '&' => FaultKind::ReservedStart(value.into()),
+            _ if value.starts_with("- ") => FaultKind::ReservedStart(value.into()),
+            _ if value.contains(": ") || value.ends_with(':') => FaultKind::ColonInText(value.into()),
+            _ => return None,
+        };
+        Some(Fault::new(span, kind))
+    }
+
+    fn lacks_colon(&self) -> bool {
+        let content = self.text.trim_start();
+        content.starts_with(|first: char| first.is_alphabetic()) && !content.contains(": ") && !content.ends_with(':')
+    }
+}

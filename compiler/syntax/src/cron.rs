@@ -1,0 +1,136 @@
+//! Five-field Vixie cron, as sets of values, with the figures that schedulers limit.
+//! Read here because a fault must point at its field, and libraries accept other dialects.
+
+use std::fmt;
+
+use crate::Span;
+use crate::quantity::{Duration, days_in};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cron {
+    /// A bit for each minute, hour, day of the month, month and day of the week.
+    sets: [u64; 5],
+    /// Both day fields are restricted, so either one is enough.
+    either_day: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum CronFault {
+    FieldCount(usize),
+    Field { span: Span, name: &'static str, low: u32, high: u32 },
+    NeverFires,
+}
+
+struct Field {
+    name: &'static str,
+    low: u32,
+    high: u32,
+    names: &'static [&'static str],
+}
+
+const MONTHS: &[&str] = &["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+const FIELDS: [Field; 5] = [
+    Field { name: "minute", low: 0, high: 59, names: &[] },
+    Field { name: "hour", low: 0, high: 23, names: &[] },
+    Field { name: "day of the month", low: 1, high: 31, names: &[] },
+    Field { name: "month", low: 1, high: 12, names: MONTHS },
+    Field { name: "day of the week", low: 0, high: 7, names: &["sun", "mon", "tue", "wed", "thu", "fri", "sat"] },
+];
+const EVERY_DAY: u64 = 0xffff_fffe;
+const EVERY_WEEKDAY: u64 = 0x7f;
+const MINUTES_A_DAY: u32 = 24 * 60;
+
+impl Cron {
+    pub fn parse(text: &str) -> Result<Self, CronFault> {
+        let words: Vec<&str> = text.split_ascii_whitespace().collect();
+        let [_, _, days, _, weekdays] = words[..] else { return Err(CronFault::FieldCount(words.len())) };
+        let mut sets = [0; 5];
+        for ((set, field), word) in sets.iter_mut().zip(&FIELDS).zip(&words) {
+            let start = word.as_ptr().addr() - text.as_ptr().addr();
+            let Field { name, low, high, .. } = *field;
+            let span = Span::new(start, start + word.len());
+            *set = field.parse(word).ok_or(CronFault::Field { span, name, low, high })?;
+        }
+        sets[4] = (sets[4] | sets[4] >> 7) & EVERY_WEEKDAY;
+        let mut either_day = !days.starts_with('*') && !weekdays.starts_with('*');
+        if either_day && (sets[2] == EVERY_DAY || sets[4] == EVERY_WEEKDAY) {
+            (sets[2], sets[4], either_day) = (EVERY_DAY, EVERY_WEEKDAY, false);
+        }
+        let cron = Self { sets, either_day };
+        if cron.firing_days().next().is_some() { Ok(cron) } else { Err(CronFault::NeverFires) }
+    }
+
+    /// The shortest time on the wall clock between two firings.
+    pub fn shortest_gap(&self) -> Duration {
+        let times: Vec<u32> = self.times().collect();
+        let days: Vec<u32> = self.firing_days().collect();
+        let least_step = |values: &[u32]| values.windows(2).map(|pair| pair[1] - pair[0]).min();
+        let spread = times.last().zip(times.first()).map_or(0, |(last, first)| last - first);
+        let overnight = least_step(&days).unwrap_or(28 * 365) * MINUTES_A_DAY - spread;
+        Duration(60 * u64::from(least_step(&times).map_or(overnight, |within| within.min(overnight))))
+    }
+
+    pub fn firings_a_day(&self) -> u32 {
+        self.sets[0].count_ones() * self.sets[1].count_ones()
+    }
+
+    /// The days on which it fires, counted through the 28 years after which the calendar repeats.
+    pub fn firing_days(&self) -> impl Iterator<Item = u32> {
+        let months = (0..28).flat_map(|year| (1..=12).map(move |month| (month, days_in(month, year % 4 == 0))));
+        let dates = months.flat_map(|(month, length)| (1..=length).map(move |day| (month, day)));
+        (0..).zip(dates).filter_map(|(number, (month, day))| {
+            let (on_date, on_weekday) = (self.has(2, day), self.has(4, number % 7));
+            let on_day = if self.either_day { on_date || on_weekday } else { on_date && on_weekday };
+            (self.has(3, month) && on_day).then_some(number)
+        })
+    }
+
+    fn times(&self) -> impl Iterator<Item = u32> {
+        (0..MINUTES_A_DAY).filter(|time| self.has(1, time / 60) && self.has(0, time % 60))
+    }
+
+    fn has(&self, field: usize, value: u32) -> bool {
+        self.sets[field] >> value & 1 == 1
+    }
+}
+
+impl Field {
+    fn parse(&self, word: &str) -> Option<u64> {
+        let mut set = 0;
+        for part in word.split(',') {
+            let (range, step) = part.split_once('/').map_or((part, None), |(range, step)| (range, Some(step)));
+            let (low, mut high) = match range.split_once('-') {
+                Some((low, high)) => (self.value(low)?, self.value(high)?),
+                None if range == "*" => (self.low, self.high),
+                None if step.is_none() => (self.value(range)?, self.value(range)?),
+                None => return None,
+            };
+            // Sunday ends a range as 7.
+            if self.high == 7 && high == 0 && low > 0 {
+                high = 7;
+            }
+            let step = step.map_or(Some(1), number).filter(|step| *step > 0 && low <= high)?;
+            set |= (low..=high).step_by(step as usize).fold(0, |bits, value| bits | 1 << value);
+        }
+        Some(set)
+    }
+
+    fn value(&self, text: &str) -> Option<u32> {
+        let named = self.names.iter().position(|name| name.eq_ignore_ascii_case(text));
+        let value = named.map(|index| index as u32 + self.low).or_else(|| number(text))?;
+        (self.low..=self.high).contains(&value).then_some(value)
+    }
+}
+
+fn number(text: &str) -> Option<u32> {
+    text.parse().ok().filter(|_| !text.starts_with('+'))
+}
+
+/// One spelling for each meaning, which is what a digest takes. It is not itself a cron.
+impl fmt::Display for Cron {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [minutes, hours, days, months, weekdays] = self.sets;
+        let joint = if self.either_day { "or" } else { "and" };
+        write!(out, "{minutes:x} {hours:x} {months:x} {days:x} {joint} {weekdays:x}")
+    }
+}
