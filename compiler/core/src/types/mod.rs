@@ -1,0 +1,1 @@
+//! Types: the JSON Schema subset, and the decision procedure for it.
