@@ -1,1 +1,63 @@
-//! Crate root.
+//! Turns a checked spec into the files of a build. Does no I/O, so equal inputs give equal bytes.
+//!
+//! Enforcement is the runtime's job. What is generated here is types, data, wiring and documents.
+
+mod contract;
+mod documents;
+mod github_actions;
+mod python;
+mod support;
+mod targets;
+mod templates;
+mod text;
+mod worker;
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use contract::Contract;
+
+/// File contents by `/`-separated path.
+pub type Files = BTreeMap<String, Vec<u8>>;
+
+pub struct Output {
+    pub files: Files,
+    /// The folder that holds the worker's `main.py`.
+    pub worker: String,
+}
+
+/// Why a spec that passes every check still cannot be built.
+#[derive(Debug)]
+pub struct Obstacle {
+    pub code: &'static str,
+    pub rule: &'static str,
+    pub field: String,
+    pub message: String,
+    pub action: String,
+}
+
+pub fn generate(document: &Value, inputs: &Files, requirements: &str) -> Result<Output, Vec<Obstacle>> {
+    let contract = Contract::read(document, inputs, requirements).map_err(|obstacle| vec![obstacle])?;
+    let obstacles = support::obstacles(&contract);
+    if !obstacles.is_empty() {
+        return Err(obstacles);
+    }
+    targets::claude_code::generate(&contract).map_err(|obstacle| vec![obstacle])
+}
+
+impl Obstacle {
+    fn unsupported(field: impl Into<String>, message: impl Into<String>, action: impl Into<String>) -> Self {
+        let (field, message, action) = (field.into(), message.into(), action.into());
+        Self { code: "E-CAP", rule: "not-generated", field, message, action }
+    }
+
+    /// The checker and the generator disagree about the contract.
+    fn internal(cause: impl std::fmt::Display) -> Self {
+        Self::unsupported(
+            "target",
+            format!("ziac could not generate this build: {cause}"),
+            "report this as a bug in ziac",
+        )
+    }
+}

@@ -1,1 +1,7 @@
-//! Crate root.
+//! Runs a built worker's own checks and reports them. The oracles are the worker's, in Python.
+
+mod report;
+mod worker;
+
+pub use report::{Criterion, Report, Tier, TypeFault};
+pub use worker::{Failure, Python, Worker};

@@ -1,0 +1,98 @@
+//! The parts of the checked contract that generation decides on. Templates read the whole document.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{Files, Obstacle};
+
+pub struct Contract<'a> {
+    pub document: &'a Value,
+    /// The shipped artifacts, bound code and overlay.
+    pub inputs: &'a Files,
+    /// Empty when the configuration pins none of its own.
+    pub requirements: &'a str,
+    pub name: &'a str,
+    pub config: &'a str,
+    pub spec: Spec,
+    pub build: Build,
+}
+
+#[derive(Deserialize)]
+pub struct Spec {
+    #[serde(default)]
+    pub roles: Vec<Role>,
+    pub triggers: Vec<Trigger>,
+}
+
+#[derive(Deserialize)]
+pub struct Role {
+    pub id: String,
+    pub instructions: String,
+}
+
+#[derive(Deserialize)]
+pub struct Trigger {
+    pub id: String,
+    pub kind: String,
+    pub cron: Option<String>,
+    pub timezone: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Build {
+    pub target: String,
+    #[serde(default)]
+    pub bindings: Bindings,
+    #[serde(default)]
+    pub secrets: BTreeMap<String, String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Bindings {
+    pub triggers: BTreeMap<String, TriggerBinding>,
+}
+
+#[derive(Deserialize)]
+pub struct TriggerBinding {
+    pub scheduler: Option<String>,
+}
+
+impl<'a> Contract<'a> {
+    pub fn read(document: &'a Value, inputs: &'a Files, requirements: &'a str) -> Result<Self, Obstacle> {
+        let text = |key: &str| document[key].as_str().ok_or_else(|| Obstacle::internal(format!("no `{key}`")));
+        Ok(Self {
+            document,
+            inputs,
+            requirements,
+            name: text("name")?,
+            config: text("config")?,
+            spec: Spec::deserialize(&document["spec"]).map_err(Obstacle::internal)?,
+            build: Build::deserialize(&document["build"]).map_err(Obstacle::internal)?,
+        })
+    }
+
+    pub fn scheduled_by(&self, scheduler: &str) -> impl Iterator<Item = &Trigger> {
+        self.spec.triggers.iter().filter(move |trigger| {
+            self.build
+                .bindings
+                .triggers
+                .get(&trigger.id)
+                .is_some_and(|bound| bound.scheduler.as_deref() == Some(scheduler))
+        })
+    }
+
+    /// Worker and configuration as one name that any host or file system takes.
+    pub fn slug(&self) -> String {
+        crate::text::slug(&format!("{}-{}", self.name, self.config))
+    }
+}
+
+impl Role {
+    /// The instructions' path among the inputs, and in the worker's folder.
+    pub fn instructions_path(&self) -> String {
+        format!("artifacts/{}", self.instructions.replacen(':', "/", 1))
+    }
+}

@@ -1,0 +1,77 @@
+//! The workflow that fires a worker's schedules on GitHub Actions.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use crate::Obstacle;
+use crate::contract::Contract;
+
+pub const SCHEDULER: &str = "github-actions";
+
+/// What the templates need to know of the workflow, or null when no schedule uses one.
+pub fn workflow(contract: &Contract) -> Result<Value, Obstacle> {
+    let schedules: Vec<_> = contract
+        .scheduled_by(SCHEDULER)
+        .map(|trigger| json!({"cron": trigger.cron.as_deref().map(posix_cron), "timezone": trigger.timezone}))
+        .collect();
+    if schedules.is_empty() {
+        return Ok(Value::Null);
+    }
+    let mut variables = BTreeSet::new();
+    for (name, reference) in &contract.build.secrets {
+        variables.insert(reference.strip_prefix("env:").filter(|variable| is_secret_name(variable)).ok_or_else(
+            || {
+                Obstacle::unsupported(
+                    format!("secrets.{name}"),
+                    format!("GitHub Actions cannot supply the secret `{name}` in this form"),
+                    "use `env:VARIABLE`, with letters, digits and `_`, and no `GITHUB_` prefix",
+                )
+            },
+        )?);
+    }
+    if !contract.spec.roles.is_empty() {
+        variables.insert("ANTHROPIC_API_KEY");
+    }
+    let path = format!(".github/workflows/{}-heartbeat.yml", contract.slug());
+    Ok(json!({"path": path, "schedules": schedules, "variables": variables}))
+}
+
+fn is_secret_name(variable: &str) -> bool {
+    variable.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && variable.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        && (!variable.to_ascii_uppercase().starts_with("GITHUB_") || variable == "GITHUB_TOKEN")
+}
+
+/// GitHub knows Sunday only as 0, and documents names in upper case.
+fn posix_cron(cron: &str) -> String {
+    let mut fields: Vec<_> = cron.split_whitespace().map(str::to_ascii_uppercase).collect();
+    if let Some(weekdays) = fields.last_mut() {
+        *weekdays =
+            weekdays.split(',').map(|item| without_seven(item).unwrap_or(item.into())).collect::<Vec<_>>().join(",");
+    }
+    fields.join(" ")
+}
+
+/// The days of an item that runs up to Sunday, one by one.
+fn without_seven(item: &str) -> Option<String> {
+    const DAYS: [&str; 7] = ["SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT"];
+    let (range, step) = item.split_once('/').unwrap_or((item, "1"));
+    let (first, last) = range.split_once('-').unwrap_or((range, range));
+    let first = DAYS.iter().position(|day| *day == first).or_else(|| first.parse().ok())?;
+    let step = step.parse().ok().filter(|step| *step > 0)?;
+    let days: BTreeSet<_> = (first..=7).step_by(step).map(|day| (day % 7).to_string()).collect();
+    (last.parse() == Ok(7) || last == "SUN" && first > 0).then(|| Vec::from_iter(days).join(","))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn sunday_is_written_as_zero() {
+        for (days, expected) in
+            [("7", "0"), ("5-7", "0,5,6"), ("1-7/2,4", "0,1,3,5,4"), ("sat-sun", "0,6"), ("sun", "SUN")]
+        {
+            assert_eq!(super::posix_cron(&format!("7  7 7 7 {days}")), format!("7 7 7 7 {expected}"));
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! Generated Python: the Pydantic models of a contract's types.
+
+mod expr;
+pub mod models;
+mod module;
+mod names;
+mod schema;

@@ -1,0 +1,130 @@
+//! What a valid spec may ask for and the runtime cannot enforce. It is refused, never left out.
+
+use serde_json::Value;
+
+use crate::contract::Contract;
+use crate::targets::claude_code;
+use crate::{Obstacle, github_actions, worker};
+
+pub fn obstacles(contract: &Contract) -> Vec<Obstacle> {
+    let target = &contract.build.target;
+    if target != claude_code::TARGET {
+        return vec![lacks("target", &format!("the target `{target}`"), &format!("use `{}`", claude_code::TARGET))];
+    }
+    let (spec, build) = (&contract.document["spec"], &contract.document["build"]);
+    let mut found = Vec::new();
+    in_spec(contract, spec, build, &mut found);
+    in_configuration(contract, build, &mut found);
+    unpriced_models(contract, spec, build, &mut found);
+    found
+}
+
+fn in_spec(contract: &Contract, spec: &Value, build: &Value, found: &mut Vec<Obstacle>) {
+    for trigger in contract.spec.triggers.iter().filter(|trigger| !matches!(&*trigger.kind, "chat" | "schedule")) {
+        let (field, what) = (format!("triggers[{}].kind", trigger.id), format!("`{}` triggers", trigger.kind));
+        found.push(lacks(&field, &what, "use a `chat` trigger, or a `schedule` whose `each` collects the work"));
+    }
+    if is_set(&spec["delegation"]) {
+        found.push(lacks("delegation", "delegation to another worker", "remove `delegation`"));
+    }
+    for capability in items(&spec["feasibility"]["required_capabilities"]).filter_map(Value::as_str) {
+        if matches!(capability, "inbound_api" | "inbound_mcp" | "delegation" | "always_on") {
+            let action = "remove it in the layer that requires it";
+            found.push(lacks("feasibility.required_capabilities", &format!("the capability `{capability}`"), action));
+        }
+    }
+    for tool in items(&spec["tools"]) {
+        let name = tool["name"].as_str().unwrap_or_default();
+        let has_url = is_set(&build["bindings"]["tools"][name]["url"]);
+        let binding = format!("bindings.tools.{name}.url");
+        if tool["kind"] == "skill" {
+            found.push(lacks(&format!("tools[{name}].kind"), "`skill` tools", "make it a `function` or an `mcp` tool"));
+        } else if tool["auth"] == "oauth" {
+            found.push(lacks(&format!("tools[{name}].auth"), "OAuth", "use `api_key` or `service_account`"));
+        } else if has_url && tool["kind"] == "mcp" {
+            found.push(lacks(&binding, "MCP servers at a URL", "bind the tool to a `command`"));
+        } else if has_url && tool["auth"] == "service_account" {
+            found.push(lacks(&binding, "a service account for a URL", "bind the tool to a `function` that signs in"));
+        }
+    }
+}
+
+fn in_configuration(contract: &Contract, build: &Value, found: &mut Vec<Obstacle>) {
+    for (field, what) in [
+        ("service_url", "a worker that runs as a remote service"),
+        ("surfaces", "wrapper plugins"),
+        ("environment", "deployment settings on this target"),
+        ("telemetry", "telemetry"),
+    ] {
+        if is_set(&build[field]) && build[field] != "off" {
+            found.push(lacks(field, what, &format!("remove `{field}`")));
+        }
+    }
+    for (id, bound) in &contract.build.bindings.triggers {
+        if let Some(other) =
+            bound.scheduler.as_ref().filter(|it| !["builtin", github_actions::SCHEDULER].contains(&it.as_str()))
+        {
+            let field = format!("bindings.triggers.{id}.scheduler");
+            found.push(lacks(&field, &format!("the scheduler `{other}`"), "use `builtin` or `github-actions`"));
+        }
+    }
+    if let Some(other) = build["bindings"]["isolation"]["environment"].as_str().filter(|it| *it != "process") {
+        found.push(lacks("bindings.isolation.environment", &format!("`{other}` isolation"), "use `process`"));
+    }
+    for (id, bound) in build["bindings"]["reviewers"].as_object().into_iter().flatten() {
+        if bound["notify"].as_str().is_some_and(|route| route.starts_with("mailto:")) {
+            let action = "use `console`, a URL or `secret:NAME`";
+            found.push(lacks(&format!("bindings.reviewers.{id}.notify"), "notices by email", action));
+        }
+    }
+    for (name, _) in contract.build.secrets.iter().filter(|(_, reference)| reference.starts_with("vault:")) {
+        found.push(lacks(&format!("secrets.{name}"), "secrets in a vault", "use `env:VARIABLE` or `file:PATH`"));
+    }
+}
+
+/// A ceiling on cost means nothing while a model's cost is unknown.
+fn unpriced_models(contract: &Contract, spec: &Value, build: &Value, found: &mut Vec<Obstacle>) {
+    fn currency(money: &Value) -> Option<&str> {
+        money.as_str()?.split_whitespace().next_back()
+    }
+    let ceilings = [&spec["budget"]["max_cost"], &spec["budget"]["inbound"]["max_cost_per_day"]];
+    for role in &contract.spec.roles {
+        let bound = &build["models"][&role.id];
+        let Some(model) = bound["model"].as_str() else { continue };
+        let is_priced_in = |wanted: &str| match bound.get("price") {
+            Some(price) => ["input", "output"].iter().all(|side| currency(&price[side]) == Some(wanted)),
+            None => wanted == "USD" && has_listed_price(model),
+        };
+        if let Some(wanted) = ceilings.into_iter().filter_map(currency).find(|wanted| !is_priced_in(wanted)) {
+            found.push(Obstacle::unsupported(
+                format!("models.{}", role.id),
+                format!("the budget limits cost in {wanted}, and `{model}` has no price in {wanted}"),
+                format!("give it `price: {{input: AMOUNT {wanted}, output: AMOUNT {wanted}}}`, per million tokens"),
+            ));
+        }
+    }
+}
+
+fn has_listed_price(model: &str) -> bool {
+    let is_date = |text: &str| text.len() == 8 && text.bytes().all(|byte| byte.is_ascii_digit());
+    let undated = model.rsplit_once('-').filter(|(_, suffix)| is_date(suffix)).map(|(id, _)| id);
+    let prices = worker::prices();
+    [model].into_iter().chain(undated).any(|id| prices["models"].get(id).is_some())
+}
+
+fn lacks(field: &str, what: &str, action: &str) -> Obstacle {
+    Obstacle::unsupported(field, format!("this release of ziac does not support {what}"), action)
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+fn is_set(value: &Value) -> bool {
+    match value {
+        Value::Null => false,
+        Value::Array(items) => !items.is_empty(),
+        Value::Object(entries) => !entries.is_empty(),
+        _ => true,
+    }
+}

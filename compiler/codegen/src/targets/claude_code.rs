@@ -1,0 +1,119 @@
+//! `host-plugin/claude-code`: a marketplace folder with one plugin, whose MCP server is the worker.
+
+use serde_json::{Value, json};
+
+use crate::contract::Contract;
+use crate::templates::Templates;
+use crate::text::json_file;
+use crate::{Files, Obstacle, Output, documents, github_actions, worker};
+
+pub const TARGET: &str = "host-plugin/claude-code";
+
+/// The release that the project's tests run, and so the one that a heartbeat installs.
+const HOST_VERSION: &str = "2.1.358";
+const MAIN: &str = "${CLAUDE_PLUGIN_ROOT}/worker/main.py";
+/// All that a role's agent may call. It gets none of the host's own tools.
+const TASK_TOOLS: [&str; 6] = ["call_tool", "read_resource", "write_resource", "submit", "handoff", "decline"];
+
+pub fn generate(contract: &Contract) -> Result<Output, Obstacle> {
+    let root = format!("plugins/{}", contract.name);
+    let worker = format!("{root}/worker");
+    let workflow = github_actions::workflow(contract)?;
+    let shared = json!({
+        "identity": documents::identity(contract),
+        "has_chat": contract.spec.triggers.iter().any(|trigger| trigger.kind == "chat"),
+        "has_builtin_schedule": contract.scheduled_by("builtin").next().is_some(),
+        "host": {"name": "Claude Code", "provider": "Anthropic", "version": HOST_VERSION},
+        "marketplace": contract.slug(),
+        "worker": worker,
+        "workflow": workflow,
+    });
+    let templates = Templates::new(contract.document, &shared)?;
+
+    let mut plugin = plugin(contract, &templates)?;
+    plugin.insert("identity.json".into(), json_file(&shared["identity"]));
+    plugin.extend(worker::files(contract).into_iter().map(|(path, bytes)| (format!("worker/{path}"), bytes)));
+    add_overlay(contract, &mut plugin)?;
+
+    let mut files: Files = plugin.into_iter().map(|(path, bytes)| (format!("{root}/{path}"), bytes)).collect();
+    files.insert(".claude-plugin/marketplace.json".into(), json_file(&marketplace(contract, &root)));
+    files.insert("generation.json".into(), json_file(&documents::generation_record(contract, &worker)));
+    let pages = [("README.md", "claude-code/README.md"), ("DATA-HANDLING.md", "common/data-handling.md")];
+    for (path, template) in pages.into_iter().chain(workflow["path"].as_str().zip(Some("github-actions/heartbeat.yml")))
+    {
+        files.insert(path.into(), templates.render(template, &json!({}))?);
+    }
+    Ok(Output { files, worker })
+}
+
+fn marketplace(contract: &Contract, root: &str) -> Value {
+    json!({
+        "name": contract.slug(),
+        "description": format!("The `{}` build of {}.", contract.config, contract.name),
+        "owner": {"name": contract.document["owner"]},
+        "plugins": [{"name": contract.name, "source": format!("./{root}"), "description": description(contract)}],
+    })
+}
+
+fn description(contract: &Contract) -> String {
+    format!("An AI worker. {}", contract.document["description"].as_str().unwrap_or_default()).trim_end().to_owned()
+}
+
+fn plugin(contract: &Contract, templates: &Templates) -> Result<Files, Obstacle> {
+    // Claude Code updates a plugin only when its version changes.
+    let build = contract.document["build_hash"].as_str().unwrap_or_default().trim_start_matches("sha256:");
+    let manifest = json!({
+        "name": contract.name,
+        "version": format!("{}-b{build:.12}", env!("CARGO_PKG_VERSION")),
+        "description": description(contract),
+        "author": {"name": contract.document["owner"]},
+    });
+    let servers = json!({"mcpServers": {"worker": {"command": "python3", "args": [MAIN, "mcp"]}}});
+    // A hook that fails lets the tool run, unless it says otherwise. `|| exit 2` says so to older hosts.
+    let fence = json!({"type": "command", "command": format!("python3 \"{MAIN}\" hook || exit 2"), "timeout": 30, "onFailure": "block"});
+    let hooks = json!({"hooks": {"PreToolUse": [{"matcher": "*", "hooks": [fence]}]}});
+    let mut files = Files::from([
+        (".claude-plugin/plugin.json".into(), json_file(&manifest)),
+        (".mcp.json".into(), json_file(&servers)),
+        ("hooks/hooks.json".into(), json_file(&hooks)),
+        ("README.md".into(), templates.render("common/self-description.md", &json!({}))?),
+    ]);
+    for skill in ["about", "status", "work"] {
+        let own = json!({"summary": format!("{:.600}", description(contract))});
+        files.insert(
+            format!("skills/{skill}/SKILL.md"),
+            templates.render(&format!("claude-code/skill-{skill}.md"), &own)?,
+        );
+    }
+    let tools = TASK_TOOLS.map(|tool| format!("mcp__plugin_{}_worker__{tool}", contract.name));
+    for role in &contract.spec.roles {
+        let path = role.instructions_path();
+        let instructions = contract.inputs.get(&path).ok_or_else(|| Obstacle::internal(format!("no `{path}`")))?;
+        let own =
+            json!({"role": role.id, "tools": tools, "instructions": String::from_utf8_lossy(instructions).trim()});
+        files.insert(format!("agents/{}.md", role.id), templates.render("claude-code/agent.md", &own)?);
+    }
+    Ok(files)
+}
+
+/// The overlay adds to the plugin. It may not replace a generated file, or reach into the worker.
+fn add_overlay(contract: &Contract, plugin: &mut Files) -> Result<(), Obstacle> {
+    // Some file systems ignore case, and a file cannot share its name with a folder.
+    let as_folder = |path: &str| path.to_lowercase() + "/";
+    let taken: Vec<_> = plugin.keys().map(|path| as_folder(path)).chain([as_folder("worker")]).collect();
+    for (path, bytes) in contract.inputs {
+        let Some(path) = path.strip_prefix("overlay/") else { continue };
+        let wanted = as_folder(path);
+        if taken.iter().any(|taken| taken.starts_with(&wanted) || wanted.starts_with(taken)) {
+            return Err(Obstacle {
+                code: "E-CONFLICT",
+                rule: "overlay-replaces-generated",
+                field: "overlay".into(),
+                message: format!("the overlay's `{path}` would replace or change what ziac generates"),
+                action: "rename or remove that file".into(),
+            });
+        }
+        plugin.insert(path.into(), bytes.clone());
+    }
+    Ok(())
+}

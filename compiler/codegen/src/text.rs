@@ -1,0 +1,53 @@
+//! Keeps a user's text as text in Markdown, YAML and JSON.
+
+use std::fmt::Write;
+
+use serde_json::Value;
+
+/// One line of Markdown that shows `text` and starts no link, table cell, HTML or host command.
+pub fn markdown(text: &str) -> String {
+    let mut out = String::new();
+    let mut previous = ' ';
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    for c in words.collect::<Vec<_>>().join(" ").chars() {
+        match c {
+            // In a skill, Claude Code runs !`…`, fills in $NAME and reads @path, whatever stands before them.
+            '`' | '$' => out += &format!("&#{};", u32::from(c)),
+            '@' if !previous.is_alphanumeric() => out += "&#64;",
+            '\\' | '*' | '[' | ']' | '<' | '|' | '~' => out.extend(['\\', c]),
+            '_' if !previous.is_alphanumeric() => out.extend(['\\', c]),
+            '#' | '>' | '-' | '+' | '=' if out.is_empty() => out.extend(['\\', c]),
+            _ => out.push(c),
+        }
+        previous = c;
+    }
+    out
+}
+
+/// A double-quoted YAML scalar. It never holds `---`, where some readers end the front matter.
+pub fn yaml(text: &str) -> String {
+    let mut out = String::from('"');
+    for c in text.chars() {
+        match c {
+            '"' | '\\' => out.extend(['\\', c]),
+            _ if c.is_control()
+                || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+                || c == '-' && out.ends_with("--") =>
+            {
+                let _ = write!(out, "\\u{:04x}", u32::from(c));
+            }
+            _ => out.push(c),
+        }
+    }
+    out + "\""
+}
+
+/// Lower-case words joined by single hyphens.
+pub fn slug(text: &str) -> String {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("-").to_ascii_lowercase()
+}
+
+pub fn json_file(value: &Value) -> Vec<u8> {
+    format!("{value:#}\n").into_bytes()
+}

@@ -1,0 +1,93 @@
+//! Drives the commands of a worker's `main.py`.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+use serde::de::DeserializeOwned;
+
+use crate::report::{Report, TypeCheck, TypeFault};
+
+/// The plugin starts its server by this name, so no other interpreter would prove anything.
+const PYTHON: &str = "python3";
+
+/// Proof that a Python which can run a worker is installed.
+pub struct Python(());
+
+pub struct Worker {
+    main: PathBuf,
+}
+
+/// A check that could not be made, as opposed to one that failed.
+#[derive(Debug)]
+pub struct Failure {
+    pub rule: &'static str,
+    pub message: String,
+    pub action: String,
+}
+
+impl Python {
+    pub fn find() -> Result<Self, Failure> {
+        let probe =
+            Command::new(PYTHON).args(["-I", "-c", "import sys; sys.exit(sys.version_info < (3, 11))"]).output();
+        probe.is_ok_and(|probe| probe.status.success()).then_some(Self(())).ok_or_else(|| Failure {
+            rule: "no-python",
+            message: format!("the checks need Python 3.11 or later, and there is no such `{PYTHON}` on PATH"),
+            action: "install Python 3.11 or later, or use `ziac build --no-eval` to only write the files".into(),
+        })
+    }
+}
+
+impl Worker {
+    pub fn new(_python: Python, folder: &Path) -> Self {
+        Self { main: folder.join("main.py") }
+    }
+
+    /// Makes the worker's environment, unless it is there already.
+    pub fn setup(&self) -> Result<(), Failure> {
+        match self.run(&["setup"]) {
+            Ok(output) if output.status.success() => Ok(()),
+            outcome => Err(self.failure("setup", &outcome)),
+        }
+    }
+
+    pub fn typecheck(&self) -> Result<Vec<TypeFault>, Failure> {
+        self.report::<TypeCheck>(&["typecheck"], |check| check.ok && check.errors.is_empty()).map(|check| check.errors)
+    }
+
+    pub fn eval(&self, live: bool) -> Result<Report, Failure> {
+        self.report(if live { &["eval", "--live"] } else { &["eval"] }, Report::passed)
+    }
+
+    /// Believes a report only when the exit status agrees with it.
+    fn report<T: DeserializeOwned>(&self, command: &[&str], passed: fn(&T) -> bool) -> Result<T, Failure> {
+        let outcome = self.run(&[command, &["--format", "json"]].concat());
+        let report = outcome.as_ref().ok().and_then(|output| {
+            serde_json::from_slice(&output.stdout).ok().filter(|report| passed(report) == output.status.success())
+        });
+        report.ok_or_else(|| self.failure(&command.join(" "), &outcome))
+    }
+
+    fn run(&self, arguments: &[&str]) -> io::Result<Output> {
+        Command::new(PYTHON).arg(&self.main).args(arguments).stdin(Stdio::null()).output()
+    }
+
+    fn failure(&self, command: &str, outcome: &io::Result<Output>) -> Failure {
+        const LAST_LINES: usize = 12;
+        let cause = match outcome {
+            Ok(output) if output.stderr.trim_ascii().is_empty() => output.status.to_string(),
+            Ok(output) => {
+                let said = String::from_utf8_lossy(&output.stderr);
+                let mut lines: Vec<_> = said.trim().lines().rev().take(LAST_LINES).collect();
+                lines.reverse();
+                lines.join("\n")
+            }
+            Err(error) => error.to_string(),
+        };
+        Failure {
+            rule: "worker-command-failed",
+            message: format!("the worker's `{command}` did not finish: {cause}"),
+            action: format!("clear that cause, which `{PYTHON} {} {command}` shows in full", self.main.display()),
+        }
+    }
+}
