@@ -21,6 +21,9 @@ use contract::Contract;
 /// File contents by `/`-separated path.
 pub type Files = BTreeMap<String, Vec<u8>>;
 
+/// What every worker needs, pinned by hash. A lock resolves the bound code's requirements with it.
+pub const RUNTIME_REQUIREMENTS: &str = include_str!("../../../codegen-templates/runtime/requirements.txt");
+
 pub struct Output {
     pub files: Files,
     /// The folder that holds the worker's `main.py`.
