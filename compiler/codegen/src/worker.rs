@@ -9,8 +9,8 @@ use crate::{Files, text};
 const RUNTIME: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/runtime.rs"));
 const MODEL_SUPPORT: &[u8] = include_bytes!("../../../codegen-templates/python/model_support.py");
 
-/// Paths are relative to the worker's folder.
-pub fn files(contract: &Contract) -> Files {
+/// Paths are relative to the worker's folder. `plugin` is the name by which the host knows the worker.
+pub fn files(contract: &Contract, plugin: &str) -> Files {
     let mut files: Files = RUNTIME.iter().map(|(path, bytes)| ((*path).to_owned(), bytes.to_vec())).collect();
     let shipped = contract.inputs.iter().filter(|(path, _)| !path.starts_with("overlay/"));
     files.extend(shipped.map(|(path, bytes)| (path.clone(), bytes.clone())));
@@ -22,6 +22,7 @@ pub fn files(contract: &Contract) -> Files {
     let defs = contract.document["$defs"].as_object().unwrap_or(&no_defs);
     let models = models::generate(contract.name, defs, &type_fields(&contract.document["spec"]));
     let mut document = contract.document.clone();
+    document["plugin"] = json!(plugin);
     document["models"] = json!(models.names);
     files.insert("contract.json".into(), text::json_file(&document));
     files.insert("models.py".into(), models.source.into_bytes());

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::contract::Contract;
 use crate::templates::Templates;
-use crate::text::json_file;
+use crate::text::{json_file, slug};
 use crate::{Files, Obstacle, Output, documents, github_actions, worker};
 
 pub const TARGET: &str = "host-plugin/claude-code";
@@ -16,6 +16,7 @@ const MAIN: &str = "${CLAUDE_PLUGIN_ROOT}/worker/main.py";
 const TASK_TOOLS: [&str; 6] = ["call_tool", "read_resource", "write_resource", "submit", "handoff", "decline"];
 
 pub fn generate(contract: &Contract) -> Result<Output, Obstacle> {
+    let name = plugin_name(contract)?;
     let root = format!("plugins/{}", contract.name);
     let worker = format!("{root}/worker");
     let workflow = github_actions::workflow(contract)?;
@@ -24,19 +25,20 @@ pub fn generate(contract: &Contract) -> Result<Output, Obstacle> {
         "has_chat": contract.spec.triggers.iter().any(|trigger| trigger.kind == "chat"),
         "has_builtin_schedule": contract.scheduled_by("builtin").next().is_some(),
         "host": {"name": "Claude Code", "provider": "Anthropic", "version": HOST_VERSION},
-        "marketplace": contract.slug(),
+        "plugin": name,
+        "marketplace": marketplace_name(contract),
         "worker": worker,
         "workflow": workflow,
     });
     let templates = Templates::new(contract.document, &shared)?;
 
-    let mut plugin = plugin(contract, &templates)?;
+    let mut plugin = plugin(contract, &name, &templates)?;
     plugin.insert("identity.json".into(), json_file(&shared["identity"]));
-    plugin.extend(worker::files(contract).into_iter().map(|(path, bytes)| (format!("worker/{path}"), bytes)));
+    plugin.extend(worker::files(contract, &name).into_iter().map(|(path, bytes)| (format!("worker/{path}"), bytes)));
     add_overlay(contract, &mut plugin)?;
 
     let mut files: Files = plugin.into_iter().map(|(path, bytes)| (format!("{root}/{path}"), bytes)).collect();
-    files.insert(".claude-plugin/marketplace.json".into(), json_file(&marketplace(contract, &root)));
+    files.insert(".claude-plugin/marketplace.json".into(), json_file(&marketplace(contract, &name, &root)));
     files.insert("generation.json".into(), json_file(&documents::generation_record(contract, &worker)));
     let pages = [("README.md", "claude-code/README.md"), ("DATA-HANDLING.md", "common/data-handling.md")];
     for (path, template) in pages.into_iter().chain(workflow["path"].as_str().zip(Some("github-actions/heartbeat.yml")))
@@ -46,12 +48,29 @@ pub fn generate(contract: &Contract) -> Result<Output, Obstacle> {
     Ok(Output { files, worker })
 }
 
-fn marketplace(contract: &Contract, root: &str) -> Value {
+/// Claude Code wants kebab case, and keeps its maker's names to itself.
+fn plugin_name(contract: &Contract) -> Result<String, Obstacle> {
+    let name = slug(contract.name);
+    if name.starts_with("cc-plugin-")
+        || name.split('-').any(|word| matches!(word, "claude" | "anthropic" | "anthropics"))
+    {
+        let message = format!("Claude Code does not take a plugin named `{name}`, which reads as Anthropic's own");
+        return Err(Obstacle::unsupported("name", message, "name the project for what it does"));
+    }
+    Ok(name)
+}
+
+/// The prefix keeps it clear of reserved names, such as `agent-skills`.
+fn marketplace_name(contract: &Contract) -> String {
+    format!("ziac-{}", contract.slug())
+}
+
+fn marketplace(contract: &Contract, name: &str, root: &str) -> Value {
     json!({
-        "name": contract.slug(),
+        "name": marketplace_name(contract),
         "description": format!("The `{}` build of {}.", contract.config, contract.name),
         "owner": {"name": contract.document["owner"]},
-        "plugins": [{"name": contract.name, "source": format!("./{root}"), "description": description(contract)}],
+        "plugins": [{"name": name, "source": format!("./{root}"), "description": description(contract)}],
     })
 }
 
@@ -59,11 +78,11 @@ fn description(contract: &Contract) -> String {
     format!("An AI worker. {}", contract.document["description"].as_str().unwrap_or_default()).trim_end().to_owned()
 }
 
-fn plugin(contract: &Contract, templates: &Templates) -> Result<Files, Obstacle> {
+fn plugin(contract: &Contract, name: &str, templates: &Templates) -> Result<Files, Obstacle> {
     // Claude Code updates a plugin only when its version changes.
     let build = contract.document["build_hash"].as_str().unwrap_or_default().trim_start_matches("sha256:");
     let manifest = json!({
-        "name": contract.name,
+        "name": name,
         "version": format!("{}-b{build:.12}", env!("CARGO_PKG_VERSION")),
         "description": description(contract),
         "author": {"name": contract.document["owner"]},
@@ -85,7 +104,7 @@ fn plugin(contract: &Contract, templates: &Templates) -> Result<Files, Obstacle>
             templates.render(&format!("claude-code/skill-{skill}.md"), &own)?,
         );
     }
-    let tools = TASK_TOOLS.map(|tool| format!("mcp__plugin_{}_worker__{tool}", contract.name));
+    let tools = TASK_TOOLS.map(|tool| format!("mcp__plugin_{name}_worker__{tool}"));
     for role in &contract.spec.roles {
         let path = role.instructions_path();
         let instructions = contract.inputs.get(&path).ok_or_else(|| Obstacle::internal(format!("no `{path}`")))?;
