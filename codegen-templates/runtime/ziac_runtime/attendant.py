@@ -1,0 +1,209 @@
+"""The worker's MCP tools, apart from the protocol that carries them."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from . import intake, views
+from .budget import Tokens
+from .contract import Contract
+from .desk import Desk
+from .driver import Driver
+from .errors import Closed, Denied, WorkerError
+from .executor import Executor
+from .host import HeadlessHost
+from .schema import Schema
+from .state import now, run_of
+from .transcript import Transcript
+from .values import Json, dumps
+from .worker import Worker
+
+_RUNS_LISTED = 20
+_BYTES_PER_TOKEN = 3
+_TEXT: Schema = {"type": "string"}
+_TOKEN: Schema = {"type": "string", "description": "The task's token."}
+
+
+class Offer(NamedTuple):
+    description: str
+    input_schema: dict[str, Any]
+
+
+def offers(contract: Contract) -> dict[str, Offer]:
+    def offer(description: str, optional: str = "", **fields: Schema) -> Offer:
+        required = [name for name in fields if name != optional]
+        rules = {"properties": fields, "required": required, "additionalProperties": False}
+        return Offer(description, {"type": "object", **rules})
+
+    def value(description: str) -> Schema:
+        return {"description": f"{description} A JSON value, not JSON inside a string."}
+
+    listed = {
+        "describe": offer("Says what this worker is, what it may do and who owns it."),
+        "next_task": offer(
+            "Runs whatever needs no model, then gives the next task for one, or null.",
+            "run_id",
+            run_id=_TEXT,
+        ),
+        "call_tool": offer(
+            "Calls one of the task's tools. A call that needs approval waits for a person.",
+            token=_TOKEN,
+            tool=_TEXT,
+            args=value("Must match the tool's `input_schema`."),
+        ),
+        "read_resource": offer("Reads one of the task's `reads`.", token=_TOKEN, resource=_TEXT),
+        "write_resource": offer(
+            "Replaces one of the task's `writes`.",
+            token=_TOKEN,
+            resource=_TEXT,
+            value=value("The resource's new value."),
+        ),
+        "submit": offer(
+            "Ends the task with its output, then gives the run's next task, or null.",
+            token=_TOKEN,
+            output=value("Must match the task's `output_schema`."),
+        ),
+        "handoff": offer("Passes the task to one of its `handoffs`.", token=_TOKEN, role=_TEXT),
+        "decline": offer(
+            "Escalates a request that is outside the role's job.", token=_TOKEN, reason=_TEXT
+        ),
+        "run_status": offer("Shows one run, or the latest ones.", "run_id", run_id=_TEXT),
+    }
+    if contract.chat is not None:
+        shape = dumps(contract.types.standalone(contract.chat.input))
+        listed["start_run"] = offer(
+            "Starts work on a request, then gives its first task, or null. To follow up, pass the "
+            "earlier run's `conversation`.",
+            "conversation",
+            input=value(f"Must match this JSON Schema: {shape}."),
+            conversation=_TEXT,
+        )
+    return listed
+
+
+class Attendant:
+    """Serves one host session. With `only`, that session may work on that one task alone."""
+
+    def __init__(self, worker: Worker, only: str | None = None) -> None:
+        self._worker = worker
+        self._only = only
+        self._desk = Desk(worker)
+        self._offers = offers(worker.contract)
+        self._executor = Executor(worker.database, worker.contract.build_hash)
+        self._driver = Driver(worker, self._executor, HeadlessHost(), attached=True)
+        self._transcript = Transcript(worker.state_dir)
+        self._metering = threading.Lock()
+        self._claimed_at: dict[str, int] = {}
+        self._unmetered_bytes = 0
+
+    def serve(self, name: str, arguments: dict[str, Json], call_id: str = "") -> Json:
+        if name not in self._offers:
+            raise Denied("unknown_tool", "this worker has no such tool")
+        self._worker.contract.types.require(self._offers[name].input_schema, arguments, "the call")
+        if self._only and (name == "start_run" or arguments.get("token", self._only) != self._only):
+            raise Denied("not_this_task", "this session may work only on the task from `next_task`")
+        self._meter(arguments, call_id)
+        tool: Callable[..., Json] = getattr(self, f"_{name}")
+        result = tool(**arguments)
+        self._unmetered_bytes += len(dumps(result))
+        return result
+
+    def close(self) -> None:
+        self._executor.close()
+
+    def _describe(self) -> Json:
+        return views.self_description(self._worker.contract)
+
+    def _start_run(self, input: Json, conversation: str | None = None) -> Json:
+        trigger = self._worker.contract.chat
+        assert trigger is not None, "only offered with a chat trigger"
+        self._driver.take_over()
+        run = intake.receive(self._worker, trigger, input, conversation)
+        if run.error and run.ending == "failed":
+            raise Denied(run.error.code, run.error.message)
+        return self._next_task(run.id)
+
+    def _next_task(self, run_id: str | None = None) -> Json:
+        if self._only:
+            with suppress(Closed):
+                return {"task": self._desk.brief(self._only), "runs": []}
+            return {"task": None, "runs": []}
+        touched = self._driver.take_over()
+        if run_id is None:
+            touched += self._driver.drive_due()
+        else:
+            touched = [run_id]
+            self._driver.drive(touched)
+        touched = list(dict.fromkeys(touched))
+        taken = (task for task in map(self._take_task, touched) if task is not None)
+        task = next(taken, None) or self._open_task(run_id)
+        return {"task": task, "runs": [views.summary(self._worker.load(each)) for each in touched]}
+
+    def _take_task(self, run_id: str) -> Json:
+        while token := self._desk.claim(run_id):
+            self._claimed_at[token] = now()
+            with suppress(Closed):
+                return self._desk.brief(token)
+        return None
+
+    def _open_task(self, run_id: str | None) -> Json:
+        """A task that this session holds already, for a model that has lost its token."""
+        for token in [each for each in self._claimed_at if run_id in (None, run_of(each))]:
+            try:
+                return self._desk.brief(token)
+            except Closed:
+                self._claimed_at.pop(token, None)
+        return None
+
+    def _call_tool(self, token: str, tool: str, args: Json) -> Json:
+        outcome = self._desk.call(token, tool, args)
+        if "awaiting_approval" in outcome and not self._only:
+            self._driver.drive([run_of(token)])
+        return outcome
+
+    def _read_resource(self, token: str, resource: str) -> Json:
+        return {"value": self._desk.read(token, resource)}
+
+    def _write_resource(self, token: str, resource: str, value: Json) -> Json:
+        self._desk.write(token, resource, value)
+        return {"written": True}
+
+    def _submit(self, token: str, output: Json) -> Json:
+        self._desk.submit(token, output)
+        return self._next_task(run_of(token))
+
+    def _handoff(self, token: str, role: str) -> Json:
+        self._desk.hand_off(token, role)
+        return self._next_task(run_of(token))
+
+    def _decline(self, token: str, reason: str) -> Json:
+        self._desk.decline(token, reason)
+        return self._next_task(run_of(token))
+
+    def _run_status(self, run_id: str | None = None) -> Json:
+        worker = self._worker
+        run_id = run_of(self._only) if self._only else run_id
+        with worker.database.transaction():
+            runs = [worker.store.load(run_id)] if run_id else worker.store.runs(limit=_RUNS_LISTED)
+        return {"runs": [views.summary(run) for run in runs]}
+
+    def _meter(self, arguments: dict[str, Json], call_id: str) -> None:
+        """Charges the task for the model's turns so far, before its call is judged."""
+        token, path = arguments.get("token", ""), self._transcript.locate(call_id)
+        if token not in self._claimed_at:
+            return
+        with self._metering:
+            used = path and self._transcript.usage(path, call_id, self._claimed_at[token])
+            source, shown, self._unmetered_bytes = "transcript", self._unmetered_bytes, 0
+            if used is None:
+                # A host that keeps no transcript: count what passed through, at the dearest price.
+                written = len(dumps(arguments))
+                estimate = Tokens(shown // _BYTES_PER_TOKEN, written // _BYTES_PER_TOKEN)
+                source, used = "estimate", [("unknown", estimate)]
+        for model, tokens in used:
+            self._desk.charge(run_of(token), model, tokens, source)
+
+
+def refusal(error: WorkerError) -> Json:
+    return {"error": {"code": error.code, "message": error.message}}

@@ -1,0 +1,94 @@
+"""Hands a call to the code that the build binds, or to its stand-in in a scenario."""
+
+import re
+from collections.abc import Callable
+
+from .credentials import secret
+from .errors import PermanentError
+from .samples import sample
+from .sandbox import Answer
+from .state import Call, Run
+from .values import Json
+from .worker import Worker
+
+
+def run_action(
+    worker: Worker,
+    run: Run | None,
+    action: str,
+    value: Json,
+    answer: Answer,
+    deadline: int,
+    check: Callable[[], object] = lambda: None,
+) -> Json:
+    target = {"function": worker.contract.build.bindings.actions[action]}
+    return worker.sandbox.run(request(worker, run, target, value), answer, deadline, check)
+
+
+def prepare_tool(worker: Worker, run: Run, call: Call) -> Callable[[Answer, int], Json]:
+    """The call, ready to make. What is missing is found here, before any intent is stored."""
+    contract = worker.contract
+    tool, binding = contract.tools[call.tool], contract.build.bindings.tools[call.tool]
+    rehearsal = worker.rehearsal
+    is_real = rehearsal is None or (
+        tool.effect == "read" and (rehearsal.live or (binding.function and not binding.secrets))
+    )
+
+    def make(answer: Answer, deadline: int) -> Json:
+        if rehearsal:
+            with worker.database.transaction():
+                earlier = worker.store.add("binding_calls", call.tool) - 1
+            scripted = rehearsal.scenario.tools.get(call.tool, [])
+            if not is_real and earlier < len(scripted):
+                return scripted[earlier]
+            if not is_real and binding.test is None:
+                return _sample_output(worker, call.tool)
+        return worker.sandbox.run(message, answer, deadline)
+
+    target = binding.model_dump(include={"function", "url", "command"}, exclude_none=True)
+    message = request(worker, run, target if is_real else {"function": binding.test}, call.input)
+    message |= _of_tool(worker, call, binding.secrets if is_real else [])
+    return make
+
+
+def prepare_reconcile(worker: Worker, run: Run, call: Call) -> dict[str, Json] | None:
+    """The request for `NAME_reconcile` beside the tool's function, if its file has that name."""
+    binding = worker.contract.build.bindings.tools[call.tool]
+    if binding.function is None or worker.rehearsal:
+        return None
+    path, _, name = binding.function.rpartition(":")
+    if not re.search(
+        rb"\b%s_reconcile\b" % name.encode(), (worker.contract.root / "bound" / path).read_bytes()
+    ):
+        return None
+    message = request(worker, run, {"function": f"{binding.function}_reconcile"}, call.input)
+    return message | _of_tool(worker, call, binding.secrets)
+
+
+def request(
+    worker: Worker, run: Run | None, target: dict[str, Json], value: Json
+) -> dict[str, Json]:
+    return {
+        **target,
+        "value": value,
+        "run_id": run.id if run else "",
+        "iteration": run.usage.iterations if run else 1,
+        "operation_id": "",
+        "secrets": {},
+        "settings": worker.contract.spec.settings,
+        "state_dir": str(worker.state_dir / "files"),
+        "workspace": str(worker.state_dir / "workspaces" / (run.id if run else "schedules")),
+    }
+
+
+def _of_tool(worker: Worker, call: Call, names: list[str]) -> dict[str, Json]:
+    secrets = {name: secret(worker.contract, worker.state_dir, name) for name in names}
+    return {"tool": call.tool, "operation_id": call.operation, "secrets": secrets}
+
+
+def _sample_output(worker: Worker, tool: str) -> Json:
+    try:
+        return sample(worker.contract.types, worker.contract.tools[tool].output)
+    except LookupError as error:
+        remedy = "give one under the scenario's `tools`, or in the type's `examples`"
+        raise PermanentError(f"no sample fits the output of `{tool}`; {remedy}") from error

@@ -1,0 +1,165 @@
+"""The far side of the sandbox: loads bound code once, then forks a process for each call."""
+
+import asyncio
+import importlib
+import inspect
+import os
+import signal
+import socket
+import sys
+import threading
+import traceback
+import typing
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from pydantic import BaseModel, TypeAdapter
+
+from . import connectors
+from .context import Context
+from .contract import Contract
+from .errors import Denied, PermanentError, TransientError, WorkerError
+from .sandbox import describe_error
+from .values import Json, dumps, loads, plain
+
+Function = Callable[[Any, Context], Any]
+
+
+def main(root: Path) -> int:
+    control = socket.socket(fileno=os.dup(0))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    for binding in Contract.load(root).functions():
+        # Last on the path, so that a bound `email.py` cannot shadow the standard library's.
+        for folder in ((root / "bound" / binding.rpartition(":")[0]).parent, root / "bound"):
+            if str(folder) not in sys.path:
+                sys.path.append(str(folder))
+        # A module that fails to load says why when it is called.
+        with suppress(Exception, SystemExit):
+            _module(binding)
+    children: set[int] = set()
+    try:
+        while descriptors := socket.recv_fds(control, 1, 1)[1]:
+            children = {pid for pid in children if os.waitpid(pid, os.WNOHANG)[0] == 0}
+            pid = os.fork()
+            if pid == 0:
+                try:
+                    control.close()
+                    os.setpgid(0, 0)
+                    _serve(socket.socket(fileno=descriptors[0]))
+                finally:
+                    os._exit(0)
+            children.add(pid)
+            os.close(descriptors[0])
+    finally:
+        for pid in children:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(pid, signal.SIGKILL)
+    os._exit(0)
+
+
+def _serve(channel: socket.socket) -> None:
+    lines = channel.makefile("rb")
+    turn = threading.Lock()
+
+    def exchange(message: Json) -> Json:
+        with turn:
+            channel.sendall(dumps(message).encode() + b"\n")
+            return loads(lines.readline())
+
+    def ask(kind: str, name: str, value: object, as_type: object) -> Any:
+        reply = exchange({"ask": kind, "name": str(name), "value": plain(value)})
+        if reply.get("failed") == "transient_error":
+            raise TransientError(reply["message"], float(reply["retry_after"]))
+        if reply.get("failed") == "permanent_error":
+            raise PermanentError(reply["message"], reply["contract"])
+        if "failed" in reply:
+            raise Denied(reply["failed"], reply["message"], reply["contract"])
+        return None if reply["value"] is None else _as_type(as_type, reply["value"])
+
+    outcome = _call(exchange({"pid": os.getpid()}), ask)
+    sys.stdout.flush()
+    # The runtime ends this process once it has the outcome; until then its id stays taken.
+    exchange(outcome)
+
+
+def _call(request: dict[str, Json], ask: Callable[[str, str, object, object], Any]) -> Json:
+    try:
+        for folder in (request["workspace"], request["state_dir"]):
+            os.makedirs(folder, exist_ok=True)
+        os.chdir(request["workspace"])
+        function = _function(request)
+        value = _as_type(_annotation(function), request["value"])
+    except (Exception, SystemExit) as error:
+        return describe_error(WorkerError("not_started", _summary(error)))
+    context = Context(
+        *(request["run_id"], request["iteration"], request["operation_id"], request["settings"]),
+        *(Path(request["state_dir"]), request["secrets"], ask),
+    )
+    try:
+        result = function(value, context)
+        return {"result": plain(asyncio.run(result) if inspect.iscoroutine(result) else result)}
+    except WorkerError as error:
+        return describe_error(error)
+    except (ConnectionError, TimeoutError) as error:
+        return describe_error(WorkerError("connection_lost", _summary(error)))
+    except (Exception, SystemExit) as error:
+        return describe_error(WorkerError("exception", _summary(error)))
+
+
+def _function(request: dict[str, Json]) -> Function:
+    if "url" in request:
+        return connectors.http(request["url"], list(request["secrets"]))
+    if "command" in request:
+        return connectors.mcp(request["command"], request["tool"], list(request["secrets"]))
+    if "load" in request:
+        _function({"function": request["load"]})
+        return lambda value, context: None
+    binding = request["function"]
+    return getattr(_module(binding), binding.rpartition(":")[2])
+
+
+def _module(binding: str) -> ModuleType:
+    path = binding.rpartition(":")[0].removesuffix(".py")
+    return importlib.import_module(".".join(("bound", *Path(path).parts)))
+
+
+def _annotation(function: Function) -> object:
+    """The annotation of `value` if it names a model. Other values stay plain JSON."""
+    first = next(iter(inspect.signature(function).parameters))
+    annotation = typing.get_type_hints(function).get(first)
+    parts = _parts(annotation, set())
+    return (
+        annotation if any(isinstance(p, type) and issubclass(p, BaseModel) for p in parts) else Any
+    )
+
+
+def _parts(annotation: object, seen: set[int]) -> Iterator[object]:
+    if id(annotation) in seen:
+        return
+    seen.add(id(annotation))
+    if isinstance(annotation, str | typing.ForwardRef):
+        name = annotation if isinstance(annotation, str) else annotation.__forward_arg__
+        with suppress(Exception):
+            yield from _parts(eval(name, vars(sys.modules["models"])), seen)
+        return
+    yield annotation
+    for part in (*typing.get_args(annotation), getattr(annotation, "__value__", None)):
+        yield from _parts(part, seen)
+
+
+def _as_type(annotation: Any, value: Json) -> Any:
+    if annotation is Any:
+        return value
+    return TypeAdapter[Any](annotation).validate_python(value)
+
+
+def _summary(error: BaseException) -> str:
+    """The exception, and the last line of bound code that it passed through."""
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if "/bound/" in f.filename]
+    place = (
+        f" at {frames[-1].filename.rpartition('/bound/')[2]}:{frames[-1].lineno}" if frames else ""
+    )
+    return f"{type(error).__name__}{place}: {error}"

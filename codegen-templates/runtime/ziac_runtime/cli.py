@@ -1,0 +1,271 @@
+"""The worker's commands. Each imports what it needs, as a host waits for `mcp` to start."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from . import decisions, intake, terminal, views
+from .contract import Contract
+from .driver import Driver
+from .errors import WorkerError
+from .executor import Executor
+from .host import HeadlessHost
+from .scenario import Scenario
+from .script import ScriptedModel
+from .selection import ABSENT
+from .state import Run
+from .values import Json, loads, plain, pretty, printable
+from .worker import Worker
+
+Arguments = argparse.Namespace
+Command = Callable[[Contract, Arguments], int]
+
+_STATUSES = (
+    *("running", "waiting", "awaiting_approval", "completed", "rejected"),
+    *("escalated", "failed", "cancelled", "outcome_unknown"),
+)
+
+
+def main(root: Path) -> int:
+    # A stop request unwinds like Ctrl-C, so that a call under way may finish.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if sys.argv[1:2] == ["pytest"]:
+        import pytest
+
+        os.chdir(root)
+        return int(pytest.main(sys.argv[2:]))
+    arguments = _parser().parse_args()
+    try:
+        return arguments.handler(Contract.load(root), arguments)
+    except BrokenPipeError:
+        return 1
+    except (WorkerError, OSError) as error:
+        print(f"error: {printable(str(error))}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="main.py", description="Runs and operates this worker.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def add(name: str, handler: Command, purpose: str) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=purpose, description=purpose)
+        command.add_argument("--format", choices=("human", "json"), default="human")
+        command.set_defaults(handler=handler)
+        return command
+
+    commands.add_parser("setup", help="make the Python environment")
+    commands.add_parser("hook", help="judge a host's tool call (PreToolUse)")
+    commands.add_parser("pytest", help="run the eval suite under pytest")
+    add("health", _health, "check the code, secrets, stores and host")
+    add("describe", _describe, "print the self-description")
+    add("mcp", _mcp, "serve MCP on stdio")
+    beat = add("heartbeat", _heartbeat, "resume waiting work and fire due schedules")
+    beat.add_argument("--fire", metavar="TRIGGER", help="fire this schedule now")
+    beat.add_argument("--watch", action="store_true", help="keep going until stopped")
+    run = add("run", _run, "start one run of the chat trigger")
+    run.add_argument("--input", required=True, type=_json, metavar="JSON")
+    for command in (beat, run):
+        command.add_argument("--script", type=Path, help="a scenario that plays the model")
+    add("runs", _runs, "list runs, newest first").add_argument("--status", choices=_STATUSES)
+    add("trace", _trace, "print a run's trace").add_argument("run")
+    for name in terminal.VERDICTS:
+        review = add(name, _review, f"{name.replace('-', ' ')} what waits for a reviewer")
+        review.add_argument("request", nargs="?", help="the id of the request, or of its run")
+        review.add_argument("--as", dest="identity", help="who you are among the members")
+        review.add_argument("--note", help="your reason, which the model may be told")
+        review.add_argument("--key", type=Path, help="your SSH key, if the spec lists one")
+    add("cancel", _cancel, "end a run").add_argument("run")
+    add("rerun", _rerun, "start again a run that did not complete").add_argument("run")
+    settle = add("settle", _settle, "record what became of an unknown outcome")
+    settle.add_argument("run")
+    outcome = settle.add_mutually_exclusive_group(required=True)
+    outcome.add_argument("--happened", type=_json, default=ABSENT, metavar="RESULT")
+    outcome.add_argument("--did-not-happen", action="store_true")
+    resource = add("resource", _resource, "print or load a stored resource")
+    resource.add_argument("id")
+    resource.add_argument("--put", type=Path, metavar="FILE", help="a JSON file to load")
+    add("typecheck", _typecheck, "check the bound code with strict Pyright")
+    evaluate = add("eval", _eval, "run the eval suite")
+    evaluate.add_argument("--live", action="store_true", help="use Claude Code and real models")
+    return parser
+
+
+def _json(text: str | bytes) -> Json:
+    try:
+        return plain(loads(text))
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"not JSON: {error}") from error
+
+
+def _report(arguments: Arguments, document: Json, lines: Iterable[str]) -> None:
+    print(pretty(document) if arguments.format == "json" else "\n".join(lines))
+
+
+def _report_runs(arguments: Arguments, runs: list[Run], nothing: str = "No runs.") -> int:
+    summaries = [views.summary(run) for run in runs]
+    lines: list[str] = []
+    for run in summaries:
+        lines.append(printable(f"{run['run_id']}  {run['status']:<17}  {run['key']}"))
+        if run["error"]:
+            lines.append(f"  {printable(run['error']['message'])}")
+        lines += (
+            f"  {each['request']} waits for {each['reviewer']} until {each['expires_at']}"
+            for each in run["waiting"]
+        )
+        if arguments.command == "run" and run["result"] is not None:
+            lines.append(pretty(run["result"]))
+    _report(arguments, {"runs": summaries}, lines or [nothing])
+    return 0
+
+
+@contextmanager
+def _driving(contract: Contract, script: Path | None) -> Generator[Driver]:
+    scenario = script and Scenario.parse(script.read_bytes(), str(script))
+    model = ScriptedModel(scenario.script) if scenario else HeadlessHost()
+    with (
+        closing(Worker(contract)) as worker,
+        closing(Executor(worker.database, contract.build_hash)) as executor,
+    ):
+        yield Driver(worker, executor, model)
+
+
+def _health(contract: Contract, arguments: Arguments) -> int:
+    from . import health
+
+    report = health.check(contract)
+    marks = {True: "ok  ", False: "FAIL"}
+    lines = (f"{marks[each['ok']]}  {each['name']}: {each['detail']}" for each in report["checks"])
+    _report(arguments, report, lines)
+    return 0 if report["ok"] else 1
+
+
+def _describe(contract: Contract, arguments: Arguments) -> int:
+    print(pretty(views.self_description(contract)))
+    return 0
+
+
+def _mcp(contract: Contract, arguments: Arguments) -> int:
+    from . import server
+
+    server.serve(contract)
+    return 0
+
+
+def _heartbeat(contract: Contract, arguments: Arguments) -> int:
+    from . import heartbeat
+
+    with _driving(contract, arguments.script) as driver:
+        if arguments.watch:
+            heartbeat.watch(driver, arguments.fire)
+        touched, faults = heartbeat.beat(driver, arguments.fire)
+        _report_runs(arguments, list(map(driver.worker.load, touched)), "Nothing to do.")
+    for message in dict.fromkeys(fault.message for fault in faults):
+        print(f"error: {printable(message)}", file=sys.stderr)
+    return 1 if faults else 0
+
+
+def _run(contract: Contract, arguments: Arguments) -> int:
+    if contract.chat is None:
+        raise WorkerError("no_chat", "this worker has no chat trigger; use `heartbeat --fire`")
+    with _driving(contract, arguments.script) as driver:
+        driver.take_over()
+        run_id = intake.receive(driver.worker, contract.chat, arguments.input).id
+        driver.drive([run_id])
+        run = driver.worker.load(run_id)
+    _report_runs(arguments, [run])
+    return 1 if run.status in ("failed", "outcome_unknown") else 0
+
+
+def _runs(contract: Contract, arguments: Arguments) -> int:
+    with closing(Worker(contract)) as worker, worker.database.transaction():
+        runs = worker.store.runs(arguments.status)
+    return _report_runs(arguments, runs)
+
+
+def _trace(contract: Contract, arguments: Arguments) -> int:
+    with closing(Worker(contract)) as worker:
+        print(pretty(views.trace(worker, arguments.run)))
+    return 0
+
+
+def _review(contract: Contract, arguments: Arguments) -> int:
+    with closing(Worker(contract)) as worker:
+        who = (arguments.identity, arguments.note, arguments.key)
+        run = terminal.review(worker, arguments.command, arguments.request, *who)
+    after = (
+        "goes on at the next heartbeat or session"
+        if run.status == "running"
+        else f"is {run.status}"
+    )
+    line = f"Recorded. Run {run.id} {after}."
+    _report(arguments, {"runs": [views.summary(run)]}, [line])
+    return 0
+
+
+def _cancel(contract: Contract, arguments: Arguments) -> int:
+    with closing(Worker(contract)) as worker:
+        return _report_runs(arguments, [decisions.cancel(worker, arguments.run)])
+
+
+def _rerun(contract: Contract, arguments: Arguments) -> int:
+    terminal.refuse_under_host("rerun")
+    with closing(Worker(contract)) as worker:
+        return _report_runs(arguments, [intake.rerun(worker, arguments.run)])
+
+
+def _settle(contract: Contract, arguments: Arguments) -> int:
+    with closing(Worker(contract)) as worker:
+        return _report_runs(arguments, [terminal.settle(worker, arguments.run, arguments.happened)])
+
+
+def _resource(contract: Contract, arguments: Arguments) -> int:
+    terminal.refuse_under_host("resource")
+    name = arguments.id
+    if name not in contract.resources:
+        known = ", ".join(contract.resources) or "none"
+        raise WorkerError("unknown_resource", f"there is no resource `{name}`; there are: {known}")
+    with closing(Worker(contract)) as worker:
+        resources = worker.resources
+        if arguments.put is None:
+            with worker.database.transaction():
+                value = resources.read(name, None)
+            print(pretty(None if value is ABSENT else value))
+            return 0
+        if resources.is_shipped(name) or resources.is_guarded(name):
+            raise WorkerError("resource_guarded", f"`{name}` changes only by a build or its tool")
+        try:
+            value = _json(arguments.put.read_bytes())
+        except argparse.ArgumentTypeError as error:
+            raise WorkerError("bad_resource", f"{arguments.put} is {error}") from error
+        contract.types.require(contract.resources[name].type, value, str(arguments.put))
+        with worker.database.transaction():
+            resources.write(resources.place(name, None), value)
+        worker.flush_writes()
+    print(f"Loaded `{name}`.")
+    return 0
+
+
+def _typecheck(contract: Contract, arguments: Arguments) -> int:
+    from . import typecheck
+
+    report = typecheck.check(contract)
+    lines = ["{file}:{line}:{column}: {message} ({rule})".format(**e) for e in report["errors"]]
+    _report(arguments, report, lines or ["No type errors."])
+    return 0 if report["ok"] else 1
+
+
+def _eval(contract: Contract, arguments: Arguments) -> int:
+    from .evals import report, suite
+
+    with suite.Suite(contract, live=arguments.live) as opened:
+        findings = opened.judge_all()
+    document = report.document(contract, findings, live=arguments.live)
+    _report(arguments, document, report.lines(document))
+    return 0 if document["status"] == "passed" else 1

@@ -1,0 +1,367 @@
+"""`contract.json` as typed records. The compiler has checked it, so this only reads."""
+
+import re
+from decimal import Decimal
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import BaseModel, BeforeValidator, Field
+
+from . import environment
+from .errors import WorkerError
+from .schema import Schema, Types
+from .selection import holds, select
+from .values import Json, loads
+
+FORMAT = 1
+_UNIT_MS = {"s": 1000, "m": 60_000, "h": 3_600_000, "d": 86_400_000}
+
+
+class Amount(NamedTuple):
+    value: Decimal
+    currency: str
+
+
+def _milliseconds(text: str) -> int:
+    return sum(int(count) * _UNIT_MS[unit] for count, unit in re.findall(r"(\d+)([smhd])", text))
+
+
+def _amount(text: str) -> Amount:
+    value, currency = text.split()
+    return Amount(Decimal(value), currency)
+
+
+Duration = Annotated[int, BeforeValidator(_milliseconds)]
+Money = Annotated[Amount, BeforeValidator(_amount)]
+
+
+class Predicate(BaseModel):
+    path: str
+    op: str
+    value: Json
+
+    def holds_for(self, subject: Json) -> bool:
+        return holds(select(subject, self.path), self.op, self.value)
+
+
+class Predicates(BaseModel):
+    all: list[Predicate]
+
+
+class Standing(Predicates):
+    per_day: int
+    until: str
+
+
+class Gate(BaseModel):
+    reviewer: str
+    expiry: Duration
+    standing: Standing | None = None
+
+
+class Tool(BaseModel):
+    name: str
+    description: str = ""
+    effect: Literal["read", "reversible", "irreversible"]
+    approval: Literal["none", "required"]
+    input: Schema
+    output: Schema
+    permissions: list[str] = []
+    reads: list[str] = []
+    writes: list[str] = []
+    gate: Gate | None = None
+    operation_key: str | None = None
+    kind: str = "function"
+
+    @property
+    def needs_approval(self) -> bool:
+        return self.approval == "required" or self.gate is not None
+
+
+class Action(BaseModel):
+    id: str
+    input: Schema
+    output: Schema
+
+
+class Role(BaseModel):
+    id: str
+    instructions: str
+    permissions: list[str] = []
+    handoffs: list[str] = []
+
+
+class Resource(BaseModel):
+    id: str
+    scope: str
+    type: Schema = Field(alias="schema")
+    mutable: bool
+
+
+class Member(BaseModel):
+    identity: str
+    key: str | None = None
+
+
+class Reviewer(BaseModel):
+    id: str
+    members: list[Member] = []
+
+
+class When(BaseModel):
+    path: str
+    among: list[Json] = Field(alias="in")
+
+    def holds_for(self, scope: Json) -> bool:
+        return any(holds(select(scope, self.path), "eq", value) for value in self.among)
+
+
+class ForEach(BaseModel):
+    source: str = Field(alias="in")
+    name: str = Field(alias="as")
+    max: int
+
+
+class Wait(BaseModel):
+    until: str
+    every: Duration
+    expiry: Duration
+
+
+class Node(BaseModel):
+    id: str
+    kind: Literal["deterministic", "agent", "human_checkpoint"]
+    depends_on: list[str] = []
+    reads: list[str] = []
+    writes: list[str] = []
+    tools: list[str] = []
+    join: Literal["all", "any"] = "all"
+    when: When | None = None
+    mapping: str | dict[str, Json] = Field(alias="with", default="trigger")
+    action: str | None = None
+    tool: str | None = None
+    role: str | None = None
+    input: Schema = True
+    output: Schema = True
+    for_each: ForEach | None = None
+    wait: Wait | None = None
+    timeout: Duration | None = None
+    max_attempts: int = 3
+    reviewer: str = ""
+    expiry: Duration = 0
+    covers: list[str] = []
+
+
+class GraphSpec(BaseModel):
+    nodes: list[Node]
+    result: dict[str, str] | None = None
+
+
+class Each(BaseModel):
+    action: str
+    reads: list[str] = []
+    key: str
+    max: int
+
+
+class Trigger(BaseModel):
+    id: str
+    kind: str
+    input: Schema = True
+    cron: str = ""
+    timezone: str = "UTC"
+    misfire: str = "skip"
+    overlap: str = "allow"
+    each: Each | None = None
+
+
+class Checker(BaseModel):
+    kind: Literal["deterministic", "model", "human"]
+    action: str | None = None
+    role: str | None = None
+    reviewer: str | None = None
+    criteria: list[str] = []
+
+
+class Stop(BaseModel):
+    max_iterations: int
+    no_progress_after: int
+    on_failure: Literal["escalate", "fail"]
+    progress: str
+    escalate_to: str | None = None
+
+
+class Loop(BaseModel):
+    spine: str
+    checker: Checker
+    stop: Stop
+
+
+class Inbound(BaseModel):
+    per_customer: int | None = None
+    per_conversation: int | None = None
+    per_day: int | None = None
+    max_cost_per_day: Money | None = None
+
+
+class Budget(BaseModel):
+    max_cost: Money | None = None
+    max_active_duration: Duration = 30 * _UNIT_MS["m"]
+    max_tool_calls: int = 200
+    max_iterations: int | None = None
+    max_tokens: int | None = None
+    inbound: Inbound = Inbound()
+
+
+class Criterion(BaseModel):
+    id: str
+    statement: str
+    priority: str
+    oracle: str
+    scenario: str = ""
+    actual: str = ""
+    expected: str = ""
+    type: Schema = Field(alias="schema", default=True)
+    asserted: Predicates = Field(alias="assert", default=Predicates(all=[]))
+    rubric: str = ""
+    threshold: Decimal = Decimal(1)
+
+
+class Spec(BaseModel):
+    identity: dict[str, Json] = {}
+    settings: dict[str, Json] = {}
+    reviewers: list[Reviewer] = []
+    resources: list[Resource] = []
+    tools: list[Tool] = []
+    roles: list[Role] = []
+    entry: str | None = None
+    actions: list[Action] = []
+    acceptance: list[Criterion] = []
+    triggers: list[Trigger] = []
+    graph: GraphSpec | None = None
+    loop: Loop | None = None
+    budget: Budget = Budget()
+
+
+class Price(BaseModel):
+    """Per million tokens."""
+
+    input: Money
+    output: Money
+
+
+class Model(BaseModel):
+    model: str
+    price: Price | None = None
+
+
+class ToolBinding(BaseModel):
+    function: str | None = None
+    url: str | None = None
+    command: list[str] | None = None
+    secrets: list[str] = []
+    test: str | None = None
+
+
+class ResourceBinding(BaseModel):
+    store: str = "sqlite:state.db"
+    partition: str | None = None
+
+
+class ReviewerBinding(BaseModel):
+    notify: str = "console"
+    members: list[Member | str] | None = None
+
+
+class Bindings(BaseModel):
+    actions: dict[str, str] = {}
+    tools: dict[str, ToolBinding] = {}
+    resources: dict[str, ResourceBinding] = {}
+    triggers: dict[str, dict[str, Json]] = {}
+    reviewers: dict[str, ReviewerBinding] = {}
+
+
+class Build(BaseModel):
+    models: dict[str, Model] = {}
+    bindings: Bindings = Bindings()
+    secrets: dict[str, str] = {}
+
+
+class Contract(BaseModel):
+    root: Path
+    name: str
+    plugin: str
+    description: str | None = None
+    owner: str
+    spec_hash: str
+    build_hash: str
+    layers: list[dict[str, Any]]
+    tiers: dict[str, str] = {}
+    spec: Spec
+    build: Build
+    definitions: dict[str, Schema] = Field(alias="$defs", default={})
+    removed_tools: list[str] = []
+
+    @staticmethod
+    def load(root: Path) -> "Contract":
+        try:
+            document = loads((root / "contract.json").read_bytes())
+            if document["format"] != FORMAT:
+                raise ValueError(f"it has format {document['format']}, not {FORMAT}")
+            return Contract.model_validate({**document, "root": root})
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            message = f"cannot read contract.json, so build the worker again: {error}"
+            raise WorkerError("bad_contract", message) from error
+
+    @cached_property
+    def types(self) -> Types:
+        return Types(self.definitions)
+
+    @cached_property
+    def customer(self) -> str:
+        return environment.customer_of(self.layers)
+
+    @cached_property
+    def tools(self) -> dict[str, Tool]:
+        return {tool.name: tool for tool in self.spec.tools}
+
+    @cached_property
+    def actions(self) -> dict[str, Action]:
+        return {action.id: action for action in self.spec.actions}
+
+    @cached_property
+    def roles(self) -> dict[str, Role]:
+        return {role.id: role for role in self.spec.roles}
+
+    @cached_property
+    def resources(self) -> dict[str, Resource]:
+        return {resource.id: resource for resource in self.spec.resources}
+
+    @cached_property
+    def triggers(self) -> dict[str, Trigger]:
+        return {trigger.id: trigger for trigger in self.spec.triggers}
+
+    @cached_property
+    def chat(self) -> Trigger | None:
+        return next((trigger for trigger in self.spec.triggers if trigger.kind == "chat"), None)
+
+    def artifact(self, reference: str) -> str:
+        layer, _, path = reference.partition(":")
+        return (self.root / "artifacts" / layer / path).read_text(encoding="utf-8")
+
+    def functions(self) -> list[str]:
+        """Every `path.py:function` that the build binds."""
+        bindings = self.build.bindings
+        of_tools = (name for tool in bindings.tools.values() for name in (tool.function, tool.test))
+        return sorted({*bindings.actions.values(), *filter(None, of_tools)})
+
+    def members(self, reviewer: str) -> dict[str, Member]:
+        """Who may decide for a reviewer. The build may narrow the spec's list, and drop no key."""
+        listed = (r.members for r in self.spec.reviewers if r.id == reviewer)
+        declared = {member.identity: member for member in next(listed, list[Member]())}
+        bound = self.build.bindings.reviewers.get(reviewer, ReviewerBinding()).members
+        if bound is None:
+            return declared
+        members = (Member(identity=each) if isinstance(each, str) else each for each in bound)
+        return {member.identity: declared.get(member.identity, member) for member in members}

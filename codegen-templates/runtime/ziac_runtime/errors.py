@@ -1,0 +1,50 @@
+"""The ways in which work is refused or fails."""
+
+
+class WorkerError(Exception):
+    """A failure with a stable code and a message that is fit to show."""
+
+    def __init__(self, code: str, message: str, contract: str | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.contract = contract
+
+
+class Denied(WorkerError):
+    """A control refused the request, and nothing happened."""
+
+
+class PermanentError(WorkerError):
+    """Nothing happened, and trying again will not help."""
+
+    def __init__(self, message: str, contract: str | None = None) -> None:
+        super().__init__("permanent_error", message, contract)
+
+
+class TransientError(WorkerError):
+    """Nothing happened, and another attempt may work, `retry_after` seconds from now."""
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__("transient_error", message)
+        self.retry_after = retry_after
+
+
+class Interrupted(WorkerError):
+    """Bound code stopped without saying whether it had any effect."""
+
+    def __init__(self, code: str, message: str, *, retryable: bool) -> None:
+        super().__init__(code, message)
+        self.retryable = retryable
+
+
+class Closed(Denied):
+    """The task is no longer open: it ended, or it now waits for a person."""
+
+
+class Held(Closed):
+    """The call waits for a reviewer."""
+
+    def __init__(self, request: str) -> None:
+        super().__init__("awaiting_approval", f"the call waits for a decision on {request}")
+        self.request = request

@@ -1,0 +1,190 @@
+"""How a run moves through its graph: branches, joins, the checker's loop and the stop rules.
+
+Every function changes a run inside its transaction, and none runs bound code.
+"""
+
+from . import approvals, budget
+from .contract import Node
+from .errors import Denied, WorkerError
+from .selection import ABSENT, assemble, select
+from .state import Ending, Fault, NodeState, Notice, Run, Task
+from .values import Json, digest, is_array
+from .worker import Worker
+
+
+def advance(worker: Worker, run: Run) -> None:
+    """Starts every node that can start, and ends the run when none is left."""
+    if run.failed_checks and not (run.ending or run.unknown or run.tasks_in("running")):
+        _iterate(worker, run)
+    for node in worker.graph.nodes.values():
+        state = run.nodes[node.id]
+        above = [run.nodes[name].status for name in node.depends_on]
+        if not (run.is_halted or state.started or "pending" in above):
+            _start(worker, run, node, above)
+    result = assemble(scope(worker, run), worker.graph.result_mapping())
+    run.result = None if result is ABSENT else result
+    if run.is_halted:
+        return
+    if all(state.status != "pending" for state in run.nodes.values()):
+        if not run.in_flight:
+            end(run, "completed")
+    else:
+        stop_if_spent(worker, run)
+
+
+def scope(worker: Worker, run: Run) -> dict[str, Json]:
+    """What selectors start at."""
+    outputs = {
+        name: state.output
+        for name, state in run.nodes.items()
+        if state.status == "completed" and worker.graph.nodes[name].kind != "human_checkpoint"
+    }
+    return {**outputs, "trigger": run.payload, "settings": worker.contract.spec.settings}
+
+
+def complete(worker: Worker, run: Run, node: Node, output: Json) -> None:
+    state = run.nodes[node.id]
+    state.status, state.output = "completed", output
+    run.tasks = [task for task in run.tasks if task.node != node.id]
+    run.log("node_completed", node=node.id, output_digest=digest(output))
+    if worker.graph.is_checker(node) and select(output, "passed") is not True:
+        fail_check(run, node.id, output)
+
+
+def fail_check(run: Run, node: str, verdict: Json) -> None:
+    run.failed_checks.append({"node": node, "verdict": verdict})
+    run.log("check_failed", node=node, verdict=verdict)
+
+
+def fail_node(run: Run, node: str, error: WorkerError) -> None:
+    run.nodes[node].status = "failed"
+    run.log("node_failed", node=node, code=error.code)
+    end(run, "failed", WorkerError(error.code, f"`{node}`: {error.message}", error.contract))
+
+
+def stop_if_spent(worker: Worker, run: Run) -> bool:
+    if ceiling := budget.spent(worker.contract, run):
+        end(run, "failed", over_budget(ceiling))
+    return ceiling is not None
+
+
+def over_budget(ceiling: str) -> Denied:
+    return Denied("budget_exceeded", f"the run has spent its budget: {ceiling}")
+
+
+def escalate(worker: Worker, run: Run, code: str, message: str) -> None:
+    loop = worker.contract.spec.loop
+    end(run, "escalated", WorkerError(code, message), loop.stop.escalate_to if loop else None)
+
+
+def end(run: Run, ending: Ending, error: WorkerError | None = None, to: str | None = None) -> None:
+    """The first ending is final. It closes every task and every open request."""
+    if run.ending:
+        return
+    run.ending, run.tasks = ending, []
+    for approval in run.pending_approvals():
+        approval.decision = "void"
+    if error is not None:
+        run.error = Fault(code=error.code, contract=error.contract, message=error.message)
+        run.notices.append(Notice(reviewer=to, text=f"run {run.id} {ending} ({error.code})"))
+    run.log("run_ended", status=ending, error=run.error and run.error.model_dump())
+
+
+def _start(worker: Worker, run: Run, node: Node, above: list[str]) -> None:
+    state, values = run.nodes[node.id], scope(worker, run)
+    state.started = True
+    fed = "skipped" not in above or (node.join == "any" and "completed" in above)
+    if not fed or (node.when and not node.when.holds_for(values)):
+        state.status = "skipped"
+        run.log("node_skipped", node=node.id)
+        return
+    run.log("node_started", node=node.id)
+    if node.kind == "human_checkpoint":
+        state.attempts += 1
+        approvals.open_checkpoint(run, node, approvals.covered_calls(worker, run, node, values))
+        return
+    try:
+        inputs = _inputs(worker, node, values)
+    except WorkerError as error:
+        fail_node(run, node.id, error)
+        return
+    role = run.role if run.role and not worker.graph.is_checker(node) else node.role
+    run.tasks += [Task(node=node.id, role=role, input=value) for value in inputs]
+    if not inputs:
+        complete(worker, run, node, [])
+
+
+def _inputs(worker: Worker, node: Node, values: dict[str, Json]) -> list[Json]:
+    scopes = [values]
+    if fan := node.for_each:
+        items = select(values, fan.source)
+        if not is_array(items) or len(items) > fan.max:
+            message = f"`{fan.source}` must be an array of at most {fan.max} elements"
+            raise WorkerError("too_many_elements", message)
+        scopes = [{**values, fan.name: item} for item in items]
+    inputs = [assemble(each, node.mapping) for each in scopes]
+    for value in inputs:
+        if value is ABSENT:
+            raise WorkerError("missing_input", f"`{node.mapping}` has no value")
+        worker.contract.types.require(worker.graph.signature(node)[0], value, "its input")
+    return inputs
+
+
+def _iterate(worker: Worker, run: Run) -> None:
+    """After a failed check: stops by a stop rule, or has the work done again."""
+    if rule := _stop_rule(worker, run):
+        loop = worker.contract.spec.loop
+        if loop and loop.stop.on_failure == "fail":
+            end(run, "failed", rule)
+        else:
+            escalate(worker, run, rule.code, rule.message)
+        return
+    ceiling = worker.contract.spec.budget.max_iterations
+    if ceiling is not None and run.usage.iterations >= ceiling:
+        end(run, "failed", over_budget(f"max_iterations ({ceiling})"))
+        return
+    again = _to_redo(worker, run)
+    run.usage.iterations += 1
+    run.feedback, run.failed_checks = run.failed_checks, []
+    run.tasks = [task for task in run.tasks if task.node not in again]
+    for name in again:
+        run.nodes[name] = NodeState(attempts=run.nodes[name].attempts, round=run.usage.iterations)
+    for approval in run.approvals:
+        at = approval.calls[0].node if approval.kind == "gate" else approval.subject
+        if at in again and approval.decision in ("pending", "approved"):
+            approval.decision = "void"
+    run.log("iteration_started", iteration=run.usage.iterations, nodes=sorted(again))
+
+
+def _stop_rule(worker: Worker, run: Run) -> WorkerError | None:
+    if (loop := worker.contract.spec.loop) is None:
+        return None
+    values = {**scope(worker, run), "result": run.result}
+    signal = select(values, loop.stop.progress)
+    progress = digest(run.result if signal is ABSENT else signal)
+    run.stalls = run.stalls + 1 if progress == run.progress else 0
+    run.progress = progress
+    if run.usage.iterations >= loop.stop.max_iterations:
+        message = f"the check still fails after {run.usage.iterations} iterations"
+        return WorkerError("max_iterations", message)
+    if run.stalls >= loop.stop.no_progress_after:
+        message = f"`{loop.stop.progress}` has not changed in {run.stalls} iterations"
+        return WorkerError("no_progress", message)
+    return None
+
+
+def _to_redo(worker: Worker, run: Run) -> set[str]:
+    """The failed checks, the agent nodes above them, and all that rests on either."""
+    graph = worker.graph
+    again = {check["node"] for check in run.failed_checks}
+    again |= {n for at in again for n in graph.upstream[at] if graph.nodes[n].kind == "agent"}
+    while True:
+        below = {node.id for name in again for node in graph.downstream(name)}
+        covering = {
+            approval.subject
+            for approval in run.approvals
+            if approval.kind == "checkpoint" and any(call.node in again for call in approval.calls)
+        }
+        if below | covering <= again:
+            return again
+        again |= below | covering

@@ -1,0 +1,79 @@
+"""Whether the worker could do its job here: its code, secrets, stores and host."""
+
+from collections.abc import Callable
+from functools import partial
+
+from . import bindings, host
+from .contract import Contract
+from .credentials import secret
+from .environment import state_dir
+from .errors import WorkerError
+from .selection import ABSENT
+from .state import now
+from .values import Json
+from .worker import Worker
+
+_LOAD_MS = 60_000
+
+
+def check(contract: Contract) -> dict[str, Json]:
+    folder = state_dir(contract.name, contract.layers)
+    checks = [
+        _outcome(f"secret {name}", lambda name=name: secret(contract, folder, name) and "is set")
+        for name in contract.build.secrets
+    ]
+    opened: list[Worker] = []
+    checks.append(_outcome("state", partial(_state, contract, opened)))
+    for worker in opened:
+        checks += [_outcome(f"code {f}", partial(_code, worker, f)) for f in contract.functions()]
+        shared = (r.id for r in contract.spec.resources if r.scope not in ("run", "conversation"))
+        checks += [_outcome(f"resource {r}", partial(_resource, worker, r)) for r in shared]
+        worker.close()
+    if contract.spec.roles:
+        checks.append(_outcome("host", partial(_host, contract)))
+    return {"ok": all(each["ok"] for each in checks), "checks": checks}
+
+
+def _outcome(name: str, probe: Callable[[], str]) -> dict[str, Json]:
+    try:
+        return {"name": name, "ok": True, "detail": probe()}
+    except (WorkerError, OSError) as error:
+        return {"name": name, "ok": False, "detail": str(error)}
+
+
+def _state(contract: Contract, opened: list[Worker]) -> str:
+    worker = Worker(contract)
+    with worker.database.transaction():
+        opened.append(worker)
+    return str(worker.database.path or "PostgreSQL")
+
+
+def _code(worker: Worker, function: str) -> str:
+    request = bindings.request(worker, None, {"load": function}, None)
+    worker.sandbox.run(request, lambda kind, name, value: None, now() + _LOAD_MS)
+    return "loads"
+
+
+def _resource(worker: Worker, name: str) -> str:
+    declared = worker.contract.resources[name]
+    with worker.database.transaction():
+        value = worker.resources.read(name, None)
+    if value is not ABSENT:
+        worker.contract.types.require(declared.type, value, "it")
+        return "is valid"
+    if not declared.mutable:
+        raise WorkerError(
+            "resource_empty", f"it is empty; load it with `resource {name} --put FILE`"
+        )
+    return "is not written yet"
+
+
+def _host(contract: Contract) -> str:
+    """A missing host is no fault: tasks can wait for a session that a person opens."""
+    try:
+        return host.find_program()
+    except WorkerError as error:
+        loop = contract.spec.loop
+        if loop and loop.checker.kind == "model":
+            raise
+        return f"{error.message}; until then, agent tasks wait for an open session"

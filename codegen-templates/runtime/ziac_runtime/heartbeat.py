@@ -1,0 +1,65 @@
+"""One beat of an unattended worker: finish what can go on, then fire what is due."""
+
+import sys
+import time
+from datetime import UTC, datetime
+from typing import NoReturn
+
+from . import schedules
+from .driver import Driver
+from .errors import WorkerError
+
+_WATCH_SECONDS = 5
+
+
+def beat(driver: Driver, fire: str | None = None) -> tuple[list[str], list[WorkerError]]:
+    """The runs that it touched, and what went wrong. One fault does not hold up the rest."""
+    worker = driver.worker
+    triggers = [each for each in worker.contract.spec.triggers if each.kind == "schedule"]
+    if fire is not None and fire not in (trigger.id for trigger in triggers):
+        names = ", ".join(trigger.id for trigger in triggers) or "none"
+        raise WorkerError(
+            "unknown_trigger", f"`{fire}` is not a schedule; this worker has: {names}"
+        )
+    touched = driver.take_over()
+    faults: list[WorkerError] = []
+
+    def drive(run_ids: list[str]) -> None:
+        touched.extend(run_ids)
+        try:
+            driver.drive(run_ids)
+        except WorkerError as error:
+            faults.append(error)
+
+    began = datetime.now(UTC)
+    with worker.database.transaction():
+        due = worker.store.due()
+    drive(due)
+    started: list[str] = []
+    for trigger in triggers:
+        try:
+            if trigger.id == fire:
+                started += (run.id for run in schedules.fire_now(worker, trigger))
+            else:
+                started += (run.id for run in schedules.fire_due(worker, trigger, began))
+        except WorkerError as error:
+            faults.append(error)
+    drive(started)
+    return list(dict.fromkeys(touched)), faults
+
+
+def watch(driver: Driver, fire: str | None) -> NoReturn:
+    """Beats until it is stopped, or until the worker is built again."""
+    reported: set[str] = set()
+    while True:
+        try:
+            faults = beat(driver, fire)[1]
+        except WorkerError as error:
+            if error.code != "store_unavailable":
+                raise
+            faults = [error]
+        messages = {fault.message for fault in faults}
+        for message in messages - reported:
+            print(f"error: {message}", file=sys.stderr)
+        fire, reported = None, messages
+        time.sleep(_WATCH_SECONDS * (12 if faults else 1))

@@ -1,0 +1,110 @@
+"""How runs come to be: from a message, from a schedule's element, or again."""
+
+import secrets
+
+from . import flow
+from .contract import Trigger
+from .errors import Denied, WorkerError
+from .state import NodeState, Run, ToolCounts, now, today
+from .values import Json
+from .worker import Worker
+
+_TURNS_REMEMBERED = 50
+
+
+def new_run(worker: Worker, trigger: str, payload: Json, key: str | None = None) -> Run:
+    contract, run_id = worker.contract, f"r{secrets.token_hex(6)}"
+    run = Run(
+        id=run_id,
+        trigger=trigger,
+        key=key or run_id,
+        conversation=run_id,
+        payload=payload,
+        spec_hash=contract.spec_hash,
+        build_hash=contract.build_hash,
+        created_at=now(),
+        counted_at=now(),
+        nodes={name: NodeState() for name in worker.graph.nodes},
+        tools={name: ToolCounts() for name in sorted([*contract.tools, *contract.removed_tools])},
+    )
+    run.log("run_started", trigger=trigger, key=run.key)
+    return run
+
+
+def launch(worker: Worker, run: Run) -> Run:
+    """Stores a new run with its first tasks. Needs a transaction."""
+    flow.advance(worker, run)
+    worker.save(run)
+    return run
+
+
+def receive(
+    worker: Worker, trigger: Trigger, payload: Json, conversation: str | None = None
+) -> Run:
+    """Starts the run of one message. One that is refused is stored too, with the reason."""
+    with worker.database.transaction():
+        run = new_run(worker, trigger.id, payload)
+        if conversation is not None:
+            _continue(worker, run, conversation)
+        is_reply = conversation and worker.graph.is_conversation and isinstance(payload, str)
+        try:
+            worker.contract.types.require(bool(is_reply) or trigger.input, payload, "the input")
+        except Denied as error:
+            flow.end(run, "failed", error)
+        else:
+            worker.store.put("conversation", run.conversation, run.id)
+            if limit := _inbound_limit(worker, run):
+                message = (
+                    f"the request is over the inbound limit `{limit}`, and is kept for a person"
+                )
+                flow.escalate(worker, run, "inbound_limit", message)
+        return launch(worker, run)
+
+
+def rerun(worker: Worker, run_id: str) -> Run:
+    """Starts a run again under its own key, so the ledger still knows what it already did."""
+    with worker.edit(run_id) as old:
+        if old.status not in ("failed", "escalated", "rejected", "cancelled"):
+            message = f"{run_id} is {old.status}; only a run that ended unfinished can be rerun"
+            raise WorkerError("not_rerunnable", message)
+        if old.rerun_as:
+            raise WorkerError("not_rerunnable", f"{run_id} was already rerun as {old.rerun_as}")
+        trigger = worker.contract.triggers.get(old.trigger)
+        if trigger is None:
+            raise WorkerError("not_rerunnable", f"this build has no trigger `{old.trigger}`")
+        if not old.earlier_turns:
+            worker.contract.types.require(trigger.input, old.payload, "the input")
+        run = new_run(worker, old.trigger, old.payload, old.key)
+        run.conversation, run.earlier_turns = old.conversation, old.earlier_turns
+        old.rerun_as = run.id
+        return launch(worker, run)
+
+
+def _continue(worker: Worker, run: Run, conversation: str) -> None:
+    latest = worker.store.get("conversation", conversation) if conversation.isalnum() else None
+    if latest is None:
+        raise WorkerError("unknown_conversation", "there is no such conversation")
+    previous = worker.store.load(latest)
+    run.conversation = conversation
+    if previous.role in worker.contract.roles:
+        run.role = previous.role
+    answer = previous.result if previous.ending == "completed" else None
+    turn = {"input": previous.payload, "output": answer}
+    run.earlier_turns = [*previous.earlier_turns, turn][-_TURNS_REMEMBERED:]
+
+
+def _inbound_limit(worker: Worker, run: Run) -> str | None:
+    limits, store = worker.contract.spec.budget.inbound, worker.store
+    ceiling = limits.max_cost_per_day
+    if ceiling is not None and (store.get("cost", today()) or 0) >= ceiling.value:
+        return "max_cost_per_day"
+    # A worker serves one customer, so that customer's day is the worker's.
+    counts = {
+        "per_conversation": (limits.per_conversation, run.conversation),
+        "per_customer": (limits.per_customer, today()),
+        "per_day": (limits.per_day, today()),
+    }
+    for name, (most, period) in counts.items():
+        if most is not None and store.add(name, period) > most:
+            return name
+    return None

@@ -1,0 +1,216 @@
+"""What the worker remembers about a run and an operation. Times are epoch milliseconds."""
+
+import time
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from .errors import Closed
+from .values import Json
+
+Ending = Literal["completed", "rejected", "escalated", "failed", "cancelled"]
+Decision = Literal["pending", "approved", "rejected", "sent_back", "expired", "void"]
+
+
+def now() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def timestamp(at: int) -> str:
+    return datetime.fromtimestamp(at / 1000, UTC).isoformat(timespec="seconds")
+
+
+def today() -> str:
+    return timestamp(now())[:10]
+
+
+class Call(BaseModel):
+    """One exact tool call."""
+
+    node: str
+    tool: str
+    input: Json
+    operation: str
+    digest: str
+
+
+class Approval(BaseModel):
+    id: str
+    kind: Literal["checkpoint", "gate"]
+    subject: str
+    """The checkpoint's id, or the gated tool's name."""
+    reviewer: str
+    calls: list[Call]
+    spec_hash: str
+    build_hash: str
+    requested_at: int
+    expires_at: int
+    decision: Decision = "pending"
+    identity: str | None = None
+    decided_at: int | None = None
+    note: str | None = None
+    signature: str | None = None
+
+
+class Task(BaseModel):
+    """A node's work on one input, across its attempts."""
+
+    node: str
+    role: str | None = None
+    input: Json
+    status: Literal["ready", "running", "held", "sleeping", "done"] = "ready"
+    output: Json = None
+    lease: str = ""
+    """Names the open attempt. Whoever presents it may act for the task."""
+    owner: str | None = None
+    """The process that works on the attempt."""
+    deadline: int = 0
+    wake_at: int = 0
+    wait_ends_at: int | None = None
+    failures: int = 0
+    interruptions: int = 0
+    headless: bool = False
+    answered: bool = False
+    """A headless host gave its output, which counts once the session has been metered."""
+    unfinished: Call | None = None
+    """A call that waits for a person, or whose outcome is not recorded yet."""
+    called: list[str] = []
+    """The operations that this attempt has completed."""
+    history: list[Json] = []
+
+
+class NodeState(BaseModel):
+    status: Literal["pending", "skipped", "completed", "failed"] = "pending"
+    started: bool = False
+    round: int = 1
+    """The iteration in which the node was last made to start over."""
+    attempts: int = 0
+    output: Json = None
+
+
+class ToolCounts(BaseModel):
+    requested: int = 0
+    denied: int = 0
+    committed: int = 0
+
+
+class Usage(BaseModel):
+    tokens: int = 0
+    tool_calls: int = 0
+    iterations: int = 1
+    active_ms: int = 0
+    cost: Decimal = Decimal(0)
+
+    def plus(self, more: "Usage") -> "Usage":
+        """Iterations are counted within a run, so the larger count stands."""
+        summed = {name: value + getattr(more, name) for name, value in self}
+        return Usage.model_validate(summed | {"iterations": max(self.iterations, more.iterations)})
+
+
+class Fault(BaseModel):
+    code: str
+    contract: str | None = None
+    message: str
+
+
+class Notice(BaseModel):
+    reviewer: str | None
+    text: str
+
+
+class Run(BaseModel):
+    id: str
+    trigger: str
+    key: str
+    """The deduplication key, which a rerun shares."""
+    conversation: str
+    payload: Json
+    spec_hash: str
+    build_hash: str
+    created_at: int
+    counted_at: int
+    """When `usage.active_ms` was last brought up to date."""
+    role: str | None = None
+    """In a conversation, the role that has it."""
+    earlier_turns: list[Json] = []
+    nodes: dict[str, NodeState]
+    tasks: list[Task] = []
+    approvals: list[Approval] = []
+    tools: dict[str, ToolCounts]
+    usage: Usage = Usage()
+    failed_checks: list[Json] = []
+    """Verdicts that start the next iteration, once running nodes have finished."""
+    feedback: list[Json] = []
+    progress: str | None = None
+    stalls: int = 0
+    in_flight: list[str] = []
+    unknown: list[str] = []
+    """Operations that a person must settle before the run goes on."""
+    ending: Ending | None = None
+    error: Fault | None = None
+    result: Json = None
+    rerun_as: str | None = None
+    notices: list[Notice] = []
+    event_count: int = 0
+    new_events: list[Json] = Field(default=[], exclude=True)
+
+    @property
+    def status(self) -> str:
+        if self.unknown:
+            return "outcome_unknown"
+        if self.ending:
+            return self.ending
+        if self.tasks_in("running", "ready"):
+            return "running"
+        return "awaiting_approval" if self.pending_approvals() else "waiting"
+
+    @property
+    def is_halted(self) -> bool:
+        """Whether nothing new may start."""
+        return bool(self.ending or self.unknown or self.failed_checks)
+
+    def wake_at(self) -> int | None:
+        """When the run next needs attention if nobody acts."""
+        if self.in_flight or self.notices or self.status == "running":
+            return 0
+        if self.ending or self.unknown:
+            return None
+        expiries = [approval.expires_at for approval in self.pending_approvals()]
+        return min(expiries + [task.wake_at for task in self.tasks_in("sleeping")], default=None)
+
+    def tasks_in(self, *statuses: str) -> list[Task]:
+        return [task for task in self.tasks if task.status in statuses]
+
+    def pending_approvals(self) -> list[Approval]:
+        return [approval for approval in self.approvals if approval.decision == "pending"]
+
+    def task_with(self, lease: str) -> Task | None:
+        return next((task for task in self.tasks_in("running") if task.lease == lease), None)
+
+    def open_task(self, lease: str) -> Task:
+        task = self.task_with(lease)
+        if task is None or task.answered:
+            why = f": the run is {self.status}" + (f" ({self.error.message})" if self.error else "")
+            raise Closed("task_closed", f"this token opens no task{why}")
+        return task
+
+    def log(self, kind: str, **fields: Json) -> None:
+        self.event_count += 1
+        self.new_events.append({"seq": self.event_count, "at": now(), "type": kind, **fields})
+
+
+class Operation(BaseModel):
+    """The ledger's entry for one effect. `intent` is stored before the call is made."""
+
+    call: Call
+    run: str
+    status: Literal["intent", "committed", "not_made", "unknown"]
+    owner: str
+    output: Json = None
+
+
+def run_of(lease: str) -> str:
+    """The run to which a lease or a request belongs."""
+    return lease.partition(".")[0]

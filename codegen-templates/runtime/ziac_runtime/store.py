@@ -1,0 +1,105 @@
+"""One worker's runs, events and records in its database. Every method needs a transaction."""
+
+from collections.abc import Iterator
+
+from .database import Database
+from .errors import WorkerError
+from .state import Operation, Run, now
+from .values import Json, dumps, loads
+
+Locks = dict[str, bool]
+"""The resources that are held, each with whether it is held for writing."""
+
+
+class Store:
+    def __init__(self, database: Database, worker: str) -> None:
+        self._sql = database.execute
+        self._worker = worker
+
+    def load(self, run_id: str) -> Run:
+        query = "SELECT document FROM ziac_runs WHERE worker = ? AND id = ?"
+        rows = self._sql(query, self._worker, run_id) if run_id.isprintable() else []
+        if not rows:
+            raise WorkerError("unknown_run", f"there is no run {dumps(run_id[:64])}")
+        return Run.model_validate(loads(rows[0][0]))
+
+    def save(self, run: Run, locks: Locks) -> None:
+        self._sql(
+            "INSERT INTO ziac_runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (worker, id) DO"
+            " UPDATE SET status = excluded.status, wake_at = excluded.wake_at,"
+            " locks = excluded.locks, document = excluded.document",
+            *(self._worker, run.id, run.trigger, run.status, run.build_hash, run.wake_at()),
+            *(run.created_at, dumps(locks), dumps(run.model_dump())),
+        )
+        for event in run.new_events:
+            self._sql(
+                "INSERT INTO ziac_events VALUES (?, ?, ?)", run.id, event["seq"], dumps(event)
+            )
+        run.new_events = []
+
+    def runs(self, status: str | None = None, limit: int = 2**31 - 1) -> list[Run]:
+        """Newest first."""
+        where, values = ("AND status = ?", (status,)) if status else ("", ())
+        rows = self._sql(
+            f"SELECT document FROM ziac_runs WHERE worker = ? {where}"
+            " ORDER BY created_at DESC, id LIMIT ?",
+            *(self._worker, *values, limit),
+        )
+        return [Run.model_validate(loads(document)) for (document,) in rows]
+
+    def due(self) -> list[str]:
+        """The runs that need attention now, oldest first."""
+        query = "SELECT id FROM ziac_runs WHERE worker = ? AND wake_at <= ? ORDER BY created_at, id"
+        return [run_id for (run_id,) in self._sql(query, self._worker, now())]
+
+    def of_other_builds(self, build_hash: str) -> list[str]:
+        rows = self._sql(
+            "SELECT id FROM ziac_runs WHERE worker = ? AND build <> ?"
+            " AND status IN ('running', 'waiting', 'awaiting_approval')",
+            *(self._worker, build_hash),
+        )
+        return [run_id for (run_id,) in rows]
+
+    def is_busy(self, trigger: str) -> bool:
+        query = "SELECT 1 FROM ziac_runs WHERE worker = ? AND status = 'running' AND source = ?"
+        return bool(self._sql(f"{query} LIMIT 1", self._worker, trigger))
+
+    def locks(self) -> Iterator[tuple[str, Locks]]:
+        query = "SELECT id, locks FROM ziac_runs WHERE worker = ? AND locks <> '{}'"
+        return ((run_id, loads(locks)) for run_id, locks in self._sql(query, self._worker))
+
+    def events(self, run_id: str) -> list[Json]:
+        rows = self._sql("SELECT document FROM ziac_events WHERE run = ? ORDER BY seq", run_id)
+        return [loads(document) for (document,) in rows]
+
+    def operation(self, operation_id: str) -> Operation | None:
+        found = self.get("operation", operation_id)
+        return None if found is None else Operation.model_validate(found)
+
+    def save_operation(self, operation: Operation) -> None:
+        self.put("operation", operation.call.operation, operation.model_dump())
+
+    def get(self, kind: str, name: str) -> Json:
+        query = "SELECT document FROM ziac_records WHERE worker = ? AND kind = ? AND name = ?"
+        rows = self._sql(query, self._worker, kind, name)
+        return loads(rows[0][0]) if rows else None
+
+    def put(self, kind: str, name: str, value: Json) -> None:
+        self._sql(
+            "INSERT INTO ziac_records VALUES (?, ?, ?, ?)"
+            " ON CONFLICT (worker, kind, name) DO UPDATE SET document = excluded.document",
+            *(self._worker, kind, name, dumps(value)),
+        )
+
+    def add(self, kind: str, name: str, amount: Json = 1) -> Json:
+        """Adds to a counter and returns its new value."""
+        total = (self.get(kind, name) or 0) + amount
+        self.put(kind, name, total)
+        return total
+
+    def take_all(self, kind: str) -> list[Json]:
+        where = "FROM ziac_records WHERE worker = ? AND kind = ?"
+        rows = self._sql(f"SELECT document {where}", self._worker, kind)
+        if rows:
+            self._sql(f"DELETE {where}", self._worker, kind)
+        return [loads(document) for (document,) in rows]

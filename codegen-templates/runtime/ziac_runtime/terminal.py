@@ -1,0 +1,117 @@
+"""The commands that need a person at a terminal: they show what is decided, and ask."""
+
+import os
+import sys
+from pathlib import Path
+
+from . import decisions
+from .decisions import Verdict
+from .errors import WorkerError
+from .selection import ABSENT
+from .state import Approval, Run, run_of, timestamp
+from .values import Json, equal, pretty
+from .worker import Worker
+
+VERDICTS: dict[str, Verdict] = {
+    "approve": "approved",
+    "reject": "rejected",
+    "send-back": "sent_back",
+}
+_HOST_VARIABLES = (
+    *("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_PLUGIN_ROOT"),
+    *("CODEX_SANDBOX", "CODEX_THREAD_ID", "OPENCODE", "ZIAC_TASK"),
+)
+
+
+def review(
+    worker: Worker,
+    command: str,
+    wanted: str | None,
+    identity: str | None,
+    note: str | None,
+    key: Path | None,
+) -> Run:
+    _require_person(command)
+    verdict = VERDICTS[command]
+    if verdict == "sent_back" and not note:
+        raise WorkerError("no_note", "say what should change with --note")
+    run, approval = _find(worker, wanted)
+    worker.require_own(run)
+    members = worker.contract.members(approval.reviewer)
+    if identity is None and len(members) == 1:
+        (identity,) = members
+    if identity is None or identity not in members:
+        message = f"`{approval.reviewer}` decides this; say who you are with --as"
+        raise WorkerError("wrong_reviewer", f"{message} ({', '.join(members)})")
+    _show(worker, run, approval)
+    print(f"\nYou are deciding as {identity}.")
+    _confirm(command)
+    signature = decisions.sign(approval, verdict, identity, key) if key else None
+    return decisions.decide(worker, approval.id, verdict, identity, note, signature)
+
+
+def settle(worker: Worker, run_id: str, output: Json) -> Run:
+    _require_person("settle")
+    call = decisions.in_doubt(worker, run_id)
+    print(f"Operation {call.operation} called `{call.tool}` with:\n{pretty(call.input)}\n")
+    if output is ABSENT:
+        print("You say that it did not go through, so it may be made again.")
+    else:
+        print(f"You say that it went through, with the result:\n{pretty(output)}")
+    _confirm("settle")
+    return decisions.settle(worker, run_id, call, output)
+
+
+def refuse_under_host(command: str) -> None:
+    if found := next((name for name in _HOST_VARIABLES if os.environ.get(name)), None):
+        message = f"`{command}` does not run under an AI host ({found} is set)"
+        raise WorkerError("under_host", f"{message}; a person runs it in their own terminal")
+
+
+def _require_person(command: str) -> None:
+    refuse_under_host(command)
+    if not sys.stdin.isatty():
+        raise WorkerError("no_terminal", f"`{command}` needs a confirmation typed on a terminal")
+
+
+def _find(worker: Worker, wanted: str | None) -> tuple[Run, Approval]:
+    with worker.database.transaction():
+        store = worker.store
+        runs = [store.load(run_of(wanted))] if wanted else store.runs("awaiting_approval")
+        runs += [] if wanted else store.runs("running")
+    waiting = [
+        (run, approval)
+        for run in runs
+        for approval in run.pending_approvals()
+        if wanted in (None, run.id, approval.id)
+    ]
+    if not waiting:
+        subject = f"{wanted} is not" if wanted else "nothing is"
+        raise WorkerError("not_pending", f"{subject} waiting for a decision; `runs` lists all runs")
+    if len(waiting) > 1:
+        names = ", ".join(approval.id for _, approval in waiting[:10])
+        raise WorkerError("ambiguous", f"{len(waiting)} requests wait; name one: {names}")
+    return waiting[0]
+
+
+def _show(worker: Worker, run: Run, approval: Approval) -> None:
+    graph = worker.graph
+    print(f"Request {approval.id}: `{approval.subject}` of {worker.contract.name}")
+    print(f"Expires {timestamp(approval.expires_at)}\n\nThe run began with:\n{pretty(run.payload)}")
+    node = graph.nodes[
+        approval.subject if approval.kind == "checkpoint" else approval.calls[0].node
+    ]
+    for name, state in run.nodes.items():
+        above = graph.nodes[name]
+        matters = name in node.depends_on or graph.is_checker(above)
+        is_repeat = any(equal(state.output, call.input) for call in approval.calls)
+        if matters and state.output is not None and not is_repeat:
+            print(f"\n`{name}` gave:\n{pretty(state.output)}")
+    for call in approval.calls:
+        print(f"\nApproving lets `{call.tool}` be called once, with exactly:\n{pretty(call.input)}")
+
+
+def _confirm(word: str) -> None:
+    print(f'Type "{word}" to confirm: ', end="", flush=True)
+    if sys.stdin.readline().strip() != word:
+        raise WorkerError("not_confirmed", "not confirmed, so nothing was recorded")

@@ -1,0 +1,106 @@
+"""A contract opened on its state: what every other part of the runtime works through."""
+
+from collections.abc import Generator
+from contextlib import contextmanager
+from pathlib import Path
+
+from . import environment
+from .contract import Contract
+from .database import Database
+from .errors import Denied, WorkerError
+from .graph import Graph
+from .resources import Resources, database_url, store_of
+from .sandbox import Sandbox
+from .scenario import Rehearsal
+from .state import Run, Task, now
+from .store import Locks, Store
+from .values import dumps, loads
+
+REHEARSAL_FILE = "rehearsal.json"
+
+
+class Worker:
+    def __init__(
+        self, contract: Contract, state_dir: Path | None = None, sandbox: Sandbox | None = None
+    ) -> None:
+        self.contract = contract
+        self.graph = Graph(contract)
+        self.state_dir = state_dir or environment.state_dir(contract.name, contract.layers)
+        self.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        marker = self.state_dir / REHEARSAL_FILE
+        self.rehearsal = Rehearsal(**loads(marker.read_bytes())) if marker.exists() else None
+        scenario = self.rehearsal.scenario if self.rehearsal else None
+        loop = contract.spec.loop
+        spine = store_of(contract, loop.spine)[0] if loop and not scenario else "sqlite:state.db"
+        self.database = Database(database_url(contract, self.state_dir, spine))
+        self.store = Store(self.database, f"{contract.customer}/{contract.name}")
+        self.resources = Resources(contract, self.state_dir, self.database, self.store, scenario)
+        self.sandbox = sandbox or Sandbox(contract.root)
+        self.calling: list[str] = []
+        """The operations that a thread of this process is making right now."""
+
+    @contextmanager
+    def edit(self, run_id: str) -> Generator[Run]:
+        """A run, alone, saved on the way out. A denial is saved too, so that it is traced."""
+        denial: Denied | None = None
+        with self.database.transaction():
+            run = self.store.load(run_id)
+            self._count_active_time(run)
+            try:
+                yield run
+            except Denied as raised:
+                denial = raised
+            self.save(run)
+        if denial is not None:
+            raise denial
+
+    @contextmanager
+    def edit_task(self, run_id: str, lease: str) -> Generator[tuple[Run, Task]]:
+        with self.edit(run_id) as run:
+            task = run.open_task(lease)
+            self.require_own(run)
+            yield run, task
+
+    def require_own(self, run: Run) -> None:
+        if run.build_hash != self.contract.build_hash:
+            message = f"{run.id} belongs to another build of this worker"
+            raise WorkerError("other_build", f"{message}; use the build that is deployed")
+
+    def load(self, run_id: str) -> Run:
+        with self.database.transaction():
+            return self.store.load(run_id)
+
+    def save(self, run: Run) -> None:
+        held: Locks = {}
+        for task in run.tasks_in("running"):
+            for name, writing in self.locks(run, task).items():
+                held[name] = held.get(name, False) or writing
+        self.store.save(run, held)
+
+    def locks(self, run: Run, task: Task) -> Locks:
+        """The mutable resources that the task shares with other runs."""
+        if run.build_hash != self.contract.build_hash:
+            return {}
+        reads, writes = self.graph.footprint(self.graph.nodes[task.node], task.role)
+        declared = self.contract.resources
+        return {
+            dumps(list(self.resources.place(name, run))): name in writes
+            for name in sorted(reads | writes, key=writes.__contains__)
+            if declared[name].mutable and declared[name].scope != "run"
+        }
+
+    def flush_writes(self) -> None:
+        with self.database.transaction():
+            self.resources.flush()
+
+    def close(self) -> None:
+        self.resources.close()
+        self.database.close()
+
+    def _count_active_time(self, run: Run) -> None:
+        """Time counts while a living process works on the run, so downtime spends no budget."""
+        moment = now()
+        owners = {task.owner for task in run.tasks_in("running") if task.owner}
+        if any(map(self.database.is_alive, owners)):
+            run.usage.active_ms += max(0, moment - run.counted_at)
+        run.counted_at = moment
