@@ -1,0 +1,78 @@
+//! A quick proof that one type fits another, rule by rule, which settles most edges without a search.
+//! It is sound and incomplete: false means only that the search must decide.
+
+use super::schema::{ListRule, ObjectRule, Rule};
+use super::{Definitions, Kinds, Type};
+
+/// How many pairs of types it compares before it leaves the question to the search.
+const PAIRS: u32 = 128;
+
+pub(super) fn plainly_fits(definitions: &Definitions, producer: &Type, consumer: &Type) -> bool {
+    Proof { definitions, pairs_left: PAIRS }.fits(producer, consumer)
+}
+
+struct Proof<'a> {
+    definitions: &'a Definitions,
+    pairs_left: u32,
+}
+
+impl Proof<'_> {
+    fn fits(&mut self, producer: &Type, consumer: &Type) -> bool {
+        let (Some((kinds, given)), Some((allowed, needed)), 1..) =
+            (producer.parts(), consumer.parts(), self.pairs_left)
+        else {
+            return false;
+        };
+        self.pairs_left -= 1;
+        if kinds == Kinds::NONE || producer.identity() == consumer.identity() {
+            return true;
+        }
+        match (given, needed) {
+            ([Rule::Ref(one)], [Rule::Ref(other)]) if one == other && allowed == Kinds::ANY => {
+                self.definitions.contains_key(one)
+            }
+            ([Rule::Ref(target)], _) => self.definitions.get(target).is_some_and(|target| self.fits(target, consumer)),
+            ([Rule::AnyOf(branches) | Rule::OneOf(branches)], _) => branches.iter().all(|it| self.fits(it, consumer)),
+            _ => {
+                let mut needed = needed.iter().filter(|rule| rule.concerns().intersects(kinds));
+                allowed.contains(kinds) && needed.all(|rule| self.implies(producer, given, rule))
+            }
+        }
+    }
+
+    fn implies(&mut self, producer: &Type, given: &[Rule], needed: &Rule) -> bool {
+        match needed {
+            Rule::Ref(target) => self.definitions.get(target).is_some_and(|target| self.fits(producer, target)),
+            Rule::Also(part) => self.fits(producer, part),
+            Rule::AnyOf(branches) => branches.iter().any(|branch| self.fits(producer, branch)),
+            _ => given.iter().take(PAIRS as usize).any(|given| match (given, needed) {
+                (Rule::Bound(given), Rule::Bound(needed)) => given.implies(needed),
+                (Rule::Length(given), Rule::Length(needed)) => given.implies(*needed),
+                (Rule::Pattern(given), Rule::Pattern(needed)) => given == needed,
+                (Rule::MultipleOf(given), Rule::MultipleOf(needed)) => given == needed,
+                (Rule::Values(given), Rule::Values(needed)) => given.sorted.iter().all(|value| needed.contains(value)),
+                (Rule::List(given), Rule::List(needed)) => self.list_fits(given, needed),
+                (Rule::Object(given), Rule::Object(needed)) => self.object_fits(given, needed),
+                _ => false,
+            }),
+        }
+    }
+
+    fn list_fits(&mut self, given: &ListRule, needed: &ListRule) -> bool {
+        let mut places = 0..=given.prefix.len().max(needed.prefix.len());
+        given.count.implies(needed.count)
+            && (given.unique || !needed.unique)
+            && places.all(|index| self.fits(given.element(index), needed.element(index)))
+    }
+
+    fn object_fits(&mut self, given: &ObjectRule, needed: &ObjectRule) -> bool {
+        given.count.implies(needed.count)
+            && (needed.names.is_any() || self.fits(&given.names, &needed.names))
+            && self.fits(given.other(), needed.other())
+            && given.fields.iter().all(|field| self.fits(&field.ty, needed.member(&field.name)))
+            && needed.fields.iter().all(|field| match given.field(&field.name) {
+                Some(own) => own.required || !field.required,
+                None => !field.required && self.fits(given.other(), &field.ty),
+            })
+    }
+}
