@@ -1,4 +1,4 @@
-"""The test destination: `sent.jsonl` in the worker's state folder gets one line per message.
+"""The test destination: `files/sent.jsonl` in the state folder gets one line per message.
 
 It removes no duplicates, so counting its lines shows how often the worker really sent.
 """

@@ -1,0 +1,64 @@
+# Needs Rust, Python 3.11 and Node. Whatever else a target needs, it installs into .tools/.
+
+CARGO ?= cargo
+TOOLS := $(CURDIR)/.tools
+BIN := $(TOOLS)/venv/bin
+RUNTIME := codegen-templates/runtime
+ZIAC := $(or $(CARGO_TARGET_DIR),$(CURDIR)/target)/debug/ziac
+
+export PATH := $(BIN):$(PATH)
+export ZIAC_CACHE_DIR := $(TOOLS)/cache
+export UV_PYTHON_DOWNLOADS := never
+export PYRIGHT_PYTHON_IGNORE_WARNINGS := 1
+export PYTHONDONTWRITEBYTECODE := 1
+
+.PHONY: test test-rust test-runtime test-host lint demo examples bench-build ziac
+
+test: test-rust test-runtime test-host
+
+test-rust:
+	$(CARGO) test --locked --workspace
+
+test-runtime: .tools/python.done
+	cd $(RUNTIME) && "$(BIN)/python" -m pytest tests
+
+test-host: ziac .tools/python.done .tools/host.done
+	ZIAC="$(ZIAC)" "$(BIN)/python" -m pytest tests/host
+
+lint: .tools/python.done
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+	"$(BIN)/ruff" check
+	"$(BIN)/ruff" format --check
+	"$(BIN)/pyright"
+	cd $(RUNTIME) && "$(BIN)/pyright"
+
+demo: ziac .tools/uv.done
+	@"$(BIN)/python" demo/demo.py "$(ZIAC)"
+
+# Renews the example's lock and approvals after a change to it, or to the runtime's requirements.
+examples: ziac .tools/uv.done
+	"$(ZIAC)" lock examples/ref-core
+	"$(ZIAC)" approve examples/ref-core --as support-lead@example.org --yes
+
+bench-build:
+	$(CARGO) build --locked --release
+	python3 bench/build.py "$(subst /debug/,/release/,$(ZIAC))"
+
+ziac:
+	$(CARGO) build --locked
+
+.tools/uv.done:
+	python3 -m venv --clear "$(TOOLS)/venv"
+	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check uv==0.14.0
+	touch $@
+
+.tools/python.done: .tools/uv.done $(RUNTIME)/requirements.txt $(RUNTIME)/tests/requirements.txt tests/host/requirements.txt
+	"$(BIN)/uv" pip install --quiet --python "$(BIN)/python" --compile-bytecode $(addprefix -r ,$(filter %.txt,$^))
+	touch $@
+
+.tools/host.done: tests/host/package.json tests/host/package-lock.json
+	mkdir -p .tools/host
+	cp $^ .tools/host
+	cd .tools/host && npm ci --silent --ignore-scripts && node node_modules/@anthropic-ai/claude-code/install.cjs
+	touch $@

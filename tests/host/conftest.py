@@ -1,0 +1,45 @@
+import shutil
+
+import pytest
+
+from harness import WORKER, Account, Project, installer_environment, run
+from scripted_model import ScriptedModel
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory):
+    """Both configurations' output, set up, with the project that it came from deleted."""
+    folder = tmp_path_factory.mktemp("built with a space")
+    project = Project(folder)
+    for config in ("local", "ci"):
+        assert project.build("--no-eval", config=config)["status"] == "generated"
+    dist = (project.folder / "dist").rename(folder / "dist")
+    shutil.rmtree(project.examples)
+    run("python3", dist / "local" / WORKER / "main.py", "setup", env=installer_environment())
+    return dist
+
+
+@pytest.fixture(scope="session")
+def worker_python(built):
+    done = run(
+        "python3", built / "local" / WORKER / "main.py", "setup", env=installer_environment()
+    )
+    return done.stdout.removeprefix("ready: ").strip()
+
+
+@pytest.fixture
+def account(tmp_path, built):
+    with ScriptedModel() as model:
+        yield Account(tmp_path / "home", model)
+        model.shutdown()
+
+
+@pytest.fixture
+def host(account, built):
+    account.install(built / "local")
+    return account
