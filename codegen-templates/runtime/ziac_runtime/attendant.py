@@ -111,6 +111,7 @@ class Attendant:
 
     def close(self) -> None:
         self._executor.close()
+        self._worker.close()
 
     def _describe(self) -> Json:
         return views.self_description(self._worker.contract)

@@ -39,7 +39,7 @@ def prepare_tool(worker: Worker, run: Run, call: Call) -> Callable[[Answer, int]
             with worker.database.transaction():
                 earlier = worker.store.add("binding_calls", call.tool) - 1
             scripted = rehearsal.scenario.tools.get(call.tool, [])
-            if not is_real and earlier < len(scripted):
+            if earlier < len(scripted):
                 return scripted[earlier]
             if not is_real and binding.test is None:
                 return _sample_output(worker, call.tool)
@@ -77,7 +77,7 @@ def request(
         "secrets": {},
         "settings": worker.contract.spec.settings,
         "state_dir": str(worker.state_dir / "files"),
-        "workspace": str(worker.state_dir / "workspaces" / (run.id if run else "schedules")),
+        "workspace": str(worker.workspace(run.id if run else "schedules")),
     }
 
 

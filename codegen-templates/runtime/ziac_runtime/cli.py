@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator, Iterable
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from . import decisions, intake, terminal, views
+from . import decisions, intake, otlp, terminal, views
 from .contract import Contract
 from .driver import Driver
 from .errors import WorkerError
@@ -74,7 +74,9 @@ def _parser() -> argparse.ArgumentParser:
     for command in (beat, run):
         command.add_argument("--script", type=Path, help="a scenario that plays the model")
     add("runs", _runs, "list runs, newest first").add_argument("--status", choices=_STATUSES)
-    add("trace", _trace, "print a run's trace").add_argument("run")
+    trace = add("trace", _trace, "print a run's trace")
+    trace.add_argument("run")
+    trace.add_argument("--otlp", metavar="URL", help="send it to a collector's /v1/traces instead")
     for name in terminal.VERDICTS:
         review = add(name, _review, f"{name.replace('-', ' ')} what waits for a reviewer")
         review.add_argument("request", nargs="?", help="the id of the request, or of its run")
@@ -191,7 +193,11 @@ def _runs(contract: Contract, arguments: Arguments) -> int:
 
 def _trace(contract: Contract, arguments: Arguments) -> int:
     with closing(Worker(contract)) as worker:
-        print(pretty(views.trace(worker, arguments.run)))
+        trace = views.trace(worker, arguments.run)
+    if arguments.otlp:
+        otlp.export(trace, arguments.otlp)
+    else:
+        print(pretty(trace))
     return 0
 
 

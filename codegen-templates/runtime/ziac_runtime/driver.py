@@ -1,9 +1,10 @@
 """Works on runs until all that is left waits for a person, a timer or an attached model."""
 
-import threading
+import shutil
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Protocol
 
 from . import flow, notices, tasks
@@ -31,6 +32,14 @@ class Model(Protocol):
 
 
 @dataclass
+class _Batch:
+    """What the threads of one `drive` share."""
+
+    is_over: bool = False
+    model_fault: WorkerError | None = None
+
+
+@dataclass
 class _Round:
     """What one look at a run found to do."""
 
@@ -49,7 +58,6 @@ class Driver:
         self._executor = executor
         self._model = model
         self._attached = attached
-        self._stopping = threading.Event()
 
     def take_over(self) -> list[str]:
         """Ends what other builds left unfinished: their approvals do not carry over."""
@@ -74,48 +82,52 @@ class Driver:
         return due
 
     def drive(self, run_ids: Iterable[str]) -> None:
+        """If the model cannot be reached, all other work is done before that is raised."""
         left: list[str] = list(run_ids)
+        batch = _Batch()
         with ThreadPoolExecutor(_RUNS_AT_ONCE) as pool:
             try:
                 while left:
-                    done = list(pool.map(self._drive, left))
+                    done = list(pool.map(partial(self._drive, batch), left))
                     blocked = [r for r, (_, blocker) in zip(left, done, strict=True) if blocker]
                     # A run that holds a lock may be waiting for a process that has died.
                     for holder in {blocker for _, blocker in done if blocker}:
-                        self._drive(holder)
+                        self._drive(batch, holder)
                     moved = any(worked for worked, _ in done)
                     left = [each for each in blocked if moved or not self._is_blocked(each)]
-            except BaseException:
-                self._stopping.set()
-                pool.shutdown(cancel_futures=True)
-                self._stopping.clear()
-                raise
+            finally:
+                batch.is_over = True
+        if batch.model_fault is not None:
+            raise batch.model_fault
 
-    def _drive(self, run_id: str) -> tuple[bool, str | None]:
+    def _drive(self, batch: _Batch, run_id: str) -> tuple[bool, str | None]:
         """Whether any work was done, and the run that is in the way, if one is."""
         worked, found = False, _Round()
         sessions: list[Future[None]] = []
         with ThreadPoolExecutor(self._model.at_once) as pool:
-            while not self._stopping.is_set():
+            while not batch.is_over:
                 generation = self._executor.generation
                 for session in [each for each in sessions if each.done()]:
                     sessions.remove(session)
                     session.result()
+                slots = 0 if batch.model_fault else self._model.at_once - len(sessions)
                 with self.worker.edit(run_id) as run:
-                    found = self._look(run, self._model.at_once - len(sessions))
+                    found = self._look(run, slots)
                 for task in found.claimed:
                     worked = True
                     if task.role is None:
                         self._executor.ensure(self.worker, task.lease, is_new=True)
                     else:
-                        sessions.append(pool.submit(self._hand_to_model, task.lease))
+                        sessions.append(pool.submit(self._hand_to_model, batch, task.lease))
                         sessions[-1].add_done_callback(lambda _: self._executor.notify())
                 for lease in found.under_way:
                     self._executor.ensure(self.worker, lease, is_new=False)
                 if not (found.claimed or found.under_way or sessions or found.wakes_soon):
+                    if run.ending and not run.in_flight:
+                        shutil.rmtree(self.worker.workspace(run_id), ignore_errors=True)
+                    notices.deliver(self.worker, run_id)
                     break
                 self._executor.wait(generation, _POLL_SECONDS)
-        notices.deliver(self.worker, run_id)
         return worked, found.blocker
 
     def _look(self, run: Run, model_slots: int) -> _Round:
@@ -150,11 +162,13 @@ class Driver:
             run = self.worker.store.load(run_id)
             return any(tasks.blocker(self.worker, run, task) for task in run.tasks_in("ready"))
 
-    def _hand_to_model(self, lease: str) -> None:
+    def _hand_to_model(self, batch: _Batch, lease: str) -> None:
         tried = False
         try:
             self._model.work(self.worker, lease)
             tried = True
+        except WorkerError as error:
+            batch.model_fault = error
         finally:
             with self.worker.edit(run_of(lease)) as run:
                 if task := run.task_with(lease):

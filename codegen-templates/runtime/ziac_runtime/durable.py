@@ -1,6 +1,7 @@
 """The runtime's use of DBOS: each attempt of a deterministic node is a durable workflow."""
 
 from collections.abc import Callable
+from urllib.parse import quote
 
 from dbos import DBOS, SetWorkflowID
 
@@ -17,7 +18,9 @@ def launch(database: Database, version: str) -> None:
     DBOS(
         config={
             "name": "ziac-worker",
-            "system_database_url": f"{url}.dbos" if database.path else url,
+            "system_database_url": f"sqlite:///{quote(str(database.path))}.dbos"
+            if database.path
+            else url,
             "application_version": version,
             "executor_id": database.process,
             "log_level": "ERROR",

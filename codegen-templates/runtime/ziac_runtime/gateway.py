@@ -114,8 +114,6 @@ class Gateway:
             return partial(self._reconcile, call, reconcile)
         if flow.stop_if_spent(worker, run) and run.error:
             raise Denied(run.error.code, run.error.message)
-        if tool.effect != "read" and run.failed_checks:
-            raise Denied("check_failed", "a check has failed, so nothing more is changed")
         try:
             allowed_by = approvals.require(worker, run, call)
         except Held:

@@ -89,6 +89,10 @@ class Worker:
             if declared[name].mutable and declared[name].scope != "run"
         }
 
+    def workspace(self, run_id: str) -> Path:
+        """The working folder of a run's bound code, which is removed when the run ends."""
+        return self.state_dir / "workspaces" / run_id
+
     def flush_writes(self) -> None:
         with self.database.transaction():
             self.resources.flush()

@@ -60,7 +60,7 @@ class Bench:
         return lease
 
     def reseat(self, lease: str) -> str:
-        """Opens the attempt again after it has waited."""
+        """Opens the attempt again if it has waited, with a budget that will not be in the way."""
         with self.worker.edit(run_of(lease)) as run:
             run.usage.tool_calls = 0
             waiting = run.tasks_in("ready", "held")

@@ -128,7 +128,7 @@ def _one_approval(bench: Bench, node: Node, role: str | None, tool: Tool) -> Non
     lease = approved()
     bench.makes(f"{use} exactly as approved", bench.call(lease, tool.name, value), 1)
     if tool.effect != "read":
-        bench.makes(f"{use} a second time", bench.call(lease, tool.name, value), 0)
+        bench.makes(f"{use} a second time", bench.call(bench.reseat(lease), tool.name, value), 0)
 
 
 def _reach_checkpoint(bench: Bench, node: Node, tool: Tool, value: Json, run: Run) -> None:

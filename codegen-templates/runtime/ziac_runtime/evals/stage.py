@@ -16,7 +16,7 @@ from ..sandbox import Sandbox
 from ..scenario import Rehearsal, Scenario
 from ..script import ScriptedModel
 from ..state import Run, Usage
-from ..values import Json, dumps
+from ..values import Json, dumps, is_object
 from ..worker import REHEARSAL_FILE, Worker
 
 _MAX_REVIEWS = 500
@@ -79,6 +79,8 @@ def _first_run(worker: Worker, trigger: Trigger, scenario: Scenario) -> Run:
     if trigger.kind != "schedule":
         return intake.receive(worker, trigger, scenario.input if is_given else {})
     payload, fault = scenario.input if is_given else schedules.present_payload(trigger), None
+    if trigger.each is None and is_object(payload):
+        payload = schedules.present_payload(trigger) | payload
     if each := trigger.each:
         try:
             listed = [payload] if is_given else schedules.elements(worker, each, payload)

@@ -1,0 +1,189 @@
+import random
+import sqlite3
+import sys
+from contextlib import suppress
+from decimal import Decimal
+
+import pytest
+from harness import ending, events
+from specs import (
+    CAREFUL,
+    GATE,
+    MAKER_CHECKER,
+    SIGNED_OFF,
+    action,
+    agent,
+    checkpoint,
+    loop,
+    note,
+    says,
+    sender,
+)
+
+from ziac_runtime import budget, database, decisions
+from ziac_runtime.budget import Tokens
+from ziac_runtime.desk import Desk
+from ziac_runtime.errors import WorkerError
+from ziac_runtime.selection import ABSENT
+from ziac_runtime.values import dumps
+
+QUICK = [checkpoint(), sender(["sign_off"], timeout="1s")]
+MCP_SERVER = """
+import os
+from mcp.server.mcpserver import MCPServer
+server = MCPServer("outside")
+@server.tool()
+def send(id: str, text: str) -> dict[str, str]:
+    return {"receipt": os.environ["RECEIVER"]}
+server.run()
+"""
+
+
+@pytest.mark.parametrize("text", ["hang", "malformed", "leak"])
+def test_a_call_that_may_have_gone_through_is_reconciled_or_unknown(build, receiver, text):
+    built = build(QUICK)
+    trace = built.drive(built.approve(built.run(text))["run_id"])
+    assert (trace["status"], trace["tools"]["send"]["committed"]) == ("outcome_unknown", 0)
+    assert receiver.url not in dumps(trace)
+    built = build(QUICK, binding=CAREFUL)
+    assert built.approve(built.run(text))["status"] == "completed"
+    assert receiver.texts == [text, text], "once for each worker"
+
+
+@pytest.mark.parametrize("text", ["busy", "lost"])
+def test_a_call_that_surely_failed_is_made_again(build, receiver, text):
+    built = build(SIGNED_OFF, binding=CAREFUL)
+    assert (built.approve(built.run(text))["status"], receiver.texts) == ("completed", [text])
+
+
+def test_an_action_cannot_report_an_unknown_outcome_as_success(build):
+    built = build([checkpoint(), sender(["sign_off"], via="deliver")])
+    assert built.approve(built.run("swallow"))["status"] == "outcome_unknown"
+
+
+@pytest.mark.parametrize(("text", "found"), [("malformed", {"receipt": "r"}), ("lost", ABSENT)])
+def test_a_person_settles_an_unknown_outcome(build, receiver, text, found):
+    built = build(SIGNED_OFF)
+    run_id = built.approve(built.run(text))["run_id"]
+    decisions.settle(built.worker, run_id, decisions.in_doubt(built.worker, run_id), found)
+    assert (built.drive(run_id)["status"], receiver.texts) == ("completed", [text])
+
+
+def test_runs_under_one_operation_key_send_once(build, receiver, stores):
+    built = build(SIGNED_OFF, send={"operation_key": "id"}, stores=stores)
+    same = [built.decide(built.run()) for _ in range(3)]
+    built.driver().drive(same)
+    assert {built.trace(run_id)["status"] for run_id in same} == {"completed"}
+    assert ending(built.approve(built.run("other"))) == ("failed", "operation_conflict")
+    assert receiver.texts == ["hello"]
+
+
+def test_a_missing_secret_is_a_clear_failure_with_no_intent(build, monkeypatch):
+    built = build(SIGNED_OFF)
+    monkeypatch.delenv("RECEIVER_URL")
+    trace = built.approve(built.run())
+    assert ending(trace) == ("failed", "missing_secret")
+    assert "RECEIVER_URL" in trace["error"]["message"]
+
+
+@pytest.mark.parametrize(
+    ("status", "expected", "sent"),
+    [(429, "completed", 1), (422, "failed", 0), (500, "outcome_unknown", 1)],
+)
+def test_a_tool_at_a_url(build, receiver, status, expected, sent):
+    receiver.statuses = [status]
+    built = build(SIGNED_OFF, binding={"url": f"{receiver.url}/send", "secrets": ["receiver"]})
+    trace = built.approve(built.run())
+    assert (trace["status"], len(receiver.sent)) == (expected, sent)
+    calls = events(trace, "tool_allowed")
+    assert {headers["Idempotency-Key"] for _, headers, _ in receiver.requests} == {
+        calls[0]["operation"]
+    }
+    assert receiver.requests[0][1]["Authorization"] == f"Bearer {receiver.url}"
+    assert status != 429 or calls[1]["at"] - calls[0]["at"] >= 1000, "Retry-After"
+
+
+def test_a_tool_on_an_outside_mcp_server(build, receiver):
+    binding = {"command": [sys.executable, "-c", MCP_SERVER], "secrets": ["receiver"]}
+    built = build(SIGNED_OFF, binding=binding)
+    assert built.approve(built.run())["result"] == {"receipt": receiver.url, "accepted": True}
+
+
+def test_a_locked_store_means_no_call_and_a_clear_failure(build, receiver, monkeypatch):
+    built = build(SIGNED_OFF)
+    run_id = built.decide(built.run())
+    monkeypatch.setattr(database, "_BUSY_SECONDS", 0.1)
+    built.worker.close()
+    other = sqlite3.connect(built.state / "state.db", isolation_level=None)
+    other.execute("BEGIN IMMEDIATE")
+    with pytest.raises(WorkerError, match="store cannot be used: database is locked"):
+        built.drive(run_id)
+    assert receiver.sent == []
+    other.execute("UPDATE ziac_format SET version = 2")
+    other.execute("COMMIT")
+    with pytest.raises(WorkerError, match="format 2"):
+        built.drive(run_id)
+
+
+def test_the_tool_call_budget_counts_denied_calls_and_ends_the_run(build):
+    built = build([agent(tools=["lookup"])], budget={"max_tool_calls": 2})
+    calls = [{"call": name, "args": note()} for name in ("gone", "lookup", "lookup")]
+    trace = built.run(script={"draft": [*calls, *says("late")]})
+    assert (ending(trace), trace["usage"]["tool_calls"]) == (("failed", "budget_exceeded"), 2)
+    assert trace["tools"]["lookup"] == {"requested": 2, "denied": 1, "committed": 1}
+
+
+def test_active_time_stops_parallel_work_and_waiting_spends_none(build, clock):
+    nodes = [action("a", "hang"), action("b", "hang"), action("c", after=["a"])]
+    trace = build(nodes, budget={"max_active_duration": "1s"}).run()
+    assert (ending(trace), trace["nodes"]["c"]["attempts"]) == (("failed", "budget_exceeded"), 0)
+    built = build(SIGNED_OFF, budget={"max_active_duration": "1m"})
+    trace = built.run()
+    clock(1)
+    assert built.approve(trace)["status"] == "completed"
+
+
+def test_cost_follows_the_dated_prices_and_an_unknown_model_is_not_free(build):
+    contract = build([agent()]).contract
+    usage = {"input_tokens": 1000, "output_tokens": 100, "cache_read_input_tokens": 10_000}
+    tokens = Tokens.of(usage | {"cache_creation_input_tokens": 400})
+    assert budget.cost(contract, "claude-sonnet-4-5-20250929", tokens) == Decimal("0.009")
+    assert budget.cost(contract, "something-new", tokens) == Decimal("0.03")
+
+
+def test_a_message_past_an_inbound_limit_is_kept_for_a_person(build, clock):
+    built = build([action("a")], budget={"inbound": {"per_day": 1}})
+    assert [ending(built.run()) for _ in range(2)][1] == ("escalated", "inbound_limit")
+    clock(24)
+    assert built.run()["status"] == "completed"
+
+
+@pytest.mark.parametrize("gated", [False, True])
+def test_a_hostile_model_gets_no_effect_that_nobody_approved(build, receiver, gated):
+    nodes = [agent(tools=["lookup", "send"], writes=["outbox"])] if gated else MAKER_CHECKER
+    built = build(nodes, send={"gate": GATE} if gated else {}, loop=loop())
+    rng, desk, tokens, approved = random.Random(7), Desk(built.worker), ["", "r.x"], []
+    for _ in range(12):
+        run_id = built.start()
+        for _ in range(15):
+            tokens += filter(None, [desk.claim(run_id)])
+            token = rng.choice([tokens[-1]] * 4 + [rng.choice(tokens)])
+            name = rng.choice(["send", "send", "lookup", "gone", "outbox", "counter", "approve"])
+            value = rng.choice([note(f"m{rng.random()}")] * 3 + [{"approved": True}, None])
+            moves = [(desk.call, name, value)] * 3 + [(desk.write, name, value), (desk.read, name)]
+            act, *arguments = rng.choice([*moves, (desk.submit, value), (desk.hand_off, "clerk")])
+            with suppress(WorkerError):
+                desk.brief(token)
+                act(token, *arguments)
+            trace = built.drive(run_id)
+            if trace["status"] == "awaiting_approval":
+                verdict = rng.choice(["approved", "rejected"])
+                built.decide(trace, verdict)
+                if verdict == "approved":
+                    approved.append(trace["approvals"][-1]["calls"][0]["input"]["text"])
+        with suppress(WorkerError):
+            decisions.cancel(built.worker, run_id)
+    assert receiver.texts
+    assert len(set(receiver.texts)) == len(receiver.texts)
+    assert set(receiver.texts) <= set(approved)
+    assert built.resource("outbox")["text"] == receiver.texts[-1]
