@@ -1,4 +1,34 @@
-//! The compiler proper, as salsa queries. Sees files only through the database, and never the clock.
+//! The compiler proper, as salsa queries. Sees files only through a [`Disk`], and never the clock.
+//!
+//! A file is cut into pieces ([`source`]), each read against the field declarations ([`read`], [`fields`]).
+//! Layers merge root first ([`compose`]), and the result meets the gates ([`gates`], [`graph`], [`config`]).
 
+pub mod chain;
+mod check;
+pub mod codes;
+pub mod compose;
+pub mod config;
+mod database;
+mod diagnostic;
+pub mod fields;
+pub mod gates;
+pub mod graph;
+mod item;
+mod memory;
+pub mod output;
+pub mod read;
+pub mod report;
+pub mod rules;
+pub mod secrets;
+pub mod source;
+pub mod spec;
 pub mod suggest;
 pub mod types;
+mod words;
+
+pub use check::{check_layer, configurations};
+pub use database::{Content, Database, Db, Disk, DiskEntry, File, GitSource, HORIZONTAL, ReadFault, SPEC_FILE};
+pub use diagnostic::{Diagnostic, Fix, Loc};
+pub use item::{Data, Item, Member};
+pub use memory::MemoryDisk;
+pub use output::checked::CheckedSpec;

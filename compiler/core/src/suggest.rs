@@ -22,7 +22,7 @@ pub fn suggest<'known>(typed: &str, known: impl IntoIterator<Item = &'known str>
         return None;
     }
     let ranked = known.into_iter().filter_map(|name| {
-        let edits = match folded(name).eq(folded(typed)) {
+        let edits = match is_near_miss(typed, name) {
             true => 0,
             false if name.len().abs_diff(typed.len()) > MOST_EDITS * 2 => return None,
             false => strsim::osa_distance(typed, name),
@@ -37,6 +37,10 @@ pub fn suggest<'known>(typed: &str, known: impl IntoIterator<Item = &'known str>
         [(_, name), ..] => Some(Suggestion::Close(name)),
         [] => None,
     }
+}
+
+pub fn is_near_miss(typed: &str, name: &str) -> bool {
+    folded(typed).eq(folded(name))
 }
 
 fn folded(name: &str) -> impl Iterator<Item = char> {

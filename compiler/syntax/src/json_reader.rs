@@ -3,7 +3,7 @@
 use logos::{Lexer, Logos};
 
 use crate::tree::drop_repeated_keys;
-use crate::{Entry, Fault, FaultKind, MAX_DEPTH, MAX_NODES, Node, Parsed, Span, Text, Value};
+use crate::{Entry, Fault, FaultKind, MAX_DEPTH, MAX_DIGITS, MAX_NODES, Node, Parsed, Span, Text, Value, parse_number};
 
 pub fn parse_json(text: &str) -> Parsed {
     let mut reader = Reader { lexer: Token::lexer(text), faults: Vec::new(), node_count: 0 };
@@ -65,7 +65,7 @@ impl Reader<'_> {
         let value = match token {
             Token::Null => Value::Null,
             Token::True | Token::False => Value::Bool(token == Token::True),
-            Token::Number => Value::Number(self.lexer.slice().into()),
+            Token::Number => self.number()?,
             Token::Text => Value::Text(self.text()?),
             Token::OpenList | Token::OpenObject if depth >= MAX_DEPTH => return Err(self.fault(FaultKind::TooDeep)),
             Token::OpenList => {
@@ -114,6 +114,14 @@ impl Reader<'_> {
             }
         }
         Ok(parts)
+    }
+
+    fn number(&self) -> Result<Value, Fault> {
+        let text = self.lexer.slice();
+        if text.len() > MAX_DIGITS || text.contains(['e', 'E']) {
+            parse_number(text).map_err(|kind| self.fault(kind))?;
+        }
+        Ok(Value::Number(text.into()))
     }
 
     fn text(&self) -> Result<Text, Fault> {

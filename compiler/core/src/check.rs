@@ -1,0 +1,36 @@
+//! Gathers every diagnostic of one layer: its own, its parents' and its configurations'.
+
+use crate::chain::chain;
+use crate::compose::composed;
+use crate::gates::{citations, verdict};
+use crate::graph::bypass::bypasses;
+use crate::read::{artifact_diagnostics, document};
+use crate::{Db, Diagnostic, File, config, secrets};
+
+/// The build configurations beside a layer, by name.
+pub fn configurations(db: &dyn Db, layer: File) -> Vec<File> {
+    let folder = layer.folder(db);
+    let is_config = |name: &str| name.ends_with(config::SUFFIX) && !name.starts_with('.');
+    let entries = db.list(folder).iter().filter(|entry| !entry.is_folder && is_config(&entry.name));
+    entries.map(|entry| db.file(&folder.join(entry.name.as_str()))).collect()
+}
+
+/// `configs` are the configurations to check with it. One fault may come more than once.
+pub fn check_layer(db: &dyn Db, layer: File, configs: &[File]) -> Vec<Diagnostic> {
+    let chain = chain(db, layer);
+    let mut found = chain.diagnostics.clone();
+    let own_file = |file: File| {
+        let read = document(db, file).diagnostics.iter();
+        read.chain(secrets::in_file(db, file)).chain(artifact_diagnostics(db, file)).cloned()
+    };
+    for &layer in chain.layers.iter().filter(|layer| !layer.is_built_in(db)) {
+        found.extend(own_file(layer));
+        found.extend(composed(db, layer).into_iter().flat_map(|composed| &composed.diagnostics).cloned());
+        found.extend(citations::check(db, layer).iter().chain(bypasses(db, layer)).cloned());
+    }
+    found.extend(verdict(db, layer).into_iter().flat_map(|verdict| &verdict.diagnostics).cloned());
+    for &file in configs {
+        found.extend(own_file(file).chain(config::check(db, file).iter().cloned()));
+    }
+    found
+}

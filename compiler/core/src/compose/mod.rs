@@ -1,0 +1,99 @@
+//! Merges a layer into its resolved parent, so that nothing is loosened. Sees read layers, never text.
+
+mod fields;
+pub mod guards;
+mod refusals;
+mod replaceable;
+mod steering;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use ziac_syntax::Text;
+
+use self::fields::Merger;
+use crate::chain::chain;
+use crate::read::document;
+use crate::read::schema::TypeTable;
+use crate::types::Types;
+use crate::{Db, Diagnostic, File, Item, Loc};
+
+/// A layer with all that it inherits.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Composed {
+    pub root: Item,
+    /// Root first.
+    pub layers: Vec<File>,
+    pub types: Arc<TypeTable>,
+    /// The field paths that a child may replace, each with the entry that says so.
+    pub replaceable: BTreeMap<String, Loc>,
+    /// The tools that `allowed_tools` took out, with the place of that list.
+    pub removed_tools: BTreeMap<Text, Loc>,
+    /// New tools that were refused. Their names are not reported again.
+    pub rejected_tools: Vec<Text>,
+    /// Of this layer's own changes.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Nothing where a layer of the chain is unreadable, of another major version, or has a bad parent.
+#[salsa::tracked(returns(as_ref))]
+pub fn composed(db: &dyn Db, layer: File) -> Option<Composed> {
+    let (chain, own) = (chain(db, layer), document(db, layer));
+    if !chain.is_whole || own.root.is_invalid() {
+        return None;
+    }
+    let nothing;
+    let parent = match chain.layers[..] {
+        [.., parent, _] => composed(db, parent)?,
+        _ => {
+            nothing = Composed::empty(own.root.loc);
+            &nothing
+        }
+    };
+    let mut types = Arc::clone(&parent.types);
+    if !own.types.sources.is_empty() {
+        Arc::make_mut(&mut types).extend(&own.types);
+    }
+    let mut merger = Merger::new(db, layer, parent, Types::new(&types.definitions));
+    let root = merger.layer(&parent.root, &own.root);
+    let Merger { mut diagnostics, offered, .. } = merger;
+    let replaceable = replaceable::update(db, parent, &own.root, &offered, &mut diagnostics);
+    let mut result = Composed {
+        root,
+        layers: chain.layers.clone(),
+        types,
+        replaceable,
+        removed_tools: parent.removed_tools.clone(),
+        rejected_tools: parent.rejected_tools.clone(),
+        diagnostics,
+    };
+    guards::enforce(db, layer, parent, &mut result);
+    steering::enforce(db, layer, parent, &mut result);
+    Some(result)
+}
+
+impl Composed {
+    fn empty(loc: Loc) -> Self {
+        let root = Item { loc, data: crate::Data::Object([].into()) };
+        let (layers, types, replaceable, removed_tools, rejected_tools, diagnostics) = Default::default();
+        Self { root, layers, types, replaceable, removed_tools, rejected_tools, diagnostics }
+    }
+
+    pub fn nodes(&self) -> Option<&Item> {
+        self.root.at(&["graph", "nodes"])
+    }
+
+    pub fn tool(&self, name: &str) -> Option<&Item> {
+        self.root.get("tools")?.record(name)
+    }
+
+    /// Whether a layer declared this tool, and it is not in the result.
+    pub fn has_dropped(&self, tool: &str) -> bool {
+        self.removed_tools.contains_key(tool) || self.rejected_tools.iter().any(|name| name == tool)
+    }
+
+    fn change_nodes(&mut self, change: impl Fn(&Item) -> Item) {
+        let changed = |nodes: &Item| crate::Data::List(nodes.elements().iter().map(change).collect());
+        self.root = self.root.changing("graph", |graph| graph.changing("nodes", changed).data);
+    }
+}

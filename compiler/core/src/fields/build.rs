@@ -1,0 +1,101 @@
+//! The fields of `NAME.build.yaml`.
+
+use super::Shape::{self, *};
+use super::spec::{CONTROLS, MEMBERS};
+use super::{Absent, COUNT, Field, Holds, Names, RESOURCES, TEXTS, URL, optional, required};
+
+const TARGETS: &[&str] = &[
+    "host-plugin/claude-code",
+    "host-plugin/codex",
+    "host-plugin/opencode",
+    "host-plugin/claude-cowork",
+    "host-plugin/chatgpt-work",
+    "openai-agents-sdk",
+    "claude-managed-agents",
+    "chatgpt-workspace-agent",
+];
+const CATEGORIES: &[&str] = &["execution", "business_storage", "session_records", "memory_stores", "logs", "inference"];
+
+#[rustfmt::skip]
+pub static BUILD: Shape = Object(&[
+    optional("spec_hash", Text, "The spec that this configuration was made for. `ziac lock` writes it."),
+    required("target", Choice(TARGETS), "Where the worker runs."),
+    optional("service_url", URL, "Where the worker's own service runs, when the host does not start it."),
+    optional("allow_preview", Bool, "Accepts preview targets and features, where the spec leaves that open."),
+    optional("implementation_language", Choice(&["python", "typescript"]), "The worker's language.").absent(Absent::Text("python")),
+    optional("language_profile", Text, "The tested toolchain."),
+    optional("requirements", Artifact(Holds::Text), "What the bound code needs. `ziac lock` pins it by hash."),
+    optional("overlay", Artifact(Holds::Folder), "A folder of authored files to add to the output."),
+    optional("models", Map(&Id, &Object(MODEL)), "The model of each role, and of the `grader`."),
+    optional("model_diversity", Object(&[
+        required("roles", Set(&Id), "The roles, `grader` too, that need different models."),
+        required("reason", Prose, "Why."),
+    ]), "Keeps some roles on different models."),
+    optional("bindings", Object(BINDINGS), "What stands behind each name in the spec."),
+    optional("data_inventory", Set(&Object(INVENTORY)), "Each component that holds or sees data, and where it is."),
+    optional("secrets", Map(&Text, &SecretReference), "Where each secret is kept: `env:VARIABLE`, `file:PATH` or `vault:ID`."),
+    optional("environment", Json, "Settings of the target's deployment."),
+    optional("surfaces", Set(&Json), "Plugins that wrap the worker."),
+    optional("telemetry", Either(&Choice(&["off"]), &Json), "`off`, or the usage fields that may leave the machine.").absent(Absent::Text("off")),
+]);
+
+#[rustfmt::skip]
+const MODEL: &[Field] = &[
+    required("provider", Id, "Who serves it."),
+    required("model", Text, "The provider's name for it."),
+    optional("price", Object(&[
+        required("input", Money, "For a million tokens read."),
+        required("output", Money, "For a million tokens written."),
+    ]), "Replaces the built-in price."),
+];
+
+#[rustfmt::skip]
+const BINDINGS: &[Field] = &[
+    optional("actions", Map(&Name(Names::Action), &Function), "The function of each action."),
+    optional("tools", Map(&Name(Names::Tool), &Object(&[
+        optional("function", Function, "A Python function."),
+        optional("url", URL, "An HTTP endpoint, or an MCP server."),
+        optional("command", NonEmpty(&List(&Text)), "An MCP server on stdio: the program and its arguments."),
+        optional("secrets", TEXTS, "The secrets that it is given."),
+        optional("test", Function, "Stands in for it in scenarios."),
+    ])), "What each tool calls."),
+    optional("resources", Map(&Name(Names::Resource), &Object(&[
+        required("store", Prefixed(&["file:", "sqlite:", "secret:"]), "`file:PATH`, `sqlite:PATH`, or `secret:NAME` for a database URL."),
+        optional("partition", Text, "Its own part of the store. Without one it overlaps every part."),
+    ])), "Where each resource is kept."),
+    optional("triggers", Map(&Name(Names::Trigger), &Object(&[
+        optional("scheduler", Choice(&["builtin", "github-actions", "host", "claude-code-routines"]), "What fires a schedule."),
+        optional("capacity", Object(CAPACITY), "The account's allowance of runs."),
+        optional("endpoint", Text, "A URL path, or the name of a queue or an MCP tool."),
+        optional("secrets", TEXTS, "The secrets that senders are checked against."),
+    ])), "What fires each trigger."),
+    optional("controls", Map(&Choice(CONTROLS), &Choice(&["service", "hook", "permission", "prompt"])), "What enforces each control. By default, the worker's service."),
+    optional("isolation", Object(&[
+        required("environment", Choice(&["worktree", "container", "process"]), "What keeps runs apart."),
+        required("evidence", Prose, "Why that is enough."),
+    ]), "How the loop's isolation is met."),
+    optional("reviewers", Map(&Name(Names::Reviewer), &Object(&[
+        required("notify", Prefixed(&["console", "mailto:", "https://", "http://", "secret:"]), "`console`, `mailto:ADDRESS`, a URL, or `secret:NAME` for one."),
+        optional("members", MEMBERS, "The people: needed where the spec names none, and otherwise a subset."),
+    ])), "How each reviewer is told."),
+];
+
+const CAPACITY: &[Field] = &[
+    required("runs_per_day", COUNT, "The account's allowance."),
+    required("shared_demand", COUNT, "What other work uses of it."),
+    required("retry_allowance", COUNT, "What is kept for retries."),
+    required("overage", Choice(&["skip", "pay"]), "What happens past the allowance."),
+    required("evidence", Prose, "Where the figures come from."),
+];
+
+const INVENTORY: &[Field] = &[
+    required("component", Prose, "What holds or sees the data."),
+    required("category", Choice(CATEGORIES), "The kind of data."),
+    required("provider", Text, "Who runs it."),
+    required("location", Location, "A region, or `unknown`."),
+    optional("evidence", Prose, "What shows that it is there."),
+    optional("verified", Date, "When that was checked."),
+    required("data_classes", Set(&Prose), "What the data is about."),
+    required("retention", Prose, "How long it is kept, and how it is deleted."),
+    optional("resources", RESOURCES, "The resources that it stores."),
+];

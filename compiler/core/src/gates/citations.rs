@@ -1,0 +1,104 @@
+//! Checks a layer's citations against the knowledge pages of its chain.
+
+use std::path::Path;
+
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use ziac_syntax::{Span, Text};
+
+use crate::chain::chain;
+use crate::compose::composed;
+use crate::read::artifact::exists;
+use crate::read::document;
+use crate::suggest::suggest;
+use crate::words::one_of;
+use crate::{Db, Diagnostic, File, Loc, rules, source};
+
+/// The page and the concept of `page-slug#concept-id`.
+pub fn split(citation: &str) -> Option<(&str, &str)> {
+    let is_slug = |part: &str| !part.is_empty() && part.chars().all(|it| it.is_alphanumeric() || it == '-' || it == '_');
+    citation.split_once('#').filter(|(page, concept)| is_slug(page) && is_slug(concept))
+}
+
+#[salsa::tracked(returns(deref))]
+pub(crate) fn check(db: &dyn Db, layer: File) -> Vec<Diagnostic> {
+    let decisions = document(db, layer).root.list("decisions").iter().filter_map(|decision| decision.get("cite"));
+    let in_fields = decisions.filter_map(|cite| Some((Text::from(cite.text()?), cite.name_loc())));
+    let is_whole = chain(db, layer).is_whole;
+    in_fields.chain(in_body(db, layer)).filter(|_| is_whole).filter_map(|(text, at)| judge(db, layer, &text, at)).collect()
+}
+
+/// Each Markdown link outside code whose whole target is a citation.
+pub fn in_body(db: &dyn Db, layer: File) -> Vec<(Text, Loc)> {
+    let span = source::layout(db, layer).body;
+    let body = span.of(layer.text(db));
+    if !body.contains(']') {
+        return Vec::new();
+    }
+    let citation = |(event, range): (Event<'_>, std::ops::Range<usize>)| {
+        let Event::Start(Tag::Link { dest_url: target, .. }) = event else { return None };
+        split(&target)?;
+        // A reference link has its target elsewhere, so the link itself stands in.
+        let found = body.get(range.clone())?.rfind(&*target).map(|at| range.start + at..range.start + at + target.len());
+        let (place, start) = (found.unwrap_or(range), span.start as usize);
+        Some((Text::from(&*target), Loc::in_file(layer, Span::new(start + place.start, start + place.end))))
+    };
+    Parser::new(body).into_offset_iter().filter_map(citation).collect()
+}
+
+/// Each layer's page of that name, the nearest layer's first. A link that leads out of its layer is no page.
+pub fn pages<'db>(db: &'db dyn Db, layer: File, slug: &str) -> impl Iterator<Item = File> + use<'db> {
+    let relative = format!("knowledge/{slug}.md");
+    chain(db, layer).layers.iter().rev().filter_map(move |layer| {
+        let path = db.resolve(layer.folder(db), Path::new(&relative));
+        path.starts_with(layer.folder(db)).then(|| db.file(&path)).filter(|page| exists(db, *page))
+    })
+}
+
+fn judge(db: &dyn Db, layer: File, citation: &str, at: Loc) -> Option<Diagnostic> {
+    let (slug, concept) = split(citation)?;
+    let part = |start: usize, text: &str| at.at(at.span.within(citation.len(), Span::new(start, start + text.len())));
+    let is_exact = at.span.range().len() == citation.len();
+    let found: Vec<File> = pages(db, layer, slug).collect();
+    let known = || found.iter().flat_map(|page| concepts(db, *page)).map(|(id, _)| id.as_str());
+    if known().any(|id| id == concept) {
+        return None;
+    }
+    if let Some(page) = found.first() {
+        let message = format!("the page `{slug}` has no concept `{concept}`");
+        let fault = rules::UNKNOWN_CITATION.at(part(slug.len() + 1, concept), message, format!("cite {}", one_of(known())));
+        return source::unreadable(db, *page).or(Some(fault.suggest(suggest(concept, known()).filter(|_| is_exact))));
+    }
+    if let Some(knowledge) = composed(db, layer)?.root.get("knowledge") {
+        let release = knowledge.text_of("release")?;
+        let message = format!("`{citation}` is not local, and there is no verified snapshot of the release `{release}`");
+        let action = format!("put the page in this layer as `knowledge/{slug}.md`");
+        return Some(rules::NO_SNAPSHOT.at(at, message, action).related(knowledge.loc, "the System of Record"));
+    }
+    let listings = chain(db, layer).layers.iter().flat_map(|layer| db.list(&layer.folder(db).join("knowledge")));
+    let close = suggest(slug, listings.filter_map(|entry| entry.name.strip_suffix(".md")).filter(|name| *name != slug));
+    let message = format!("no layer of this chain has the page `knowledge/{slug}.md`");
+    Some(rules::UNKNOWN_CITATION.at(part(0, slug), message, "add the page, or cite another").suggest(close.filter(|_| is_exact)))
+}
+
+/// Each heading's `{#id}`, else its GitHub slug, with its place.
+#[salsa::tracked(returns(deref))]
+pub fn concepts(db: &dyn Db, page: File) -> Vec<(Text, Span)> {
+    let options = Options::ENABLE_HEADING_ATTRIBUTES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
+    let mut repeats = rustc_hash::FxHashMap::<String, usize>::default();
+    let (mut found, mut title) = (Vec::new(), None::<String>);
+    for (event, range) in Parser::new_ext(page.text(db), options).into_offset_iter() {
+        match event {
+            Event::Start(Tag::Heading { id: Some(id), .. }) => found.push((Text::from(&*id), range.into())),
+            Event::Start(Tag::Heading { .. }) => title = Some(String::new()),
+            Event::Text(text) | Event::Code(text) => title.iter_mut().for_each(|title| title.push_str(&text)),
+            Event::End(TagEnd::Heading(_)) => {
+                let Some(title) = title.take() else { continue };
+                let slug = title.trim().to_lowercase().replace(' ', "-").replace(|it: char| !it.is_alphanumeric() && it != '-' && it != '_', "");
+                let earlier = repeats.entry(slug.clone()).and_modify(|count| *count += 1).or_default();
+                found.push((if *earlier == 0 { slug.into() } else { format!("{slug}-{earlier}").into() }, range.into()));
+            }
+            _ => {}
+        }
+    }
+    found
+}

@@ -1,0 +1,88 @@
+//! Warnings for what is legal and probably wrong.
+
+use rustc_hash::FxHashSet;
+
+use super::names::each_name;
+use crate::fields::{LAYER, Names};
+use crate::graph::Analysis;
+use crate::spec::{Spec, is_irreversible};
+use crate::words::{all_of, quoted};
+use crate::{Diagnostic, Item, rules};
+
+pub(super) fn check(spec: &Spec<'_>, analysis: Option<&Analysis<'_>>, out: &mut Vec<Diagnostic>) {
+    unused_records(spec, out);
+    unused_permissions(spec, out);
+    if let Some(analysis) = analysis {
+        idle_nodes(spec, analysis, out);
+    }
+    for tool in spec.all(Names::Tool) {
+        out.extend(missing_key(spec, analysis, tool));
+        if let Some(until) = tool.at(&["gate", "standing", "until"]).filter(|it| it.text() < Some(spec.db.today())) {
+            let message = format!("the standing approval of `{}` has expired, so every call waits for its reviewer", tool.id());
+            out.push(rules::STANDING_EXPIRED.at(until.loc, message, "have its owner set a later date, or remove it"));
+        }
+    }
+}
+
+fn unused_records(spec: &Spec<'_>, out: &mut Vec<Diagnostic>) {
+    let mut used: [FxHashSet<&str>; 8] = Default::default();
+    each_name(LAYER.fields(), spec.root, &mut |names, field, item| {
+        if !matches!(field.name, "covers" | "required_tools") {
+            used[names as usize].extend(item.text());
+        }
+    });
+    if !spec.has_graph() {
+        let roles = spec.all(Names::Role);
+        let is_held = |tool: &&Item| roles.iter().any(|role| crate::graph::lacking(role, tool).is_none());
+        used[Names::Tool as usize].extend(spec.all(Names::Tool).iter().filter(is_held).map(Item::id));
+        used[Names::Role as usize].extend(roles.iter().map(Item::id));
+    }
+    for names in [Names::Tool, Names::Role, Names::Action, Names::Resource] {
+        for record in spec.all(names).iter().filter(|record| !used[names as usize].contains(record.id())) {
+            let message = format!("nothing uses the {} `{}`", names.noun(), record.id());
+            out.push(rules::UNUSED_RECORD.at(record.id_loc(), message, "use it, or remove it"));
+        }
+    }
+}
+
+fn unused_permissions(spec: &Spec<'_>, out: &mut Vec<Diagnostic>) {
+    let holders = spec.all(Names::Role).iter().chain(spec.checker());
+    let mut held = holders.flat_map(|holder| holder.list("permissions")).peekable();
+    if held.peek().is_none() {
+        return;
+    }
+    let needed: FxHashSet<&str> = spec.all(Names::Tool).iter().flat_map(|tool| tool.names("permissions")).collect();
+    for permission in held {
+        if let Some(name) = permission.text().filter(|name| !needed.contains(name)) {
+            let message = format!("no tool needs the permission {}", quoted(name));
+            out.push(rules::UNUSED_PERMISSION.at(permission.loc, message, "remove it, or correct its spelling"));
+        }
+    }
+}
+
+fn idle_nodes(spec: &Spec<'_>, analysis: &Analysis<'_>, out: &mut Vec<Diagnostic>) {
+    for (index, node) in analysis.graph.nodes.iter().enumerate() {
+        let has_effect = !node.writes.is_empty() || node.tools.iter().any(|(_, tool)| !tool.is("effect", "read"));
+        let is_control = || node.is_checkpoint() || node.item.get("wait").is_some() || node.is_checker(spec);
+        if !has_effect && !analysis.flow.is_read.contains(index) && !is_control() {
+            let message = format!("the node `{}` changes nothing, and nothing reads its output", node.id);
+            out.push(rules::IDLE_NODE.at(node.item.id_loc(), message, "use its output in a `with` or in `graph.result`, or remove it"));
+        }
+    }
+}
+
+fn missing_key(spec: &Spec<'_>, analysis: Option<&Analysis<'_>>, tool: &Item) -> Option<Diagnostic> {
+    if !is_irreversible(tool) || tool.get("operation_key").is_some() {
+        return None;
+    }
+    let reaches = |trigger: usize| {
+        let Some(Analysis { graph, flow, .. }) = analysis else { return true };
+        let uses = |node: &crate::graph::Node<'_>| node.tools.iter().any(|(_, used)| used.id() == tool.id());
+        graph.nodes.iter().zip(&flow.nodes).any(|(node, facts)| uses(node) && !facts.never_for.contains(&trigger))
+    };
+    let triggers = spec.all(Names::Trigger).iter().enumerate().filter(|(index, _)| reaches(*index));
+    let names: Vec<&str> = triggers.map(|(_, trigger)| trigger.id()).collect();
+    let message = format!("{} can each start the same work, and `{}` would then act twice", all_of(&names), tool.id());
+    let action = "give the tool an `operation_key`: the part of its input that names the work";
+    (names.len() > 1).then(|| rules::NO_OPERATION_KEY.at(tool.id_loc(), message, action))
+}

@@ -1,0 +1,67 @@
+//! Checks that every field that names a record names one that exists.
+
+use std::collections::BTreeSet;
+
+use ziac_syntax::Text;
+
+use crate::chain::layer_and_owner;
+use crate::fields::{Field, LAYER, Names, Shape};
+use crate::rules::{self, Rule};
+use crate::spec::Spec;
+use crate::suggest::suggest;
+use crate::{Diagnostic, Item};
+
+/// Gives the names that it reported, and those that they probably stand for.
+pub(super) fn check(spec: &Spec<'_>, out: &mut Vec<Diagnostic>) -> BTreeSet<Text> {
+    let mut reported: BTreeSet<Text> = spec.composed.rejected_tools.iter().cloned().collect();
+    each_name(LAYER.fields(), spec.root, &mut |names, field, item| {
+        let (Some(name), table) = (item.text(), spec.table(names)) else { return };
+        let is_tool = names == Names::Tool;
+        if table.has(name) || !table.is_complete || (is_tool && spec.composed.rejected_tools.iter().any(|it| it == name)) {
+            return;
+        }
+        match spec.composed.removed_tools.get(name).filter(|_| is_tool) {
+            Some(_) if field.name == "covers" => return,
+            Some(&list) => {
+                let message = format!("`{name}` is needed here, but {} does not allow it", layer_and_owner(spec.db, list.file));
+                let fault = rules::TOOL_UNAVAILABLE.at(item.loc, message, format!("add `{name}` to `allowed_tools`"));
+                out.push(fault.related(list, "only these tools are allowed"));
+            }
+            None => {
+                let rule = match names {
+                    Names::Resource => &rules::UNKNOWN_RESOURCE,
+                    Names::Criterion => &rules::UNKNOWN_CRITERION,
+                    _ if field.name == "required_tools" => &rules::TOOL_UNAVAILABLE,
+                    _ => &rules::UNKNOWN_NAME,
+                };
+                let fault = unknown(spec, names, item, rule);
+                reported.extend(fault.fix.iter().flat_map(|fix| &fix.edits).map(|(_, meant)| meant.into()));
+                out.push(fault);
+            }
+        }
+        reported.insert(name.into());
+    });
+    reported
+}
+
+pub(super) fn unknown(spec: &Spec<'_>, names: Names, item: &Item, rule: &'static Rule) -> Diagnostic {
+    let name = item.text().unwrap_or_default();
+    let message = format!("no {} is named `{name}`", names.noun());
+    let action = format!("declare it under `{}`, or name another", names.path().join("."));
+    rule.at(item.name_loc(), message, action).suggest(suggest(name, spec.table(names).ids()))
+}
+
+/// Visits each value that names a record. Fields of another kind of record are left out.
+pub(super) fn each_name<'item>(fields: &'static [Field], object: &'item Item, visit: &mut impl FnMut(Names, &Field, &'item Item)) {
+    for member in object.members() {
+        let field = &fields[usize::from(member.slot)];
+        let belongs = || field.applies(fields, object) != Some(false);
+        match field.shape.core() {
+            Shape::Name(names) if belongs() => visit(*names, field, &member.item),
+            Shape::Set(Shape::Name(names)) if belongs() => member.item.elements().iter().for_each(|it| visit(*names, field, it)),
+            Shape::Object(inner) if belongs() => each_name(inner, &member.item, visit),
+            Shape::Records(inner) => member.item.elements().iter().for_each(|record| each_name(inner, record, visit)),
+            _ => {}
+        }
+    }
+}

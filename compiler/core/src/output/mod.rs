@@ -1,0 +1,8 @@
+//! What a checked spec becomes: the resolved document, its digests, and the input of code generation.
+
+pub mod checked;
+mod contract;
+pub mod digest;
+pub mod render;
+pub mod resolved;
+mod shipped;

@@ -1,0 +1,170 @@
+//! Reads groups of fields, records, sets and maps.
+
+use std::cmp::Ordering;
+
+use rustc_hash::FxHashMap;
+use ziac_syntax::{Entry, Node, Text, Value};
+
+use super::Reader;
+use crate::fields::{Field, Shape};
+use crate::output::render::canonical;
+use crate::suggest::{Suggestion, suggest};
+use crate::words::{one_of, quoted};
+use crate::{Data, Diagnostic, Item, Member, rules};
+
+impl Reader<'_> {
+    /// `top` is given for a file's top level, and picks the fields to read.
+    pub(super) fn object(&mut self, fields: &'static [Field], node: &Node, top: Option<fn(&Field) -> bool>) -> Data {
+        let mut members: Vec<Member> = Vec::with_capacity(node.entries().len());
+        for entry in node.entries() {
+            let (slot, is_meant) = match fields.iter().position(|field| field.name == entry.key) {
+                Some(slot) => (slot, true),
+                None if top.is_some() && entry.key.starts_with("x-") => continue,
+                None => match self.unknown_field(fields, node, entry) {
+                    Some(guess) if members.iter().all(|member| usize::from(member.slot) != guess.0) => guess,
+                    _ => continue,
+                },
+            };
+            let field = &fields[slot];
+            let item = match field.shape {
+                _ if top.is_some_and(|wanted| !wanted(field)) => continue,
+                _ if !is_meant => Item::invalid(self.loc(entry.node.span)),
+                Shape::Answer if entry.node.value == Value::Null => continue,
+                Shape::Answer if node.get("id").and_then(Node::text).is_some_and(|id| id == "agent_problem") => {
+                    self.item(&Shape::Bool, &entry.node, field)
+                }
+                _ => self.item(&field.shape, &entry.node, field),
+            };
+            members.push(Member { name: Text::const_new(field.name), slot: slot as u8, key: entry.key_span, item });
+        }
+        if let Some(index @ 1..) = members.iter().position(|member| member.slot == 0) {
+            members.swap(0, index);
+        }
+        Data::Object(members.into())
+    }
+
+    /// Reports it, and gives the field that it stands for and whether that is sure.
+    fn unknown_field(&mut self, fields: &'static [Field], node: &Node, entry: &Entry) -> Option<(usize, bool)> {
+        let names = || fields.iter().map(|field| field.name);
+        // In brackets, `{a:1}` is one name with no value.
+        let (typed, lacks_space) = entry.key.split_once(':').map_or((&*entry.key, false), |(name, _)| (name, true));
+        let suggestion = suggest(typed, names());
+        let free = suggestion.filter(|close| node.get(close.name()).is_none());
+        let at = self.loc(entry.key_span);
+        let message = format!("{} is not a field here", quoted(&entry.key));
+        self.diagnostics.push(match (suggestion, free) {
+            (_, Some(close)) if lacks_space => {
+                rules::UNKNOWN_FIELD.at(at, message, format!("put a space after the colon of `{}:`", close.name()))
+            }
+            (Some(close), None) => {
+                rules::UNKNOWN_FIELD.at(at, message, format!("remove it: `{}` is already set", close.name()))
+            }
+            _ if free.is_none() && entry.node.value == Value::Null && entry.key.contains(' ') => {
+                rules::UNQUOTED_TEXT.at(at, format!("{message}; in brackets, a comma ends a text"), "put the text in quotes")
+            }
+            _ => rules::UNKNOWN_FIELD.at(at, message, format!("remove it, or use {}", one_of(names()))).suggest(free),
+        });
+        let slot = names().position(|name| Some(name) == free.map(Suggestion::name))?;
+        Some((slot, matches!(free, Some(Suggestion::Meant(_))) && !lacks_space))
+    }
+
+    pub(super) fn records(&mut self, fields: &'static [Field], node: &Node, field: &'static Field) -> Data {
+        let mut records: Vec<Item> = node.elements().iter().map(|node| self.record(fields, node, field)).collect();
+        settle(&mut records, field, &mut self.diagnostics);
+        Data::List(records.into())
+    }
+
+    /// A record that has no valid id is invalid as a whole: nothing can name or patch it.
+    fn record(&mut self, fields: &'static [Field], node: &Node, list: &'static Field) -> Item {
+        let (loc, key) = (self.loc(node.span), fields[0].name);
+        match node.value {
+            Value::Map(_) => {}
+            Value::Broken => return Item::invalid(loc),
+            _ => {
+                let message = format!("an entry of `{}` must be a group of fields, not {}", list.name, node.describe());
+                return Item { loc, data: self.invalid(node, list, message, format!("write it as `{key}: …`")) };
+            }
+        }
+        let record = Item { loc, data: self.object(fields, node, None) };
+        if record.get(key).is_none() {
+            let start = node.entries().first().map_or(loc, |first| self.loc(first.key_span));
+            let message = format!("this entry of `{}` has no `{key}`", list.name);
+            self.diagnostics.push(rules::MISSING_FIELD.at(start, message, format!("add `{key}`")));
+        }
+        if record.text_of(key).is_some() { record } else { Item::invalid(loc) }
+    }
+
+    pub(super) fn set(&mut self, element: &'static Shape, node: &Node, field: &'static Field) -> Data {
+        if let [only] = node.elements() {
+            return Data::List([self.item(element, only, field)].into());
+        }
+        let mut items: Vec<Item> = node.elements().iter().map(|node| self.item(element, node, field)).collect();
+        items.sort_by(|left, right| order(element, left, right));
+        items.dedup_by(|later, first| later.is_sound() && order(element, later, first).is_eq());
+        Data::List(items.into())
+    }
+
+    pub(super) fn map(&mut self, key: &'static Shape, value: &'static Shape, node: &Node, field: &'static Field) -> Data {
+        let mut members = Vec::with_capacity(node.entries().len());
+        for entry in node.entries() {
+            let typed = Node { span: entry.key_span, value: Value::Text(entry.key.clone()) };
+            let Data::Text(name) = self.data(key, &typed, field) else { return Data::Invalid };
+            members.push(Member { name, slot: 0, key: entry.key_span, item: self.item(value, &entry.node, field) });
+        }
+        members.sort_by(|left, right| left.name.cmp(&right.name));
+        Data::Object(members.into())
+    }
+
+    pub(super) fn wiring(&mut self, node: &Node, field: &'static Field) -> Data {
+        let mut members = Vec::with_capacity(node.entries().len());
+        for Entry { key, key_span, node } in node.entries() {
+            let data = match (&node.value, node.entries()) {
+                (Value::Text(_) | Value::Broken, _) => self.data(&Shape::Selector, node, field),
+                (_, [only]) if only.key == "value" => self.json(&only.node),
+                _ => self.invalid(
+                    node,
+                    field,
+                    format!("{} in `with` is {}, and not a selector", quoted(key), node.describe()),
+                    "write a selector such as `draft.text`, or a fixed value as `{value: …}`",
+                ),
+            };
+            members.push(Member { name: key.clone(), slot: 0, key: *key_span, item: Item { loc: self.loc(node.span), data } });
+        }
+        members.sort_by(|left, right| left.name.cmp(&right.name));
+        Data::Object(members.into())
+    }
+}
+
+fn order(shape: &'static Shape, left: &Item, right: &Item) -> Ordering {
+    match (left.text(), right.text()) {
+        (Some(left), Some(right)) => left.cmp(right),
+        _ => canonical(shape, left).cmp(&canonical(shape, right)),
+    }
+}
+
+/// Sorts records by id, and makes each later one of two with one id invalid.
+pub(crate) fn settle(records: &mut [Item], list: &Field, diagnostics: &mut Vec<Diagnostic>) {
+    records.sort_by(|left, right| left.id().cmp(right.id()));
+    let folds = list.shape.fields().first().is_some_and(|key| matches!(key.shape, Shape::Id));
+    let may_repeat = |pair: &[Item]| pair[0].id() == pair[1].id() || pair[0].id().contains('-') || pair[1].id().contains('-');
+    if !records.windows(2).any(may_repeat) {
+        return;
+    }
+    let mut seen: FxHashMap<String, Item> = FxHashMap::default();
+    for record in records.iter_mut().filter(|record| !record.is_invalid()) {
+        let key = if folds { record.id().replace('-', "_") } else { record.id().to_owned() };
+        let Some(first) = seen.get(&key) else {
+            seen.insert(key, record.clone());
+            continue;
+        };
+        let rule = if list.name == "nodes" { &rules::DUPLICATE_NODE } else { &rules::DUPLICATE_ID };
+        let message = match first.id() == record.id() {
+            true => format!("`{}` has two entries named {}", list.name, quoted(record.id())),
+            false => format!("`{}` and `{}` differ only in `-` and `_`, so they are one id", first.id(), record.id()),
+        };
+        let fault = rule.at(record.id_loc(), message, "rename one of them, or remove it");
+        diagnostics.push(fault.related(first.id_loc(), "the other one"));
+        *record = Item::invalid(record.loc);
+    }
+    records.sort_by(|left, right| left.id().cmp(right.id()));
+}

@@ -1,0 +1,160 @@
+//! A spec or configuration file, cut into pieces that are parsed on their own. Knows where each piece lies,
+//! so that no later query has to.
+
+use rustc_hash::FxHashSet;
+use ziac_syntax::front_matter::{self, Missing};
+use ziac_syntax::{Parsed, Span, cut, parse_yaml};
+
+use crate::fields::{BUILD, LAYER, Shape};
+use crate::{Content, Db, Diagnostic, File, Loc, ReadFault, SPEC_FILE, rules};
+
+#[salsa::tracked(debug)]
+pub struct Piece<'db> {
+    #[returns(copy)]
+    pub file: File,
+    #[returns(copy)]
+    pub name: u32,
+    #[tracked]
+    #[returns(deref)]
+    pub text: String,
+    /// How many of its first keys continue the piece before it.
+    #[tracked]
+    #[returns(copy)]
+    pub continues: usize,
+}
+
+#[derive(Debug, Default, PartialEq, Eq, salsa::SalsaValue)]
+pub struct Layout<'db> {
+    /// Each with what to add to its offsets to get the file's.
+    pub pieces: Vec<(Piece<'db>, i64)>,
+    pub body: Span,
+    /// Where there is one, the file has no pieces.
+    pub fault: Option<Diagnostic>,
+}
+
+pub fn shape_of(db: &dyn Db, file: File) -> &'static Shape {
+    if file.name(db) == SPEC_FILE { &LAYER } else { &BUILD }
+}
+
+#[salsa::tracked]
+pub fn layout(db: &dyn Db, file: File) -> Layout<'_> {
+    let text = file.text(db);
+    let (front, body) = match unreadable(db, file).map_or_else(|| split(db, file), |fault| Err(fault.into())) {
+        Ok(parts) => parts,
+        Err(fault) => return Layout { fault: Some(*fault), ..Layout::default() },
+    };
+    let shape = shape_of(db, file);
+    let is_records = |path: &[&str]| shape.field(path).is_some_and(|it| matches!(it.shape.core(), Shape::Records(_)));
+    let mut taken = FxHashSet::from_iter([Loc::WHOLE]);
+    let pieces = cut::cut(front.of(text), is_records).into_iter().map(|piece| {
+        let mut name = (piece.name >> 32) as u32;
+        while !taken.insert(name) {
+            name = name.wrapping_add(1);
+        }
+        let shift = i64::from(front.start + piece.span.start) - piece.prefix.len() as i64;
+        let own_text = [&piece.prefix, piece.span.of(front.of(text))].concat();
+        (Piece::new(db, file, name, own_text, piece.prefix.lines().count()), shift)
+    });
+    Layout { pieces: pieces.collect(), body, fault: None }
+}
+
+/// The pieces without their places, so that an edit to the body or to one piece leaves the answer equal.
+#[salsa::tracked(returns(deref))]
+pub fn pieces(db: &dyn Db, file: File) -> Vec<Piece<'_>> {
+    layout(db, file).pieces.iter().map(|(piece, _)| *piece).collect()
+}
+
+#[salsa::tracked]
+pub fn syntax<'db>(db: &'db dyn Db, piece: Piece<'db>) -> Parsed {
+    parse_yaml(piece.text(db))
+}
+
+/// The offsets of a place in its file.
+pub fn locate(db: &dyn Db, loc: Loc) -> Span {
+    let shift = piece_of(db, loc).map_or(0, |(_, shift)| shift);
+    let moved = |offset: u32| (i64::from(offset) + shift).max(0) as u32;
+    Span { start: moved(loc.span.start), end: moved(loc.span.end) }
+}
+
+pub fn piece_of(db: &dyn Db, loc: Loc) -> Option<(Piece<'_>, i64)> {
+    if loc.piece == Loc::WHOLE {
+        return None;
+    }
+    layout(db, loc.file).pieces.iter().find(|(piece, _)| piece.name(db) == loc.piece).copied()
+}
+
+/// Why a file has no text to read, if it has none.
+pub fn unreadable(db: &dyn Db, file: File) -> Option<Diagnostic> {
+    let (name, start) = (file.name(db), Loc::in_file(file, Span::default()));
+    Some(match file.content(db) {
+        Content::Text(..) => return None,
+        Content::NotText(readable) => rules::NOT_TEXT.at(
+            start.at(Span::new(readable.len(), readable.len())),
+            format!("`{name}` must be UTF-8, and the next character is in another encoding"),
+            "save the file as UTF-8",
+        ),
+        Content::Unread(ReadFault::TooLarge) => rules::PAST_LIMIT.at(
+            start,
+            format!("`{name}` is larger than the limit of 16 MiB"),
+            "split it, or make it smaller",
+        ),
+        Content::Unread(ReadFault::Missing) => {
+            rules::UNREADABLE_FILE.at(start, format!("`{name}` does not exist"), "restore the file")
+        }
+        Content::Unread(ReadFault::Other(why)) => rules::UNREADABLE_FILE.at(
+            start,
+            format!("`{name}` cannot be read: {why}"),
+            "make it a plain file that you may read",
+        ),
+    })
+}
+
+fn split(db: &dyn Db, file: File) -> Result<(Span, Span), Box<Diagnostic>> {
+    let text = file.text(db);
+    if file.name(db) != SPEC_FILE {
+        return Ok((Span::new(0, text.len()), Span::default()));
+    }
+    let at = |span| Loc::in_file(file, span);
+    let parts = front_matter::split(text).map_err(|missing| match missing {
+        Missing::Opening(line) if line.of(text).starts_with("---\r") => rules::NO_FRONT_MATTER.at(
+            at(Span { end: line.start + 3, ..line }),
+            "the lines of this file end in a carriage return alone, so it reads as one line",
+            "save it with LF or CRLF line ends",
+        ),
+        Missing::Opening(line) => rules::NO_FRONT_MATTER.at(
+            at(line),
+            "this spec has no front matter: its first line is not `---`",
+            "start the file with a line of `---`, then its fields, then another `---`; `ziac new` writes an example",
+        ),
+        Missing::Closing(line) => rules::NO_FRONT_MATTER.at(
+            at(line),
+            "the front matter that opens here is never closed",
+            "add a line of `---`, with no indent, after the last field",
+        ),
+    })?;
+    match stray_field(text, parts.body) {
+        None => Ok((parts.front, parts.body)),
+        Some(field) => Err(Box::new(
+            rules::STRAY_DELIMITER
+                .at(
+                    at(field),
+                    format!("`{}` comes after a second `---`, so it would be prose and not a control", field.of(text)),
+                    "remove the `---` above it",
+                )
+                .related(at(parts.closer), "this `---` ends the front matter")
+                .field(field.of(text)),
+        )),
+    }
+}
+
+/// A field that opens the body. Where a later `---` was meant to close the fields, comments may come first.
+fn stray_field(text: &str, body: Span) -> Option<Span> {
+    let mut lines = body.of(text).lines().filter(|line| !line.trim().is_empty()).peekable();
+    let after_comment = lines.peek()?.trim_start().starts_with('#');
+    let line = lines.find(|line| !line.trim_start().starts_with('#'))?;
+    let (name, _) = line.split_once(':')?;
+    let is_field = LAYER.field(&[name]).is_some() || (name.starts_with("x-") && !name.contains(' '));
+    let start = line.as_ptr().addr() - text.as_ptr().addr();
+    (is_field && (!after_comment || lines.any(|line| line.trim_end() == "---")))
+        .then(|| Span::new(start, start + name.len()))
+}

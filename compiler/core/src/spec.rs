@@ -1,0 +1,116 @@
+//! A resolved spec with its records indexed by id, as the gates read it.
+
+use rustc_hash::FxHashMap;
+
+use crate::compose::Composed;
+use crate::fields::Names;
+use crate::suggest::{Suggestion, suggest};
+use crate::types::Types;
+use crate::{Db, File, Item};
+
+pub struct Spec<'db> {
+    pub db: &'db dyn Db,
+    /// The last layer.
+    pub layer: File,
+    pub composed: &'db Composed,
+    pub root: &'db Item,
+    pub types: Types<'db>,
+    tables: [Table<'db>; 8],
+}
+
+/// The valid records of one list, sorted by id.
+pub struct Table<'db> {
+    pub records: &'db [Item],
+    /// False where a record could not be read, so that an unknown name may be that record's.
+    pub is_complete: bool,
+    index: FxHashMap<&'db str, usize>,
+}
+
+impl<'db> Spec<'db> {
+    pub fn new(db: &'db dyn Db, layer: File, composed: &'db Composed) -> Self {
+        let root = &composed.root;
+        let tables = Names::ALL.map(|names| Table::new(root.at(names.path())));
+        Self { db, layer, composed, root, types: Types::new(&composed.types.definitions), tables }
+    }
+
+    pub fn table(&self, names: Names) -> &Table<'db> {
+        &self.tables[names as usize]
+    }
+
+    pub fn all(&self, names: Names) -> &'db [Item] {
+        self.table(names).records
+    }
+
+    pub fn find(&self, names: Names, id: &str) -> Option<&'db Item> {
+        let table = self.table(names);
+        table.position(id).map(|index| &table.records[index])
+    }
+
+    /// The record that a field of `record` names.
+    pub fn named(&self, names: Names, record: &Item, field: &str) -> Option<&'db Item> {
+        self.find(names, record.text_of(field)?)
+    }
+
+    /// A layer's place in the chain, the horizontal's being 0.
+    pub fn depth(&self, layer: File) -> usize {
+        self.composed.layers.iter().position(|known| *known == layer).unwrap_or_default()
+    }
+
+    pub fn checker(&self) -> Option<&'db Item> {
+        self.root.at(&["loop", "checker"])
+    }
+
+    pub fn has_graph(&self) -> bool {
+        self.root.get("graph").is_some()
+    }
+}
+
+impl<'db> Table<'db> {
+    pub fn new(list: Option<&'db Item>) -> Self {
+        let all = list.map_or(&[][..], Item::elements);
+        // Invalid records have no id, so they sort first.
+        let records = &all[all.partition_point(Item::is_invalid)..];
+        let is_complete = records.len() == all.len() && !list.is_some_and(Item::is_invalid);
+        Self { records, is_complete, index: records.iter().map(Item::id).zip(0..).collect() }
+    }
+
+    pub fn has(&self, id: &str) -> bool {
+        self.index.contains_key(id)
+    }
+
+    /// A near miss is read as the id that it stands for.
+    pub fn position(&self, id: &str) -> Option<usize> {
+        self.index.get(id).copied().or_else(|| {
+            let meant = self.ids().filter(|known| crate::suggest::is_near_miss(id, known));
+            self.index.get(suggest(id, meant).filter(|it| matches!(it, Suggestion::Meant(_)))?.name()).copied()
+        })
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = &'db str> + use<'db> {
+        self.records.iter().map(Item::id)
+    }
+}
+
+/// Whether each call of a tool waits for a person.
+pub fn needs_approval(tool: &Item) -> bool {
+    tool.is("approval", "required")
+}
+
+pub fn is_irreversible(tool: &Item) -> bool {
+    tool.is("effect", "irreversible")
+}
+
+/// The places where a node names its tools.
+pub fn tool_names(node: &Item) -> impl Iterator<Item = &Item> + Clone {
+    let only = node.get("tool");
+    let listed = node.list("tools").iter().filter(move |name| only.is_none_or(|only| only.data != name.data));
+    only.into_iter().chain(listed)
+}
+
+/// The places that say what a node `reads` or `writes`: its own list, or else those of its tools.
+pub fn accesses<'item>(node: &'item Item, field: &str, tool: impl Fn(&str) -> Option<&'item Item>) -> Vec<&'item Item> {
+    match node.get(field) {
+        Some(own) => own.elements().iter().collect(),
+        None => tool_names(node).filter_map(|name| tool(name.text()?)).flat_map(|tool| tool.list(field)).collect(),
+    }
+}
