@@ -1,1 +1,32 @@
-fn main() {}
+//! The `ziac` command line. Commands are thin: they parse flags, call a crate, and print.
+
+mod commands;
+mod render;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// A compiler for AI workers: checks a layered spec, and builds a worker that enforces its limits in code.
+#[derive(Parser)]
+#[command(name = "ziac", version, after_help = "Example:\n  ziac check examples")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Check(commands::check::Check),
+    Resolve(commands::resolve::Resolve),
+}
+
+fn main() -> ExitCode {
+    match Cli::parse().command {
+        Command::Check(command) => command.run(),
+        Command::Resolve(command) => command.run(),
+    }
+}

@@ -67,7 +67,11 @@ pub fn chain(db: &dyn Db, layer: File) -> Chain {
         layers.push(current);
     };
     layers.reverse();
-    Chain { layers, is_whole: outcome.is_ok(), diagnostics: outcome.err().flatten().into_iter().map(|it| *it).collect() }
+    Chain {
+        layers,
+        is_whole: outcome.is_ok(),
+        diagnostics: outcome.err().flatten().into_iter().map(|it| *it).collect(),
+    }
 }
 
 /// Holds nothing where the cause is reported by reading the layer.
@@ -93,7 +97,8 @@ fn parent(db: &dyn Db, layer: File, project: File) -> Result<File, Stop> {
         None => {
             let source = git_parent(db, layer).ok_or(None)?;
             let Some(folder) = db.fetched(project.folder(db), &source) else {
-                let message = format!("there is no verified copy of {} at {}", quoted(&source.git), quoted(&source.rev));
+                let message =
+                    format!("there is no verified copy of {} at {}", quoted(&source.git), quoted(&source.rev));
                 return stop(rules::PARENT_NOT_FETCHED.at(extends.loc, message, "run `ziac lock` to fetch it"));
             };
             folder
@@ -112,12 +117,14 @@ fn no_parent(db: &dyn Db, extends: &Item, folder: &Path) -> Diagnostic {
     let written = extends.text().unwrap_or_default();
     let fault = |message: String, action: &str| rules::BAD_PARENT.at(extends.name_loc(), message, action);
     if !written.starts_with('.') && (written.contains('@') || written.eq_ignore_ascii_case("horizontal")) {
-        let message = format!("{} is not a version that this ziac has; nothing resolves to the latest", quoted(written));
+        let message =
+            format!("{} is not a version that this ziac has; nothing resolves to the latest", quoted(written));
         return fault(message, &format!("write `{HORIZONTAL}`, or a relative folder")).replace(HORIZONTAL, false);
     }
     if let Some(folder) = written.strip_suffix(SPEC_FILE) {
         let folder = folder.trim_end_matches(['/', '\\']);
-        return fault("`extends` names a file, not its folder".into(), &format!("write `{folder}`")).replace(folder, true);
+        return fault("`extends` names a file, not its folder".into(), &format!("write `{folder}`"))
+            .replace(folder, true);
     }
     let name = folder.file_name().and_then(|name| name.to_str()).unwrap_or_default();
     let siblings = db.list(folder.parent().unwrap_or(folder)).iter().filter(|it| it.is_folder && it.name != name);
@@ -175,7 +182,8 @@ fn repeated_package(db: &dyn Db, lowest_first: &[File]) -> Result<(), Stop> {
         if let Some(name) = id.text()
             && let Some(other) = ids[index + 1..].iter().find(|other| other.text() == Some(name))
         {
-            let fault = rules::DUPLICATE_ID.at(id.loc, format!("a parent also has the id `{name}`"), "choose another id");
+            let fault =
+                rules::DUPLICATE_ID.at(id.loc, format!("a parent also has the id `{name}`"), "choose another id");
             return stop(fault.related(other.loc, "the parent's id"));
         }
     }

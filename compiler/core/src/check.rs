@@ -10,9 +10,7 @@ use crate::{Db, Diagnostic, File, config, secrets};
 /// The build configurations beside a layer, by name.
 pub fn configurations(db: &dyn Db, layer: File) -> Vec<File> {
     let folder = layer.folder(db);
-    let is_config = |name: &str| name.ends_with(config::SUFFIX) && !name.starts_with('.');
-    let entries = db.list(folder).iter().filter(|entry| !entry.is_folder && is_config(&entry.name));
-    entries.map(|entry| db.file(&folder.join(entry.name.as_str()))).collect()
+    config::among(db.list(folder)).map(|name| db.file(&folder.join(name))).collect()
 }
 
 /// `configs` are the configurations to check with it. One fault may come more than once.

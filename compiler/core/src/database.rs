@@ -170,7 +170,8 @@ impl Database {
                 listing.set_entries(self).to(entries);
             }
         }
-        let links = inputs.links.entries().map(|((base, path), input)| (input, Some(inputs.disk.resolve(&base, &path))));
+        let links =
+            inputs.links.entries().map(|((base, path), input)| (input, Some(inputs.disk.resolve(&base, &path))));
         let packages = inputs.packages.entries().map(|((from, git), input)| (input, inputs.disk.fetched(&from, &git)));
         for (destination, path) in links.chain(packages) {
             if *destination.path(self) != path {
@@ -197,7 +198,9 @@ impl Database {
     fn load_listing(&self, folder: &Path) -> Vec<DiskEntry> {
         let Ok(inside) = folder.strip_prefix(HORIZONTAL) else { return self.inputs.disk.list(folder) };
         let paths = BUILT_IN.iter().map(|(name, _)| Path::new(name)).filter(|path| path.parent() == Some(inside));
-        paths.filter_map(|path| Some(DiskEntry { name: path.file_name()?.to_str()?.into(), is_folder: false })).collect()
+        paths
+            .filter_map(|path| Some(DiskEntry { name: path.file_name()?.to_str()?.into(), is_folder: false }))
+            .collect()
     }
 }
 

@@ -94,6 +94,19 @@ impl Item {
         path.iter().try_fold(self, |item, name| item.get(name))
     }
 
+    /// The place of a field path such as `tools[send].kind`, or of the nearest field above it that exists.
+    pub fn place_of(&self, path: &str) -> Loc {
+        let (mut item, mut loc) = (self, self.loc);
+        for name in path.split(['.', '[', ']']).filter(|name| !name.is_empty()) {
+            let member = item.member(name).map(|member| (&member.item, member.key_loc()));
+            let Some(next) = member.or_else(|| item.record(name).map(|record| (record, record.id_loc()))) else {
+                break;
+            };
+            (item, loc) = next;
+        }
+        loc
+    }
+
     /// A copy with one field replaced, or removed.
     pub fn with(&self, name: &str, member: Option<Member>) -> Item {
         let mut members = self.members().to_vec();

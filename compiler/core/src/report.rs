@@ -9,15 +9,24 @@ use serde::Serialize;
 use ziac_syntax::{Node, Span, Value};
 
 use crate::fields::Holds;
+use crate::output::digest::sha256;
 use crate::{Db, Diagnostic, File, Loc, read, rules, secrets, source};
 
 /// Needs no database, so reports from several can be joined.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Report {
     pub diagnostics: Vec<Finding>,
-    /// The text of each file that a finding points into, by its shown name. Secrets are masked byte for byte.
+    /// Each file that a finding points into, by its shown name.
     #[serde(skip)]
-    pub sources: BTreeMap<String, String>,
+    pub sources: BTreeMap<String, Source>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Source {
+    /// Secrets are masked byte for byte.
+    pub text: String,
+    /// Of the true text, so that a fix is applied only to the text that it was made for.
+    pub digest: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -85,7 +94,9 @@ impl Report {
         for (file, (name, _)) in placer.files {
             let unnamed = report.diagnostics.iter().filter(|it| it.code == "E-SECRET" && it.span.file == name);
             let text = secrets::mask_ranges(file.text(db), unnamed.map(|it| it.span.bytes.clone()));
-            report.sources.insert(name, secrets::mask(&text).into_owned());
+            report
+                .sources
+                .insert(name, Source { text: secrets::mask(&text).into_owned(), digest: sha256(file.text(db)) });
         }
         report.settle();
         report
@@ -161,10 +172,18 @@ impl Placer<'_> {
             field: masked(&diagnostic.field.clone().unwrap_or_else(|| field_at(self.db, diagnostic.loc))),
             action: masked(&diagnostic.action),
             span: self.place(diagnostic.loc),
-            related: diagnostic.related.iter().map(|(loc, note)| Note { message: masked(note), span: self.place(*loc) }).collect(),
+            related: diagnostic
+                .related
+                .iter()
+                .map(|(loc, note)| Note { message: masked(note), span: self.place(*loc) })
+                .collect(),
             fix: fix.map(|fix| Repair {
                 safe: fix.safe,
-                edits: fix.edits.iter().map(|(loc, text)| Edit { span: self.place(*loc), text: text.clone() }).collect(),
+                edits: fix
+                    .edits
+                    .iter()
+                    .map(|(loc, text)| Edit { span: self.place(*loc), text: text.clone() })
+                    .collect(),
             }),
             witness: diagnostic.witness.as_ref().filter(|witness| is_clean(&witness.to_string())).map(Into::into),
         }
@@ -194,7 +213,9 @@ pub fn field_at(db: &dyn Db, loc: Loc) -> String {
         Some((piece, _)) => (&source::syntax(db, piece).root, loc.span.start),
         None if is_spec => {
             let (pieces, at) = (&source::layout(db, loc.file).pieces, i64::from(loc.span.start));
-            let Some((piece, shift)) = pieces.iter().find(|(it, shift)| at < shift + it.text(db).len() as i64) else { return String::new() };
+            let Some((piece, shift)) = pieces.iter().find(|(it, shift)| at < shift + it.text(db).len() as i64) else {
+                return String::new();
+            };
             (&source::syntax(db, *piece).root, (at - shift).max(0) as u32)
         }
         None if [".json", ".yaml", ".yml"].iter().any(|suffix| name.ends_with(suffix)) => {
@@ -211,12 +232,16 @@ fn path_to(root: &Node, offset: u32) -> String {
     loop {
         if let Value::List(elements) = &node.value {
             let index = elements.partition_point(|element| element.span.start <= offset).saturating_sub(1);
-            let Some(element) = elements.get(index).filter(|it| holds(it.span) && !it.entries().is_empty()) else { return path };
+            let Some(element) = elements.get(index).filter(|it| holds(it.span) && !it.entries().is_empty()) else {
+                return path;
+            };
             let id = ["id", "name", "identity"].into_iter().find_map(|key| element.get(key)?.text());
             path += &format!("[{}]", id.map_or_else(|| index.to_string(), |id| id.to_string()));
             node = element;
         }
-        let Some(entry) = node.entries().iter().find(|entry| holds(entry.key_span) || holds(entry.node.span)) else { return path };
+        let Some(entry) = node.entries().iter().find(|entry| holds(entry.key_span) || holds(entry.node.span)) else {
+            return path;
+        };
         path += if path.is_empty() { "" } else { "." };
         path += &entry.key;
         node = &entry.node;

@@ -97,7 +97,7 @@ pub fn mask_ranges(text: &str, ranges: impl IntoIterator<Item = Range<usize>>) -
 }
 
 #[salsa::tracked(returns(deref))]
-pub(crate) fn in_file(db: &dyn Db, file: File) -> Vec<Diagnostic> {
+pub fn in_file(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     let report = |secret: Secret| {
         rules::SECRET_FOUND.at(
             Loc::in_file(file, secret.range.into()),

@@ -15,7 +15,9 @@ pub(crate) fn diagnose(text: &str, error: &ScanError) -> Fault {
     let previous = above.iter().rfind(|line| !matches!(line.text.trim().chars().next(), None | Some('#')));
     let character = Span::new(at, text.ceil_char_boundary(at + 1));
 
-    if let Some(fault) = line.odd_indentation().or_else(|| previous?.odd_indentation()) {
+    // The library marks the start of the value that it was reading, which can be a line above the slip.
+    let next = Line::all(text).find(|line| line.start > at && !line.text.is_empty());
+    if let Some(fault) = [Some(&line), previous, next.as_ref()].into_iter().flatten().find_map(Line::odd_indentation) {
         return fault;
     }
     let (span, kind) = match error.kind() {

@@ -68,7 +68,9 @@ impl<'db> Merger<'db> {
         for change in changes {
             let field = &fields[usize::from(change.slot)];
             self.set(&mut members, change, |merger, old| match old {
-                Some(old) => merger.within(field.name, |merger| merger.value(field, Before::Set(old), &change.item, None)),
+                Some(old) => {
+                    merger.within(field.name, |merger| merger.value(field, Before::Set(old), &change.item, None))
+                }
                 None => Some(change.item.clone()),
             });
             if field.name == "tools" {
@@ -79,7 +81,12 @@ impl<'db> Merger<'db> {
     }
 
     /// `decide` gives the new value, or nothing where the old one stands.
-    fn set(&mut self, members: &mut Vec<Member>, change: &Member, decide: impl FnOnce(&mut Self, Option<&Item>) -> Option<Item>) {
+    fn set(
+        &mut self,
+        members: &mut Vec<Member>,
+        change: &Member,
+        decide: impl FnOnce(&mut Self, Option<&Item>) -> Option<Item>,
+    ) {
         let index = members.iter().position(|member| member.name == change.name);
         let Some(item) = decide(self, index.map(|index| &members[index].item)) else { return };
         match index {
@@ -116,9 +123,17 @@ impl<'db> Merger<'db> {
     }
 
     /// A child sets a field that the inherited record leaves out.
-    fn absent(&mut self, fields: &'static [Field], field: &'static Field, record: &Item, patch: &Item, child: &Item) -> Option<Item> {
+    fn absent(
+        &mut self,
+        fields: &'static [Field],
+        field: &'static Field,
+        record: &Item,
+        patch: &Item,
+        child: &Item,
+    ) -> Option<Item> {
         let is_foreign = field.applies(fields, record) == Some(false);
-        let completes = matches!(field.name, "action" | "tool") && record.get("action").or(record.get("tool")).is_none();
+        let completes =
+            matches!(field.name, "action" | "tool") && record.get("action").or(record.get("tool")).is_none();
         let default = match field.absent {
             // The gate on foreign fields reports that one.
             _ if is_foreign || completes => return Some(child.clone()),
@@ -151,7 +166,13 @@ impl<'db> Merger<'db> {
     }
 
     /// The merged value, or nothing where the parent's stands.
-    fn value(&mut self, field: &'static Field, before: Before<'_>, child: &Item, record: Option<&Item>) -> Option<Item> {
+    fn value(
+        &mut self,
+        field: &'static Field,
+        before: Before<'_>,
+        child: &Item,
+        record: Option<&Item>,
+    ) -> Option<Item> {
         if child.is_invalid() {
             return Some(child.clone());
         }
@@ -176,7 +197,9 @@ impl<'db> Merger<'db> {
         let mut records: Vec<Item> = parent.elements().iter().filter(untouched).cloned().collect();
         for change in child.elements() {
             records.push(match parent.record(change.id()).filter(|_| !change.is_invalid()) {
-                Some(old) => self.within(&format!("[{}]", old.id()), |merger| merger.object(fields, old, change, Some(old))),
+                Some(old) => {
+                    self.within(&format!("[{}]", old.id()), |merger| merger.object(fields, old, change, Some(old)))
+                }
                 None => change.clone(),
             });
         }
@@ -188,7 +211,9 @@ impl<'db> Merger<'db> {
         let mut members = parent.members().to_vec();
         for change in child.members() {
             self.set(&mut members, change, |merger, old| match old {
-                Some(old) => merger.within(&change.name, |merger| merger.leaf(field, shape, Before::Set(old), &change.item)),
+                Some(old) => {
+                    merger.within(&change.name, |merger| merger.leaf(field, shape, Before::Set(old), &change.item))
+                }
                 None => Some(change.item.clone()),
             });
         }
@@ -224,7 +249,14 @@ impl<'db> Merger<'db> {
         canonical(shape, parent) == canonical(shape, child)
     }
 
-    fn changed(&mut self, field: &'static Field, shape: &'static Shape, before: Before<'_>, parent: &Item, child: &Item) -> Option<Item> {
+    fn changed(
+        &mut self,
+        field: &'static Field,
+        shape: &'static Shape,
+        before: Before<'_>,
+        parent: &Item,
+        child: &Item,
+    ) -> Option<Item> {
         match (field.merge, &parent.data, &child.data) {
             (Merge::Subset | Merge::Overlap, Data::Null, _) => Some(child.clone()),
             (Merge::Subset | Merge::Overlap, _, Data::Null) => self.opened(before, child),
@@ -250,12 +282,21 @@ impl<'db> Merger<'db> {
                 fit => self.type_widened(fit, before, child),
             },
             (Merge::Tighten | Merge::TightenOrReplace, _, Data::Bool(false)) => Some(child.clone()),
-            (Merge::Tighten, Data::Text(old), Data::Text(new)) if rank(shape, new) > rank(shape, old) => Some(child.clone()),
+            (Merge::Tighten, Data::Text(old), Data::Text(new)) if rank(shape, new) > rank(shape, old) => {
+                Some(child.clone())
+            }
             _ => self.forbidden(field, before, child),
         }
     }
 
-    fn subset<'set>(&mut self, field: &Field, shape: &Shape, before: Before<'_>, parent: &'set Item, child: &'set Item) -> Option<Item> {
+    fn subset<'set>(
+        &mut self,
+        field: &Field,
+        shape: &Shape,
+        before: Before<'_>,
+        parent: &'set Item,
+        child: &'set Item,
+    ) -> Option<Item> {
         let is_regions = matches!(shape, Shape::Set(Shape::Region));
         let meaning = |names: Vec<&'set str>| -> BTreeSet<&'set str> {
             if is_regions { codes::countries(names) } else { names.into_iter().collect() }

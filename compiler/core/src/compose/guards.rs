@@ -5,20 +5,21 @@ use ziac_syntax::Text;
 
 use super::Composed;
 use crate::chain::layer_and_owner;
-use crate::config::stores::Aliases;
+use crate::config::stores::{Aliases, NO_ALIASES};
 use crate::spec::{accesses, needs_approval, tool_names};
 use crate::{Data, Db, Diagnostic, File, Item, Loc, rules};
 
 pub(super) fn enforce(db: &dyn Db, layer: File, parent: &Composed, result: &mut Composed) {
     apply_allowlist(db, layer, parent, result);
-    let guards = Guards::new(db, layer, parent, &Aliases::NONE);
+    let guards = Guards::new(db, layer, parent, &NO_ALIASES);
     let refused = guards.tools(result);
     if !refused.is_empty() {
         let fate = |tool: &Item| match refused.iter().any(|(name, _)| name == tool.id()) {
             true => parent.tool(tool.id()).map(|_| unjudged(&unjudged(tool, "writes"), "permissions")),
             false => Some(tool.clone()),
         };
-        result.root = result.root.changing("tools", |tools| Data::List(tools.elements().iter().filter_map(fate).collect()));
+        result.root =
+            result.root.changing("tools", |tools| Data::List(tools.elements().iter().filter_map(fate).collect()));
     }
     for (name, fault) in refused {
         result.rejected_tools.push(name);
@@ -29,7 +30,9 @@ pub(super) fn enforce(db: &dyn Db, layer: File, parent: &Composed, result: &mut 
         result.change_nodes(|node| match (refused.iter().any(|(id, _)| id == node.id()), guards.old_node(node)) {
             (false, _) => node.clone(),
             (true, None) => unjudged(node, "writes"),
-            (true, Some(old)) => node.with("tools", old.member("tools").cloned()).with("writes", old.member("writes").cloned()),
+            (true, Some(old)) => {
+                node.with("tools", old.member("tools").cloned()).with("writes", old.member("writes").cloned())
+            }
         });
     }
     result.diagnostics.extend(refused.into_iter().map(|(_, fault)| fault));
@@ -60,14 +63,20 @@ fn apply_allowlist(db: &dyn Db, layer: File, parent: &Composed, result: &mut Com
             Some(inherited) => {
                 let (child, setter) = (layer_and_owner(db, layer), layer_and_owner(db, inherited.loc.file));
                 let message = format!("{child} declares the tool `{name}`, which {setter} does not allow");
-                let fault = rules::TOOL_NOT_ALLOWED.at(tool.id_loc(), message, "remove it, or have it added to `allowed_tools`");
+                let fault = rules::TOOL_NOT_ALLOWED.at(
+                    tool.id_loc(),
+                    message,
+                    "remove it, or have it added to `allowed_tools`",
+                );
                 result.diagnostics.push(fault.related(inherited.loc, "only these tools are allowed"));
                 result.rejected_tools.push(name.into());
             }
             None => drop(result.removed_tools.insert(name.into(), allowed.loc)),
         }
     }
-    result.root = result.root.changing("tools", |tools| Data::List(tools.elements().iter().filter(|it| is_allowed(it)).cloned().collect()));
+    result.root = result
+        .root
+        .changing("tools", |tools| Data::List(tools.elements().iter().filter(|it| is_allowed(it)).cloned().collect()));
 }
 
 struct Guards<'spec> {
@@ -108,21 +117,29 @@ impl<'spec> Guards<'spec> {
 
     /// The guarded resources that a write to `resource` changes.
     fn guarded<'own>(&'own self, resource: &'own Item) -> impl Iterator<Item = &'own str> {
-        resource.text().into_iter().flat_map(|name| self.aliases.touched(name)).filter(|it| self.resources.contains_key(it))
+        resource
+            .text()
+            .into_iter()
+            .flat_map(|name| self.aliases.touched(name))
+            .filter(|it| self.resources.contains_key(it))
     }
 
     fn tools(&self, result: &Composed) -> Vec<(Text, Diagnostic)> {
         let judge = |tool: &Item| {
             let loosened = self.is_own(tool, "approval") && tool.is("approval", "none");
-            let at = |item: &Item| if item.loc.file == self.layer { item.loc } else { tool.get("approval").map_or(item.loc, |it| it.loc) };
+            let at = |item: &Item| {
+                if item.loc.file == self.layer { item.loc } else { tool.get("approval").map_or(item.loc, |it| it.loc) }
+            };
             if (loosened || self.is_own(tool, "writes"))
-                && let Some((write, guarded)) = tool.list("writes").iter().find_map(|it| Some((it, self.guarded(it).next()?)))
+                && let Some((write, guarded)) =
+                    tool.list("writes").iter().find_map(|it| Some((it, self.guarded(it).next()?)))
             {
                 return Some(self.guarded_write(at(write), &format!("the tool `{}`", tool.id()), write, guarded));
             }
             let needs_none = tool.is("approval", "none") && (loosened || self.is_own(tool, "permissions"));
             let only_approved = |item: &Item| *self.permissions.get(item.text()?)?;
-            let (permission, loc) = tool.list("permissions").iter().find_map(|it| Some((it, only_approved(it).filter(|_| needs_none)?)))?;
+            let (permission, loc) =
+                tool.list("permissions").iter().find_map(|it| Some((it, only_approved(it).filter(|_| needs_none)?)))?;
             let message = format!(
                 "{} gives {} to `{}`, which needs no approval, but {} gives it only to tools that do",
                 layer_and_owner(self.db, self.layer),
@@ -130,10 +147,15 @@ impl<'spec> Guards<'spec> {
                 tool.id(),
                 layer_and_owner(self.db, loc.file),
             );
-            let fault = rules::GUARDED_PERMISSION.at(at(permission), message, "write `approval: required`, or drop the permission");
+            let fault = rules::GUARDED_PERMISSION.at(
+                at(permission),
+                message,
+                "write `approval: required`, or drop the permission",
+            );
             Some(fault.related(loc, "this tool needs approval"))
         };
-        let tools = if self.resources.is_empty() && self.permissions.is_empty() { &[] } else { result.root.list("tools") };
+        let tools =
+            if self.resources.is_empty() && self.permissions.is_empty() { &[] } else { result.root.list("tools") };
         tools.iter().filter_map(|tool| Some((tool.id().into(), judge(tool)?))).collect()
     }
 
@@ -143,11 +165,14 @@ impl<'spec> Guards<'spec> {
             // A tool that is unknown, gone or refused has its own error.
             let tools: Vec<&Item> = tool_names(node).map(|name| result.tool(name.text()?)).collect::<Option<_>>()?;
             let is_guarded_by_own_tool = |resource: &str| {
-                let writes_it = |tool: &Item| tool.names("writes").any(|name| self.aliases.touched(name).any(|it| it == resource));
+                let writes_it =
+                    |tool: &Item| tool.names("writes").any(|name| self.aliases.touched(name).any(|it| it == resource));
                 tools.iter().any(|tool| needs_approval(tool) && writes_it(tool))
             };
             let writes = accesses(node, "writes", |name| result.tool(name));
-            let (write, guarded) = writes.into_iter().find_map(|it| Some((it, self.guarded(it).find(|it| !is_guarded_by_own_tool(it))?)))?;
+            let (write, guarded) = writes
+                .into_iter()
+                .find_map(|it| Some((it, self.guarded(it).find(|it| !is_guarded_by_own_tool(it))?)))?;
             let at = if self.is_own(node, "writes") { write.loc } else { changed.loc };
             Some(self.guarded_write(at, &format!("the node `{}`", node.id()), write, guarded))
         };
@@ -159,7 +184,9 @@ impl<'spec> Guards<'spec> {
         let (loc, tool) = self.resources.get(guarded).copied().unwrap_or((at, None));
         let (child, setter) = (layer_and_owner(self.db, self.layer), layer_and_owner(self.db, loc.file));
         let (note, action) = match tool {
-            Some(tool) => (format!("`{tool}` writes it, and needs approval"), format!("write it only through `{tool}`")),
+            Some(tool) => {
+                (format!("`{tool}` writes it, and needs approval"), format!("write it only through `{tool}`"))
+            }
             None => ("it is the loop's spine".into(), "write to another resource".into()),
         };
         let message = format!("{child} lets {writer} write `{guarded}`, which {setter} guards");

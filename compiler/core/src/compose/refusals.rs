@@ -12,14 +12,20 @@ use crate::words::{all_of, quoted};
 use crate::{Data, Diagnostic, Item, Loc};
 
 impl Merger<'_> {
-    pub(super) fn widened<'name>(&mut self, at: Loc, added: impl Iterator<Item = &'name str>, before: Before<'_>) -> Option<Item> {
+    pub(super) fn widened<'name>(
+        &mut self,
+        at: Loc,
+        added: impl Iterator<Item = &'name str>,
+        before: Before<'_>,
+    ) -> Option<Item> {
         let added = all_of(added);
         let message = format!("adds {added} to `{}`, which {} does not allow", self.path, self.setter(before));
         self.refuse(&rules::SET_WIDENED, at, before, message, format!("remove {added}"))
     }
 
     pub(super) fn opened(&mut self, before: Before<'_>, child: &Item) -> Option<Item> {
-        let message = format!("sets `{}` to null, which allows anything, but {} limits it", self.path, self.setter(before));
+        let message =
+            format!("sets `{}` to null, which allows anything, but {} limits it", self.path, self.setter(before));
         self.refuse(&rules::SET_WIDENED, child.loc, before, message, "remove this field to inherit the limit".into())
     }
 
@@ -49,14 +55,16 @@ impl Merger<'_> {
 
     pub(super) fn other_currency(&mut self, before: Before<'_>, child: &Item) -> Option<Item> {
         let (old, setter) = (self.old(before), self.setter(before));
-        let message = format!("gives `{}` as {}, which cannot be compared with the {old} of {setter}", self.path, shown(child));
+        let message =
+            format!("gives `{}` as {}, which cannot be compared with the {old} of {setter}", self.path, shown(child));
         self.refuse(&rules::CURRENCY_MISMATCH, child.loc, before, message, "use the parent's currency".into())
     }
 
     pub(super) fn type_widened(&mut self, fit: Fit, before: Before<'_>, child: &Item) -> Option<Item> {
         let (why, witness) = match fit {
             Fit::Breaks(mismatch) => {
-                let part = if mismatch.path.is_empty() { "it".into() } else { quoted(&Spelled(&mismatch.path).to_string()) };
+                let part =
+                    if mismatch.path.is_empty() { "it".into() } else { quoted(&Spelled(&mismatch.path).to_string()) };
                 (format!("{part} {}; the parent {}", mismatch.given, mismatch.taken), Some(mismatch.witness))
             }
             Fit::Undecided(why) => (format!("it is not proven to accept no more, because {why}"), None),
@@ -64,7 +72,8 @@ impl Merger<'_> {
         };
         let message = format!("widens `{}` beyond what {} set: {why}", self.path, self.setter(before));
         let action = "keep every limit of the parent's type, and only add to them".into();
-        self.diagnostics.push(Diagnostic { witness, ..self.fault(&rules::TYPE_WIDENED, child.loc, before, message, action) });
+        self.diagnostics
+            .push(Diagnostic { witness, ..self.fault(&rules::TYPE_WIDENED, child.loc, before, message, action) });
         None
     }
 
@@ -74,7 +83,9 @@ impl Merger<'_> {
         let parent = layer_id(self.db, Self::parent_loc(before).file);
         let (rule, way_out) = match field.merge {
             Merge::Tighten => (&rules::CONTROL_WEAKENED, String::new()),
-            Merge::TightenOrReplace => (&rules::CONTROL_WEAKENED, format!(", or have `{parent}` list it in `overridable`")),
+            Merge::TightenOrReplace => {
+                (&rules::CONTROL_WEAKENED, format!(", or have `{parent}` list it in `overridable`"))
+            }
             Merge::Replaceable => (&rules::NOT_REPLACEABLE, format!(", or have `{parent}` list it in `overridable`")),
             Merge::Control => (&rules::CONTROL_CHANGED, format!(", or have it changed in `{parent}`")),
             Merge::Owned => (&rules::RULE_REWRITTEN, ", and put your own rule under a new id".into()),
@@ -117,7 +128,14 @@ impl Merger<'_> {
         rule.at(at, message, action).related(Self::parent_loc(before), note).field(&self.path)
     }
 
-    fn refuse(&mut self, rule: &'static Rule, at: Loc, before: Before<'_>, message: String, action: String) -> Option<Item> {
+    fn refuse(
+        &mut self,
+        rule: &'static Rule,
+        at: Loc,
+        before: Before<'_>,
+        message: String,
+        action: String,
+    ) -> Option<Item> {
         self.diagnostics.push(self.fault(rule, at, before, message, action));
         None
     }

@@ -40,7 +40,8 @@ pub(super) fn update(
             (_, Some(Offer::Refused)) => {}
             (_, Some(Offer::Kept)) => {
                 let fixed = field_at(&parent.root, steps).and_then(|(_, old)| old).map_or(entry.loc, |old| old.loc);
-                let message = format!("{} is not replaceable: {} fixed it", quoted(&path), layer_and_owner(db, fixed.file));
+                let message =
+                    format!("{} is not replaceable: {} fixed it", quoted(&path), layer_and_owner(db, fixed.file));
                 out.push(refuse(message, "remove this entry").related(fixed, "it is set here, and not listed"));
             }
             (_, Some(Offer::TakenOver) | None) => drop(replaceable.insert(path, entry.loc)),
@@ -57,7 +58,9 @@ fn field_at<'item>(root: &'item Item, steps: &[Step]) -> Option<(String, Option<
         match shape {
             Shape::Records(fields) if !path.ends_with(']') => {
                 let unknown = |list: &'item Item| list.elements().first().unwrap_or(list).is_invalid();
-                item = item.and_then(|list| list.record(name).or_else(|| unknown(list).then(|| list.elements().first().unwrap_or(list))));
+                item = item.and_then(|list| {
+                    list.record(name).or_else(|| unknown(list).then(|| list.elements().first().unwrap_or(list)))
+                });
                 (path, merge) = (format!("{path}[{name}]"), fields[0].merge);
                 continue;
             }

@@ -8,7 +8,8 @@ use crate::{Db, Diagnostic, File, Item, rules};
 
 pub(super) fn enforce(db: &dyn Db, layer: File, parent: &Composed, result: &mut Composed) {
     let (Some(before), Some(after)) = (parent.nodes(), result.nodes()) else { return };
-    let judge = |old: &Item| Some((old.id().to_owned(), steers(db, layer, (before, old), (after, after.record(old.id())?))?));
+    let judge =
+        |old: &Item| Some((old.id().to_owned(), steers(db, layer, (before, old), (after, after.record(old.id())?))?));
     let refused: BTreeMap<String, Diagnostic> = before.elements().iter().filter_map(judge).collect();
     if !refused.is_empty() {
         result.change_nodes(|node| match before.record(node.id()).filter(|_| refused.contains_key(node.id())) {
@@ -28,22 +29,32 @@ fn steers(db: &dyn Db, layer: File, before: (&Item, &Item), after: (&Item, &Item
     let (id, child, setter) = (new.id(), layer_and_owner(db, layer), layer_and_owner(db, old.id_loc().file));
     if let Some(join) = new.get("join").filter(|join| join.text() == Some("any")) {
         let message = format!("{child} adds a way into `{id}`, which {setter} runs when any one dependency ran");
-        return Some(rules::DEPENDENCY_STEERS.at(first.loc, message, "remove this dependency").related(join.loc, "it joins here"));
+        return Some(
+            rules::DEPENDENCY_STEERS
+                .at(first.loc, message, "remove this dependency")
+                .related(join.loc, "it joins here"),
+        );
     }
     let known = upstream(before.0, old.names("depends_on"));
     added.find_map(|dependency| {
         let reached = upstream(after.0, dependency.text());
         // A dependency on its own descendant is a cycle, which the graph's gate reports.
         let is_new = |name: &str| !known.contains_key(name) && !reached.contains_key(id);
-        let (branch, when) = reached.iter().find_map(|(name, node)| Some((name, node.member("when").filter(|_| is_new(name))?)))?;
-        let message = format!("{child} puts `{id}` behind the branch `{branch}`, so a step of {setter} could be skipped");
-        let fault = rules::DEPENDENCY_STEERS.at(dependency.loc, message, "depend only on nodes that run whenever this one did");
+        let (branch, when) =
+            reached.iter().find_map(|(name, node)| Some((name, node.member("when").filter(|_| is_new(name))?)))?;
+        let message =
+            format!("{child} puts `{id}` behind the branch `{branch}`, so a step of {setter} could be skipped");
+        let fault =
+            rules::DEPENDENCY_STEERS.at(dependency.loc, message, "depend only on nodes that run whenever this one did");
         Some(fault.related(when.key_loc(), "this can skip it"))
     })
 }
 
 /// The named nodes, and all that they depend on.
-fn upstream<'item>(nodes: &'item Item, from: impl IntoIterator<Item = &'item str>) -> BTreeMap<&'item str, &'item Item> {
+fn upstream<'item>(
+    nodes: &'item Item,
+    from: impl IntoIterator<Item = &'item str>,
+) -> BTreeMap<&'item str, &'item Item> {
     let mut pending: Vec<&str> = from.into_iter().collect();
     let mut reached = BTreeMap::new();
     while let Some(id) = pending.pop() {

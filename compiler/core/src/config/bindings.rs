@@ -26,7 +26,13 @@ pub(super) fn check(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
     build.cover(&["bindings", "actions"], Names::Action, actions, &rules::UNBOUND_STEP, out);
     build.cover(&["bindings", "tools"], Names::Tool, all(Names::Tool), &rules::BAD_BINDING, out);
     build.cover(&["bindings", "resources"], Names::Resource, all(Names::Resource), &rules::BAD_BINDING, out);
-    build.cover(&["bindings", "triggers"], Names::Trigger, started.map(Item::id).collect(), &rules::UNBOUND_TRIGGER, out);
+    build.cover(
+        &["bindings", "triggers"],
+        Names::Trigger,
+        started.map(Item::id).collect(),
+        &rules::UNBOUND_TRIGGER,
+        out,
+    );
     build.cover(&["bindings", "reviewers"], Names::Reviewer, reviewers, &rules::BAD_BINDING, out);
     out.extend(build.bound("tools").iter().filter_map(|entry| tool(build, entry)));
     out.extend(build.bound("triggers").iter().filter_map(|entry| trigger(build, entry)));
@@ -37,7 +43,14 @@ pub(super) fn check(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
 
 impl Build<'_> {
     /// Compares the keys of the map at `path` with the spec's records: each of `needed` must have one.
-    pub(super) fn cover(&self, path: &[&str], names: Names, mut needed: BTreeSet<&str>, missing: &'static Rule, out: &mut Vec<Diagnostic>) {
+    pub(super) fn cover(
+        &self,
+        path: &[&str],
+        names: Names,
+        mut needed: BTreeSet<&str>,
+        missing: &'static Rule,
+        out: &mut Vec<Diagnostic>,
+    ) {
         let (map, table) = (self.root.at(path), self.spec.table(names));
         if map.is_some_and(Item::is_invalid) {
             return;
@@ -47,8 +60,15 @@ impl Build<'_> {
         for entry in entries.iter().filter(|entry| !table.has(&entry.name)) {
             let close = suggest(&entry.name, table.ids().filter(|id| entries.iter().all(|other| other.name != id)));
             close.inspect(|close| _ = needed.remove(close.name()));
-            if table.is_complete && !self.reported.contains(&entry.name) && (names, entry.name.as_str()) != (Names::Role, "grader") {
-                let why = if self.spec.composed.removed_tools.contains_key(&entry.name) { ": `allowed_tools` takes it out" } else { "" };
+            if table.is_complete
+                && !self.reported.contains(&entry.name)
+                && (names, entry.name.as_str()) != (Names::Role, "grader")
+            {
+                let why = if self.spec.composed.removed_tools.contains_key(&entry.name) {
+                    ": `allowed_tools` takes it out"
+                } else {
+                    ""
+                };
                 let message = format!("the spec has no {} `{}`{why}", names.noun(), entry.name);
                 out.push(rules::UNKNOWN_BINDING.at(entry.key_loc(), message, "remove this entry").suggest(close));
             }
@@ -66,16 +86,28 @@ impl Build<'_> {
 
 fn tool(build: &Build<'_>, entry: &Member) -> Option<Diagnostic> {
     let (binding, name) = (&entry.item, &entry.name);
-    let ways: Vec<&Member> = binding.members().iter().filter(|it| matches!(&*it.name, "function" | "url" | "command")).collect();
-    let is_mcp = || build.spec.find(Names::Tool, name).and_then(|tool| tool.get("kind").map_or(Some(false), |it| Some(it.text()? == "mcp")));
+    let ways: Vec<&Member> =
+        binding.members().iter().filter(|it| matches!(&*it.name, "function" | "url" | "command")).collect();
+    let is_mcp = || {
+        build
+            .spec
+            .find(Names::Tool, name)
+            .and_then(|tool| tool.get("kind").map_or(Some(false), |it| Some(it.text()? == "mcp")))
+    };
     let (at, message, action) = match ways[..] {
         _ if binding.is_invalid() => return None,
-        [] => (entry.key_loc(), format!("nothing stands behind the tool `{name}`"), "add `function`, `url` or `command`"),
-        [only] if only.name == "command" && is_mcp() == Some(false) => {
-            (only.key_loc(), format!("`command` starts an MCP server, and `{name}` is not of the kind `mcp`"), "use `function` or `url`")
+        [] => {
+            (entry.key_loc(), format!("nothing stands behind the tool `{name}`"), "add `function`, `url` or `command`")
         }
+        [only] if only.name == "command" && is_mcp() == Some(false) => (
+            only.key_loc(),
+            format!("`command` starts an MCP server, and `{name}` is not of the kind `mcp`"),
+            "use `function` or `url`",
+        ),
         [_] => return None,
-        [first, second, ..] => (second.key_loc(), format!("the tool `{name}` has both `{}` and `{}`", first.name, second.name), "keep one"),
+        [first, second, ..] => {
+            (second.key_loc(), format!("the tool `{name}` has both `{}` and `{}`", first.name, second.name), "keep one")
+        }
     };
     Some(rules::BAD_BINDING.at(at, message, action))
 }
@@ -83,13 +115,18 @@ fn tool(build: &Build<'_>, entry: &Member) -> Option<Diagnostic> {
 fn trigger(build: &Build<'_>, entry: &Member) -> Option<Diagnostic> {
     let (binding, name) = (&entry.item, &entry.name);
     let kind = build.spec.find(Names::Trigger, name)?.text_of("kind")?;
-    let (needs, foreign) = if kind == "schedule" { ("scheduler", ["endpoint", "secrets"]) } else { ("endpoint", ["scheduler", "capacity"]) };
+    let (needs, foreign) = if kind == "schedule" {
+        ("scheduler", ["endpoint", "secrets"])
+    } else {
+        ("endpoint", ["scheduler", "capacity"])
+    };
     if let Some(member) = foreign.into_iter().find_map(|field| binding.member(field)) {
         let message = format!("`{}` does not suit `{name}`, a trigger of the kind `{kind}`", member.name);
         return Some(rules::BAD_BINDING.at(member.key_loc(), message, format!("remove it: this kind takes `{needs}`")));
     }
     let message = format!("the binding of the trigger `{name}` lacks `{needs}`");
-    (kind != "chat" && binding.get(needs).is_none()).then(|| rules::BAD_BINDING.at(entry.key_loc(), message, format!("add `{needs}`")))
+    (kind != "chat" && binding.get(needs).is_none())
+        .then(|| rules::BAD_BINDING.at(entry.key_loc(), message, format!("add `{needs}`")))
 }
 
 fn members(build: &Build<'_>, entry: &Member) -> Option<Diagnostic> {
@@ -101,12 +138,21 @@ fn members(build: &Build<'_>, entry: &Member) -> Option<Diagnostic> {
     }
     let allowed = allowed.filter(|allowed| allowed.is_sound())?;
     let (at, change) = own?.elements().iter().filter(|member| !member.is_invalid()).find_map(|member| {
-        let Some(known) = allowed.record(member.id()) else { return Some((member.id_loc(), format!("adds {}", quoted(member.id())))) };
+        let Some(known) = allowed.record(member.id()) else {
+            return Some((member.id_loc(), format!("adds {}", quoted(member.id()))));
+        };
         let key = member.get("key").filter(|key| key.text().is_some_and(|key| Some(key) != known.text_of("key")))?;
         Some((key.loc, format!("gives {} another key", quoted(member.id()))))
     })?;
-    let message = format!("this configuration {change} in `{name}`, whose members {} set", layer_and_owner(build.spec.db, allowed.loc.file));
-    Some(rules::CONFIG_LOOSENS.at(at, message, "list only the spec's members, as it has them").related(allowed.loc, "the spec's members"))
+    let message = format!(
+        "this configuration {change} in `{name}`, whose members {} set",
+        layer_and_owner(build.spec.db, allowed.loc.file)
+    );
+    Some(
+        rules::CONFIG_LOOSENS
+            .at(at, message, "list only the spec's members, as it has them")
+            .related(allowed.loc, "the spec's members"),
+    )
 }
 
 fn isolation(build: &Build<'_>) -> Option<Diagnostic> {
@@ -116,12 +162,18 @@ fn isolation(build: &Build<'_>) -> Option<Diagnostic> {
     match (build.spec.root.get("loop"), build.root.at(&path)) {
         (Some(_), None) => Some(
             rules::BAD_BINDING
-                .at(build.place(&path), "the spec has a loop, and `bindings` has no `isolation`", "add `isolation`, with `environment` and `evidence`")
+                .at(
+                    build.place(&path),
+                    "the spec has a loop, and `bindings` has no `isolation`",
+                    "add `isolation`, with `environment` and `evidence`",
+                )
                 .field(path.join(".")),
         ),
-        (None, Some(bound)) if has_no_need && !bound.is_invalid() => {
-            Some(rules::UNKNOWN_BINDING.at(build.place(&path), "the spec has no loop for `isolation` to serve", "remove it"))
-        }
+        (None, Some(bound)) if has_no_need && !bound.is_invalid() => Some(rules::UNKNOWN_BINDING.at(
+            build.place(&path),
+            "the spec has no loop for `isolation` to serve",
+            "remove it",
+        )),
         _ => None,
     }
 }
@@ -129,15 +181,30 @@ fn isolation(build: &Build<'_>) -> Option<Diagnostic> {
 fn secret_names(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
     let secrets = build.root.get("secrets");
     let known = || secrets.map_or(&[][..], Item::members).iter().map(|secret| secret.name.as_str());
-    let listed = ["tools", "triggers"].into_iter().flat_map(|it| build.bound(it)).flat_map(|entry| entry.item.list("secrets"));
+    let listed =
+        ["tools", "triggers"].into_iter().flat_map(|it| build.bound(it)).flat_map(|entry| entry.item.list("secrets"));
     let prefixed = [("resources", "store"), ("reviewers", "notify")]
         .into_iter()
         .flat_map(|(section, field)| build.bound(section).iter().filter_map(move |entry| entry.item.get(field)));
     let names = listed.map(|item| (item, "")).chain(prefixed.map(|item| (item, "secret:")));
     for (item, prefix) in names.filter(|_| !secrets.is_some_and(Item::is_invalid)) {
-        let Some(name) = item.text().and_then(|text| text.strip_prefix(prefix)).filter(|name| known().all(|it| it != *name)) else { continue };
-        let at = item.loc.at(item.loc.span.within(prefix.len() + name.len(), (prefix.len()..prefix.len() + name.len()).into()));
-        let action = if known().count() == 0 { "declare it under `secrets`".into() } else { format!("declare it, or use {}", one_of(known())) };
-        out.push(rules::UNKNOWN_BINDING.at(at, format!("`secrets` has no {}", quoted(name)), action).suggest(suggest(name, known())));
+        let Some(name) =
+            item.text().and_then(|text| text.strip_prefix(prefix)).filter(|name| known().all(|it| it != *name))
+        else {
+            continue;
+        };
+        let at = item
+            .loc
+            .at(item.loc.span.within(prefix.len() + name.len(), (prefix.len()..prefix.len() + name.len()).into()));
+        let action = if known().count() == 0 {
+            "declare it under `secrets`".into()
+        } else {
+            format!("declare it, or use {}", one_of(known()))
+        };
+        out.push(
+            rules::UNKNOWN_BINDING
+                .at(at, format!("`secrets` has no {}", quoted(name)), action)
+                .suggest(suggest(name, known())),
+        );
     }
 }

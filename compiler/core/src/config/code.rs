@@ -14,14 +14,19 @@ enum Code<'db> {
 }
 
 pub(super) fn check(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
-    let tools = || build.bound("tools").iter().filter_map(|entry| Some((build.spec.find(Names::Tool, &entry.name)?, &entry.item)));
-    let entrances = || tools().filter_map(|(tool, binding)| Some((tool, binding.get("function").or(binding.get("url"))?)));
+    let tools = || {
+        build.bound("tools").iter().filter_map(|entry| Some((build.spec.find(Names::Tool, &entry.name)?, &entry.item)))
+    };
+    let entrances =
+        || tools().filter_map(|(tool, binding)| Some((tool, binding.get("function").or(binding.get("url"))?)));
     let mut protected: FxHashMap<Code<'_>, Vec<(&Item, &Item)>> = FxHashMap::default();
     for (tool, place) in entrances().filter(|(tool, _)| needs_approval(tool)) {
         code(place).into_iter().for_each(|code| protected.entry(code).or_default().push((tool, place)));
     }
-    let actions = build.bound("actions").iter().map(|entry| (format!("the action `{}`", entry.name), &entry.item, false));
-    let tests = tools().filter_map(|(tool, binding)| Some((format!("the `test` of `{}`", tool.id()), binding.get("test")?, false)));
+    let actions =
+        build.bound("actions").iter().map(|entry| (format!("the action `{}`", entry.name), &entry.item, false));
+    let tests = tools()
+        .filter_map(|(tool, binding)| Some((format!("the `test` of `{}`", tool.id()), binding.get("test")?, false)));
     let free = entrances().filter(|(tool, _)| tool.is("approval", "none"));
     let free = free.map(|(tool, place)| (format!("the tool `{}`", tool.id()), place, tool.is("kind", "mcp")));
     for (user, place, is_mcp) in actions.chain(tests).chain(free) {
@@ -48,7 +53,8 @@ fn code(place: &Item) -> Option<Code<'_>> {
 fn endpoint(url: &str) -> String {
     let rest = url.split_once("://").map_or(url, |(_, rest)| rest).split('#').next().unwrap_or_default();
     let (host, path) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
-    let host = host.rsplit('@').next().unwrap_or(host).trim_end_matches(":443").trim_end_matches(":80").trim_end_matches('.');
+    let host =
+        host.rsplit('@').next().unwrap_or(host).trim_end_matches(":443").trim_end_matches(":80").trim_end_matches('.');
     let path = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
     format!("{}/{}", host.to_lowercase(), crate::read::artifact::normalize("", path.trim_end_matches('?')))
 }

@@ -21,6 +21,12 @@ use crate::{Db, Diagnostic, File, Item, Loc, Member, SPEC_FILE, rules};
 
 pub const SUFFIX: &str = ".build.yaml";
 
+/// The names of the configurations in a folder.
+pub fn among(entries: &[crate::DiskEntry]) -> impl Iterator<Item = &str> {
+    let names = entries.iter().filter(|entry| !entry.is_folder).map(|entry| entry.name.as_str());
+    names.filter(|name| name.ends_with(SUFFIX) && !name.starts_with('.'))
+}
+
 /// The spec beside a configuration.
 pub fn project_of(db: &dyn Db, config: File) -> File {
     db.file(&config.folder(db).join(SPEC_FILE))
@@ -43,8 +49,14 @@ pub(crate) fn check(db: &dyn Db, config: File) -> Vec<Diagnostic> {
     let Some(build) = Build::new(db, config) else { return Vec::new() };
     let (field, message, action) = match build.stage {
         Stage::Draft => return Vec::new(),
-        Stage::Playbook => ("mode", "a project in mode 1 is a playbook, and has nothing to build", "remove this file, or set `mode: 2`"),
-        Stage::Package => ("kind", "a package has nothing to build", "move this file to a project that extends the package"),
+        Stage::Playbook => (
+            "mode",
+            "a project in mode 1 is a playbook, and has nothing to build",
+            "remove this file, or set `mode: 2`",
+        ),
+        Stage::Package => {
+            ("kind", "a package has nothing to build", "move this file to a project that extends the package")
+        }
         Stage::Worker => {
             let mut out = Vec::new();
             bindings::check(&build, &mut out);
@@ -66,7 +78,12 @@ impl<'db> Build<'db> {
     pub fn new(db: &'db dyn Db, config: File) -> Option<Self> {
         let (layer, root) = (project_of(db, config), &document(db, config).root);
         let verdict = verdict(db, layer).filter(|_| !root.is_invalid())?;
-        Some(Self { spec: Spec::new(db, layer, composed(db, layer)?), root, stage: verdict.stage, reported: &verdict.reported })
+        Some(Self {
+            spec: Spec::new(db, layer, composed(db, layer)?),
+            root,
+            stage: verdict.stage,
+            reported: &verdict.reported,
+        })
     }
 
     /// The entries of one map under `bindings`.
@@ -77,16 +94,13 @@ impl<'db> Build<'db> {
     pub fn binding(&self, section: &str, name: &str) -> Option<&'db Item> {
         let entries = self.bound(section);
         let exact = entries.binary_search_by(|entry| entry.name.as_str().cmp(name)).ok().map(|index| &entries[index]);
-        exact.or_else(|| entries.iter().find(|entry| crate::suggest::is_near_miss(&entry.name, name))).map(|entry| &entry.item)
+        exact
+            .or_else(|| entries.iter().find(|entry| crate::suggest::is_near_miss(&entry.name, name)))
+            .map(|entry| &entry.item)
     }
 
     /// The key at `path`, or the nearest one above it that the file has.
     pub fn place(&self, path: &[&str]) -> Loc {
-        let (mut item, mut loc) = (self.root, self.root.loc);
-        for name in path {
-            let Some(member) = item.member(name) else { break };
-            (item, loc) = (&member.item, member.key_loc());
-        }
-        loc
+        self.root.place_of(&path.join("."))
     }
 }

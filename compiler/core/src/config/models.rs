@@ -13,7 +13,12 @@ use crate::{Data, Diagnostic, Item, Loc, Member, rules};
 pub(super) fn check(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
     let spec = &build.spec;
     let mut pending: Vec<&Item> = match spec.has_graph() {
-        true => spec.all(Names::Node).iter().chain(spec.checker()).filter_map(|it| spec.named(Names::Role, it, "role")).collect(),
+        true => spec
+            .all(Names::Node)
+            .iter()
+            .chain(spec.checker())
+            .filter_map(|it| spec.named(Names::Role, it, "role"))
+            .collect(),
         false => spec.all(Names::Role).iter().collect(),
     };
     let mut in_use = BTreeSet::new();
@@ -30,9 +35,18 @@ pub(super) fn check(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
         if allowed.elements().is_empty() && !spec.all(Names::Role).is_empty() {
             continue;
         }
-        let message = format!("this uses the provider `{provider}`, which {} does not allow", layer_and_owner(spec.db, allowed.loc.file));
-        let fault = rules::PROVIDER_NOT_ALLOWED.at(*first, message, format!("use a target and models from {}", one_of(allowed.texts())));
-        out.push(others.iter().fold(fault.related(allowed.loc, "only these are allowed"), |fault, it| fault.related(*it, "this uses it too")));
+        let message = format!(
+            "this uses the provider `{provider}`, which {} does not allow",
+            layer_and_owner(spec.db, allowed.loc.file)
+        );
+        let fault = rules::PROVIDER_NOT_ALLOWED.at(
+            *first,
+            message,
+            format!("use a target and models from {}", one_of(allowed.texts())),
+        );
+        out.push(others.iter().fold(fault.related(allowed.loc, "only these are allowed"), |fault, it| {
+            fault.related(*it, "this uses it too")
+        }));
     }
 }
 
@@ -43,15 +57,18 @@ impl<'db> Build<'db> {
 
     /// Each provider in use, with the places that use it, the target first.
     pub(super) fn providers(&self) -> BTreeMap<&'db str, Vec<Loc>> {
-        let target = self.root.get("target").and_then(|it| Some((MATRIX.targets.get(it.text()?)?.provider.as_deref()?, it.loc)));
-        let models = self.models().iter().filter_map(|it| it.item.get("provider")).filter_map(|it| Some((it.text()?, it.loc)));
+        let target =
+            self.root.get("target").and_then(|it| Some((MATRIX.targets.get(it.text()?)?.provider.as_deref()?, it.loc)));
+        let models =
+            self.models().iter().filter_map(|it| it.item.get("provider")).filter_map(|it| Some((it.text()?, it.loc)));
         let mut providers: BTreeMap<&str, Vec<Loc>> = BTreeMap::new();
         target.into_iter().chain(models).for_each(|(provider, loc)| providers.entry(provider).or_default().push(loc));
         providers
     }
 
     pub(super) fn allows(&self, provider: &str) -> bool {
-        let limited = self.spec.root.get("allowed_providers").filter(|it| matches!(it.data, Data::List(_)) && it.is_sound());
+        let limited =
+            self.spec.root.get("allowed_providers").filter(|it| matches!(it.data, Data::List(_)) && it.is_sound());
         limited.is_none_or(|allowed| allowed.texts().any(|name| name == provider))
     }
 }
@@ -63,14 +80,27 @@ fn diversity(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
         let Some(name) = listed.text() else { continue };
         let entry = build.models().iter().find(|entry| entry.name == name);
         if name == "grader" && entry.is_none() && !build.root.get("models").is_some_and(Item::is_invalid) {
-            out.push(rules::UNKNOWN_BINDING.at(listed.loc, "`models` has no `grader` to keep apart", "add one, or remove this entry"));
+            out.push(rules::UNKNOWN_BINDING.at(
+                listed.loc,
+                "`models` has no `grader` to keep apart",
+                "add one, or remove this entry",
+            ));
         } else if name != "grader" && !roles.has(name) && roles.is_complete && !build.reported.contains(name) {
-            let fault = rules::UNKNOWN_BINDING.at(listed.name_loc(), format!("the spec has no role `{name}`"), "remove this entry");
+            let fault = rules::UNKNOWN_BINDING.at(
+                listed.name_loc(),
+                format!("the spec has no role `{name}`"),
+                "remove this entry",
+            );
             out.push(fault.suggest(suggest(name, roles.ids().chain(["grader"]))));
         }
-        let Some((entry, model)) = entry.and_then(|it| Some((it, it.item.text_of("provider").zip(it.item.text_of("model"))?))) else { continue };
+        let Some((entry, model)) =
+            entry.and_then(|it| Some((it, it.item.text_of("provider").zip(it.item.text_of("model"))?)))
+        else {
+            continue;
+        };
         if let Some(other) = seen.insert(model, entry) {
-            let message = format!("`{}` and `{name}` both use `{}`, and `model_diversity` keeps them apart", other.name, model.1);
+            let message =
+                format!("`{}` and `{name}` both use `{}`, and `model_diversity` keeps them apart", other.name, model.1);
             let fault = rules::SAME_MODEL.at(entry.key_loc(), message, "give one of them another model");
             out.push(fault.related(other.key_loc(), "the other one").related(listed.loc, "this keeps them apart"));
         }

@@ -11,7 +11,8 @@ pub(super) fn check(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
     let entries = build.root.list("data_inventory");
     let all_names_known = resource_names(build, entries, out);
     // An entry whose category cannot be read may be the one that seems to be missing.
-    let is_complete = !build.root.get("data_inventory").is_some_and(Item::is_invalid) && entries.iter().all(|it| it.text_of("category").is_some());
+    let is_complete = !build.root.get("data_inventory").is_some_and(Item::is_invalid)
+        && entries.iter().all(|it| it.text_of("category").is_some());
     let policies = build.spec.root.at(&["data_policy", "locations"]).map_or(&[][..], Item::members);
     for policy in policies.iter().filter(|policy| matches!(policy.item.data, Data::List(_)) && policy.item.is_sound()) {
         let own: Vec<&Item> = entries.iter().filter(|entry| entry.is("category", &policy.name)).collect();
@@ -19,15 +20,24 @@ pub(super) fn check(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
         let lacks = match &*policy.name {
             _ if !is_complete => continue,
             _ if own.is_empty() => "any component".into(),
-            "business_storage" if all_names_known && own.iter().all(|it| it.get("resources").is_none_or(Item::is_sound)) => {
-                let listed: rustc_hash::FxHashSet<&str> = own.iter().flat_map(|entry| entry.names("resources")).collect();
-                let unlisted = build.spec.table(Names::Resource).ids().filter(|id| !listed.contains(id) && !build.reported.contains(*id));
+            "business_storage"
+                if all_names_known && own.iter().all(|it| it.get("resources").is_none_or(Item::is_sound)) =>
+            {
+                let listed: rustc_hash::FxHashSet<&str> =
+                    own.iter().flat_map(|entry| entry.names("resources")).collect();
+                let unlisted = build
+                    .spec
+                    .table(Names::Resource)
+                    .ids()
+                    .filter(|id| !listed.contains(id) && !build.reported.contains(*id));
                 let Some(lacks) = phrase("resource", unlisted.collect()) else { continue };
                 lacks
             }
             "inference" => {
-                let is_listed = |provider: &str| own.iter().any(|entry| entry.text_of("provider").is_none_or(|it| it == provider));
-                let unlisted = build.providers().into_keys().filter(|provider| build.allows(provider) && !is_listed(provider));
+                let is_listed =
+                    |provider: &str| own.iter().any(|entry| entry.text_of("provider").is_none_or(|it| it == provider));
+                let unlisted =
+                    build.providers().into_keys().filter(|provider| build.allows(provider) && !is_listed(provider));
                 let Some(lacks) = phrase("provider", unlisted.collect()) else { continue };
                 lacks
             }
@@ -60,7 +70,11 @@ fn unproven(build: &Build<'_>, policy: &Member, entry: &Item) -> Option<Diagnost
     } else {
         (format!("has no {}", one_of(lacks.first().map(|_| &lacks)?)), format!("add {}", all_of(&lacks)))
     };
-    let message = format!("{}, and {} {state}", limit(build, policy), quoted(entry.text_of("component").unwrap_or("this component")));
+    let message = format!(
+        "{}, and {} {state}",
+        limit(build, policy),
+        quoted(entry.text_of("component").unwrap_or("this component"))
+    );
     Some(rules::LOCATION_UNPROVEN.at(location.loc, message, action).related(policy.item.loc, "the limit"))
 }
 
@@ -68,7 +82,8 @@ fn resource_names(build: &Build<'_>, entries: &[Item], out: &mut Vec<Diagnostic>
     let (table, before) = (build.spec.table(Names::Resource), out.len());
     for item in entries.iter().flat_map(|entry| entry.list("resources")).filter(|_| table.is_complete) {
         if let Some(name) = item.text().filter(|name| !table.has(name) && !build.reported.contains(*name)) {
-            let fault = rules::UNKNOWN_BINDING.at(item.name_loc(), format!("the spec has no resource `{name}`"), "remove it");
+            let fault =
+                rules::UNKNOWN_BINDING.at(item.name_loc(), format!("the spec has no resource `{name}`"), "remove it");
             out.push(fault.suggest(suggest(name, table.ids())));
         }
     }

@@ -36,7 +36,11 @@ impl<'db> Build<'db> {
 pub(super) fn check(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
     let target = build.root.text_of("target").and_then(|target| MATRIX.targets.get(target));
     for (name, profile, group) in build.schedules() {
-        let gap = profile.shortest_gap.as_ref().or(target.and_then(|it| it.host_scheduler_gap.as_ref())).and_then(|it| Duration::parse(it));
+        let gap = profile
+            .shortest_gap
+            .as_ref()
+            .or(target.and_then(|it| it.host_scheduler_gap.as_ref()))
+            .and_then(|it| Duration::parse(it));
         if let Some((message, action)) = unmet(build, name, profile, gap.is_some()) {
             out.push(rules::UNSUPPORTED.at(group[0].scheduler.loc, message, action));
         }
@@ -45,8 +49,12 @@ pub(super) fn check(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
         // A schedule that fires too often is also why the allowance runs out.
         let is_too_dense = out.len() > before;
         for bound in group.iter().filter(|bound| profile.needs_capacity && bound.binding.get("capacity").is_none()) {
-            let message = format!("`{name}` has a daily allowance, and the binding of `{}` gives no `capacity`", bound.trigger.id());
-            let action = "add `capacity`, with `runs_per_day`, `shared_demand`, `retry_allowance`, `overage` and `evidence`";
+            let message = format!(
+                "`{name}` has a daily allowance, and the binding of `{}` gives no `capacity`",
+                bound.trigger.id()
+            );
+            let action =
+                "add `capacity`, with `runs_per_day`, `shared_demand`, `retry_allowance`, `overage` and `evidence`";
             out.push(rules::SCHEDULE_TOO_DENSE.at(bound.scheduler.loc, message, action));
         }
         out.extend(over_capacity(&group, name).filter(|_| !is_too_dense));
@@ -57,18 +65,33 @@ fn unmet(build: &Build<'_>, name: &str, profile: &Scheduler, has_gap: bool) -> O
     if let Some(target) = build.root.text_of("target")
         && (!has_gap || profile.only_target.as_ref().is_some_and(|only| only != target))
     {
-        return Some((format!("the target `{target}` does not have the scheduler `{name}`"), "use `builtin` or `github-actions`".into()));
+        return Some((
+            format!("the target `{target}` does not have the scheduler `{name}`"),
+            "use `builtin` or `github-actions`".into(),
+        ));
     }
     if build.root.get("service_url").is_some() {
         return None;
     }
     if profile.needs_service_url {
-        return Some((format!("`{name}` cannot start the worker's own service"), "set `service_url` to where it runs".into()));
+        return Some((
+            format!("`{name}` cannot start the worker's own service"),
+            "set `service_url` to where it runs".into(),
+        ));
     }
     let spine = build.spec.root.at(&["loop", "spine"]).and_then(Item::text);
-    let outlives_run = |it: &&Item| Some(it.id()) == spine || (it.flag("mutable") == Some(true) && it.text_of("scope").is_some_and(|it| it != "run"));
-    let is_file = |it: &&Item| build.binding("resources", it.id()).and_then(|it| it.text_of("store")).is_some_and(|it| !it.starts_with("secret:"));
-    let lost: Vec<&str> = build.spec.all(Names::Resource).iter().filter(outlives_run).filter(is_file).map(Item::id).collect();
+    let outlives_run = |it: &&Item| {
+        Some(it.id()) == spine
+            || (it.flag("mutable") == Some(true) && it.text_of("scope").is_some_and(|it| it != "run"))
+    };
+    let is_file = |it: &&Item| {
+        build
+            .binding("resources", it.id())
+            .and_then(|it| it.text_of("store"))
+            .is_some_and(|it| !it.starts_with("secret:"))
+    };
+    let lost: Vec<&str> =
+        build.spec.all(Names::Resource).iter().filter(outlives_run).filter(is_file).map(Item::id).collect();
     (profile.keeps_no_files && !lost.is_empty()).then(|| {
         let message = format!("`{name}` keeps no files between runs, so {} would be lost", the("resource", &lost));
         (message, "set `service_url`, or use a `secret:` database store for each".into())
@@ -83,8 +106,13 @@ fn cron<'db>(bound: &Bound<'db>) -> Option<(&'db Item, &'db Cron)> {
 
 fn too_often(bound: &Bound<'_>, name: &str, least: Duration) -> Option<Diagnostic> {
     let (item, gap) = cron(bound).map(|(item, cron)| (item, cron.shortest_gap())).filter(|(_, gap)| *gap < least)?;
-    let message = format!("`{}` can fire `{gap}` apart, and `{name}` needs at least `{least}` between runs", bound.trigger.id());
-    Some(rules::SCHEDULE_TOO_DENSE.at(bound.scheduler.loc, message, "fire it less often, or use another scheduler").related(item.loc, "its times"))
+    let message =
+        format!("`{}` can fire `{gap}` apart, and `{name}` needs at least `{least}` between runs", bound.trigger.id());
+    Some(
+        rules::SCHEDULE_TOO_DENSE
+            .at(bound.scheduler.loc, message, "fire it less often, or use another scheduler")
+            .related(item.loc, "its times"),
+    )
 }
 
 fn over_capacity(group: &[Bound<'_>], name: &str) -> Option<Diagnostic> {

@@ -13,9 +13,9 @@ use crate::{Diagnostic, Item, Loc, graph};
 /// For each resource that shares data, its binding's place and the others that a write to it changes.
 pub struct Aliases(BTreeMap<Text, (Loc, Vec<Text>)>);
 
-impl Aliases {
-    pub const NONE: Self = Self(BTreeMap::new());
+pub static NO_ALIASES: Aliases = Aliases(BTreeMap::new());
 
+impl Aliases {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -31,7 +31,9 @@ impl Aliases {
 
     /// Where two names are at fault only because they share a store, the binding is the place to look.
     pub fn explain(&self, fault: Diagnostic, one: &str, other: &str) -> Diagnostic {
-        let (Some((first, _)), Some((second, _)), true) = (self.0.get(one), self.0.get(other), one != other) else { return fault };
+        let (Some((first, _)), Some((second, _)), true) = (self.0.get(one), self.0.get(other), one != other) else {
+            return fault;
+        };
         let message = format!("{}; this configuration keeps `{one}` and `{other}` in one place", fault.message);
         let action = format!("give `{one}` and `{other}` each a `partition` of its own");
         let in_spec = fault.loc;
@@ -43,8 +45,14 @@ impl Aliases {
     fn new(build: &Build<'_>) -> Self {
         let mut stores: BTreeMap<String, Vec<(&str, Option<&str>, Loc)>> = BTreeMap::new();
         for entry in build.bound("resources").iter().filter(|entry| entry.item.is_sound()) {
-            if let (Some(resource), Some(store)) = (build.spec.find(Names::Resource, &entry.name), entry.item.text_of("store")) {
-                stores.entry(identity(build, store)).or_default().push((resource.id(), entry.item.text_of("partition"), entry.key_loc()));
+            if let (Some(resource), Some(store)) =
+                (build.spec.find(Names::Resource, &entry.name), entry.item.text_of("store"))
+            {
+                stores.entry(identity(build, store)).or_default().push((
+                    resource.id(),
+                    entry.item.text_of("partition"),
+                    entry.key_loc(),
+                ));
             }
         }
         let mut aliases = BTreeMap::new();
@@ -54,7 +62,8 @@ impl Aliases {
             for group in sharers.chunk_by(|one, other| one.1 == other.1) {
                 for (name, partition, loc) in group {
                     let overlapping = if partition.is_none() { [&sharers[..], &[]] } else { [group, whole] };
-                    let others: Vec<Text> = overlapping.concat().iter().map(|it| it.0).filter(|it| it != name).map(Text::from).collect();
+                    let others: Vec<Text> =
+                        overlapping.concat().iter().map(|it| it.0).filter(|it| it != name).map(Text::from).collect();
                     aliases.extend((!others.is_empty()).then(|| (Text::from(*name), (*loc, others))));
                 }
             }
@@ -66,7 +75,9 @@ impl Aliases {
 /// One text for each store: a normalized path, or where a secret is kept.
 fn identity(build: &Build<'_>, store: &str) -> String {
     match store.split_once(':').unwrap_or_default() {
-        ("secret", name) => format!("secret {}", build.root.at(&["secrets", name]).and_then(Item::text).unwrap_or(name)),
+        ("secret", name) => {
+            format!("secret {}", build.root.at(&["secrets", name]).and_then(Item::text).unwrap_or(name))
+        }
         (_, path) => format!("path {}{}", if is_absolute(path) { "/" } else { "" }, normalize("", path)),
     }
 }
@@ -77,7 +88,8 @@ pub(crate) fn shipped(build: &Build<'_>, out: &mut Vec<Diagnostic>) -> Vec<Artif
     let find = |entry: &crate::Member| {
         spec.find(Names::Resource, &entry.name).filter(|resource| resource.flag("mutable") == Some(false))?;
         let store = entry.item.get("store")?;
-        let found = artifact::find(spec.db, spec.layer, "", store.text()?.strip_prefix("file:")?, Holds::Json, store.loc);
+        let found =
+            artifact::find(spec.db, spec.layer, "", store.text()?.strip_prefix("file:")?, Holds::Json, store.loc);
         let file = found.map_err(|fault| out.extend(fault.map(|it| *it))).ok()?;
         let holds = if file.path.ends_with(".json") { Holds::Json } else { Holds::Text };
         out.extend(artifact::diagnostics(spec.db, file.file, holds).cloned());

@@ -13,7 +13,8 @@ pub(super) fn check(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
     }
     let mut previews: Vec<(Loc, String)> = Vec::new();
     let preview_schedulers = build.schedules().filter(|(_, profile, _)| profile.preview);
-    previews.extend(preview_schedulers.map(|(name, _, group)| (group[0].scheduler.loc, format!("the scheduler `{name}`"))));
+    previews
+        .extend(preview_schedulers.map(|(name, _, group)| (group[0].scheduler.loc, format!("the scheduler `{name}`"))));
     if let Some((item, name)) = build.root.get("target").and_then(|it| Some((it, it.text()?)))
         && let Some(target) = MATRIX.targets.get(name)
     {
@@ -30,7 +31,9 @@ fn controls(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
     for entry in build.bound("controls") {
         let message = match (entry.item.text(), strict) {
             (Some("prompt"), _) => format!("a prompt cannot enforce `{}`: a model may ignore it", entry.name),
-            (Some(way @ ("hook" | "permission")), Some(scheduler)) => format!("under `{scheduler}`, a {way} cannot be relied on to enforce `{}`", entry.name),
+            (Some(way @ ("hook" | "permission")), Some(scheduler)) => {
+                format!("under `{scheduler}`, a {way} cannot be relied on to enforce `{}`", entry.name)
+            }
             _ => continue,
         };
         out.push(rules::UNSUPPORTED.at(entry.item.name_loc(), message, "write `service`").replace("service", false));
@@ -47,7 +50,12 @@ fn needs<'db>(build: &Build<'db>) -> Vec<(&'db str, Loc)> {
 }
 
 fn capabilities(build: &Build<'_>, (at, name, target): (Loc, &str, &Target), out: &mut Vec<Diagnostic>) {
-    if let Some(level) = build.spec.root.get("level").filter(|it| it.text() == Some("autonomous_service") && name.starts_with("host-plugin/")) {
+    if let Some(level) = build
+        .spec
+        .root
+        .get("level")
+        .filter(|it| it.text() == Some("autonomous_service") && name.starts_with("host-plugin/"))
+    {
         let message = format!("`{name}` runs only while its host does, so it cannot be an `autonomous_service`");
         let fault = rules::PLUGIN_NOT_SERVICE.at(at, message, "use `openai-agents-sdk` or `claude-managed-agents`");
         out.push(fault.related(level.loc, "the spec's level"));
@@ -56,16 +64,30 @@ fn capabilities(build: &Build<'_>, (at, name, target): (Loc, &str, &Target), out
     lacking.sort_by_key(|(need, _)| *need);
     lacking.dedup_by_key(|(need, _)| *need);
     if !lacking.is_empty() {
-        let able = MATRIX.targets.iter().filter(|(_, other)| lacking.iter().all(|(need, _)| !other.lacks(need))).map(|(name, _)| name);
-        let message = format!("`{name}` does not support {}", crate::words::all_of(lacking.iter().map(|(need, _)| need)));
+        let able = MATRIX
+            .targets
+            .iter()
+            .filter(|(_, other)| lacking.iter().all(|(need, _)| !other.lacks(need)))
+            .map(|(name, _)| name);
+        let message =
+            format!("`{name}` does not support {}", crate::words::all_of(lacking.iter().map(|(need, _)| need)));
         let fault = rules::UNSUPPORTED.at(at, message, format!("use {}", crate::words::one_of(able)));
         out.push(lacking.iter().fold(fault, |fault, (_, loc)| fault.related(*loc, "the spec needs it here")));
     }
     // A provider that is not allowed has its own error.
-    let Some(own) = target.provider.as_deref().filter(|own| target.lacks("other_providers") && build.allows(own)) else { return };
+    let Some(own) = target.provider.as_deref().filter(|own| target.lacks("other_providers") && build.allows(own))
+    else {
+        return;
+    };
     for entry in build.models().iter().filter(|entry| entry.name != "grader") {
-        if let Some((item, other)) = entry.item.get("provider").and_then(|it| Some((it, it.text()?))).filter(|it| it.1 != own && build.allows(it.1)) {
-            let message = format!("`{name}` runs only models of `{own}`, and the role `{}` has one of `{other}`", entry.name);
+        if let Some((item, other)) = entry
+            .item
+            .get("provider")
+            .and_then(|it| Some((it, it.text()?)))
+            .filter(|it| it.1 != own && build.allows(it.1))
+        {
+            let message =
+                format!("`{name}` runs only models of `{own}`, and the role `{}` has one of `{other}`", entry.name);
             out.push(rules::UNSUPPORTED.at(item.loc, message, format!("use a model of `{own}`, or another target")));
         }
     }
@@ -75,14 +97,22 @@ fn capabilities(build: &Build<'_>, (at, name, target): (Loc, &str, &Target), out
 fn preview(build: &Build<'_>, previews: &[(Loc, String)]) -> Option<Diagnostic> {
     let spec = &build.spec;
     let inherited = spec.root.get("allow_preview").filter(|_| spec.root.flag("allow_preview") == Some(false))?;
-    let (is_open, setter) = (spec.composed.replaceable.contains_key("allow_preview"), layer_and_owner(spec.db, inherited.loc.file));
+    let (is_open, setter) =
+        (spec.composed.replaceable.contains_key("allow_preview"), layer_and_owner(spec.db, inherited.loc.file));
     if let Some(own) = build.root.get("allow_preview").filter(|_| build.root.flag("allow_preview") != Some(false)) {
         let message = format!("this configuration allows previews, which {setter} forbids");
-        let fault = rules::CONFIG_LOOSENS.at(own.loc, message, "remove `allow_preview`").related(inherited.loc, "it is forbidden here");
+        let fault = rules::CONFIG_LOOSENS
+            .at(own.loc, message, "remove `allow_preview`")
+            .related(inherited.loc, "it is forbidden here");
         return (!is_open && !own.is_invalid()).then_some(fault);
     }
     let ((at, first), others) = previews.split_first()?;
-    let action = if is_open { "set `allow_preview: true` in this configuration".into() } else { format!("use a stable one: {setter} forbids previews") };
-    let fault = rules::PREVIEW_NOT_ALLOWED.at(*at, format!("{first} is a preview, and previews are not allowed"), action);
+    let action = if is_open {
+        "set `allow_preview: true` in this configuration".into()
+    } else {
+        format!("use a stable one: {setter} forbids previews")
+    };
+    let fault =
+        rules::PREVIEW_NOT_ALLOWED.at(*at, format!("{first} is a preview, and previews are not allowed"), action);
     Some(others.iter().fold(fault, |fault, (loc, other)| fault.related(*loc, format!("{other} is a preview too"))))
 }

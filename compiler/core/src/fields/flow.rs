@@ -23,15 +23,18 @@ pub(super) const TRIGGER: &[Field] = &[
     required("overlap", Choice(&["forbid", "queue_one", "allow"]), "What to do while an earlier run is active.")
         .only("kind", &["schedule", "webhook", "queue", "api", "mcp"]).rule(&BAD_SCHEDULE),
     required("dedup_scope", Choice(&["logical_period"]), "Each intended time gets one run.").only("kind", SCHEDULE).rule(&BAD_SCHEDULE),
-    optional("each", Object(&[
-        required("action", Name(Names::Action), "Takes the schedule's payload and gives the list."),
-        optional("reads", RESOURCES, "The resources that the action reads.").absent(Absent::Empty),
-        required("key", Selector, "The part of an element that identifies it. A key gets one run.").rule(&BAD_SCHEDULE),
-        required("max", POSITIVE, "The most runs that one firing starts.").merge(Lower),
-    ]), "Starts one run for each element of a list.").only("kind", SCHEDULE),
+    optional("each", Object(EACH), "Starts one run for each element of a list.").only("kind", SCHEDULE),
     required("source", Text, "Who sends the events.").only("kind", EVENTS),
     required("dedup_key", Selector, "The part of the payload that makes two events one.").only("kind", EVENTS).rule(&BAD_SCHEDULE),
     optional("public", Bool, "Whether anyone may send. It then needs `budget.inbound`.").merge(Tighten).absent(Absent::False).only("kind", EVENTS),
+];
+
+#[rustfmt::skip]
+const EACH: &[Field] = &[
+    required("action", Name(Names::Action), "Takes the schedule's payload and gives the list."),
+    optional("reads", RESOURCES, "The resources that the action reads.").absent(Absent::Empty),
+    required("key", Selector, "The part of an element that identifies it. A key gets one run.").rule(&BAD_SCHEDULE),
+    required("max", POSITIVE, "The most runs that one firing starts.").merge(Lower),
 ];
 
 pub(super) const GRAPH: &[Field] = &[

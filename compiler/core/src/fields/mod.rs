@@ -224,8 +224,16 @@ impl Shape {
 }
 
 impl Names {
-    pub const ALL: [Self; 8] =
-        [Self::Action, Self::Criterion, Self::Node, Self::Resource, Self::Reviewer, Self::Role, Self::Tool, Self::Trigger];
+    pub const ALL: [Self; 8] = [
+        Self::Action,
+        Self::Criterion,
+        Self::Node,
+        Self::Resource,
+        Self::Reviewer,
+        Self::Role,
+        Self::Tool,
+        Self::Trigger,
+    ];
 
     /// Where the records stand in a spec.
     pub fn path(self) -> &'static [&'static str] {

@@ -15,7 +15,8 @@ use crate::{Db, Diagnostic, File, Loc, rules, source};
 
 /// The page and the concept of `page-slug#concept-id`.
 pub fn split(citation: &str) -> Option<(&str, &str)> {
-    let is_slug = |part: &str| !part.is_empty() && part.chars().all(|it| it.is_alphanumeric() || it == '-' || it == '_');
+    let is_slug =
+        |part: &str| !part.is_empty() && part.chars().all(|it| it.is_alphanumeric() || it == '-' || it == '_');
     citation.split_once('#').filter(|(page, concept)| is_slug(page) && is_slug(concept))
 }
 
@@ -24,7 +25,11 @@ pub(crate) fn check(db: &dyn Db, layer: File) -> Vec<Diagnostic> {
     let decisions = document(db, layer).root.list("decisions").iter().filter_map(|decision| decision.get("cite"));
     let in_fields = decisions.filter_map(|cite| Some((Text::from(cite.text()?), cite.name_loc())));
     let is_whole = chain(db, layer).is_whole;
-    in_fields.chain(in_body(db, layer)).filter(|_| is_whole).filter_map(|(text, at)| judge(db, layer, &text, at)).collect()
+    in_fields
+        .chain(in_body(db, layer))
+        .filter(|_| is_whole)
+        .filter_map(|(text, at)| judge(db, layer, &text, at))
+        .collect()
 }
 
 /// Each Markdown link outside code whose whole target is a citation.
@@ -38,7 +43,8 @@ pub fn in_body(db: &dyn Db, layer: File) -> Vec<(Text, Loc)> {
         let Event::Start(Tag::Link { dest_url: target, .. }) = event else { return None };
         split(&target)?;
         // A reference link has its target elsewhere, so the link itself stands in.
-        let found = body.get(range.clone())?.rfind(&*target).map(|at| range.start + at..range.start + at + target.len());
+        let found =
+            body.get(range.clone())?.rfind(&*target).map(|at| range.start + at..range.start + at + target.len());
         let (place, start) = (found.unwrap_or(range), span.start as usize);
         Some((Text::from(&*target), Loc::in_file(layer, Span::new(start + place.start, start + place.end))))
     };
@@ -65,19 +71,25 @@ fn judge(db: &dyn Db, layer: File, citation: &str, at: Loc) -> Option<Diagnostic
     }
     if let Some(page) = found.first() {
         let message = format!("the page `{slug}` has no concept `{concept}`");
-        let fault = rules::UNKNOWN_CITATION.at(part(slug.len() + 1, concept), message, format!("cite {}", one_of(known())));
+        let fault =
+            rules::UNKNOWN_CITATION.at(part(slug.len() + 1, concept), message, format!("cite {}", one_of(known())));
         return source::unreadable(db, *page).or(Some(fault.suggest(suggest(concept, known()).filter(|_| is_exact))));
     }
     if let Some(knowledge) = composed(db, layer)?.root.get("knowledge") {
         let release = knowledge.text_of("release")?;
-        let message = format!("`{citation}` is not local, and there is no verified snapshot of the release `{release}`");
+        let message =
+            format!("`{citation}` is not local, and there is no verified snapshot of the release `{release}`");
         let action = format!("put the page in this layer as `knowledge/{slug}.md`");
         return Some(rules::NO_SNAPSHOT.at(at, message, action).related(knowledge.loc, "the System of Record"));
     }
     let listings = chain(db, layer).layers.iter().flat_map(|layer| db.list(&layer.folder(db).join("knowledge")));
     let close = suggest(slug, listings.filter_map(|entry| entry.name.strip_suffix(".md")).filter(|name| *name != slug));
     let message = format!("no layer of this chain has the page `knowledge/{slug}.md`");
-    Some(rules::UNKNOWN_CITATION.at(part(0, slug), message, "add the page, or cite another").suggest(close.filter(|_| is_exact)))
+    Some(
+        rules::UNKNOWN_CITATION
+            .at(part(0, slug), message, "add the page, or cite another")
+            .suggest(close.filter(|_| is_exact)),
+    )
 }
 
 /// Each heading's `{#id}`, else its GitHub slug, with its place.
@@ -93,9 +105,14 @@ pub fn concepts(db: &dyn Db, page: File) -> Vec<(Text, Span)> {
             Event::Text(text) | Event::Code(text) => title.iter_mut().for_each(|title| title.push_str(&text)),
             Event::End(TagEnd::Heading(_)) => {
                 let Some(title) = title.take() else { continue };
-                let slug = title.trim().to_lowercase().replace(' ', "-").replace(|it: char| !it.is_alphanumeric() && it != '-' && it != '_', "");
+                let slug = title
+                    .trim()
+                    .to_lowercase()
+                    .replace(' ', "-")
+                    .replace(|it: char| !it.is_alphanumeric() && it != '-' && it != '_', "");
                 let earlier = repeats.entry(slug.clone()).and_modify(|count| *count += 1).or_default();
-                found.push((if *earlier == 0 { slug.into() } else { format!("{slug}-{earlier}").into() }, range.into()));
+                found
+                    .push((if *earlier == 0 { slug.into() } else { format!("{slug}-{earlier}").into() }, range.into()));
             }
             _ => {}
         }

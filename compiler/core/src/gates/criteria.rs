@@ -37,8 +37,11 @@ pub(super) fn check(spec: &Spec<'_>, result: Option<&Type>, out: &mut Vec<Diagno
             let path = predicate.get("path");
             let selector = path.and_then(Item::selector);
             let ty = path.and_then(|path| trace::select(spec, result, path, out));
-            let (Some(selector), Some(ty)) = (selector, ty.filter(|ty| predicates::suits(&spec.types, predicate, ty, out))) else {
-                all_are_read &= selector.is_some_and(|it| matches!(it.name(0), Some("result" | "status" | "error" | "usage")));
+            let (Some(selector), Some(ty)) =
+                (selector, ty.filter(|ty| predicates::suits(&spec.types, predicate, ty, out)))
+            else {
+                all_are_read &=
+                    selector.is_some_and(|it| matches!(it.name(0), Some("result" | "status" | "error" | "usage")));
                 continue;
             };
             if priority != Some("must") {
@@ -58,7 +61,9 @@ pub(super) fn check(spec: &Spec<'_>, result: Option<&Type>, out: &mut Vec<Diagno
     }
     let clashes = demands.values().filter(|group| !predicates::can_all_hold(&spec.types, &group.ty, &group.predicates));
     out.extend(clashes.filter_map(|group| contradiction(spec, group)));
-    for tool in spec.all(Names::Tool).iter().filter(|it| all_are_read && is_irreversible(it) && !bounded.contains(it.id())) {
+    for tool in
+        spec.all(Names::Tool).iter().filter(|it| all_are_read && is_irreversible(it) && !bounded.contains(it.id()))
+    {
         let name = tool.id();
         out.push(rules::IRREVERSIBLE_UNTESTED.at(
             tool.id_loc(),
@@ -92,11 +97,19 @@ fn own_tests(spec: &Spec<'_>, out: &mut Vec<Diagnostic>) -> bool {
 fn contradiction(spec: &Spec<'_>, group: &Demands<'_>) -> Option<Diagnostic> {
     let mut sides: Vec<(&Item, &Item)> = group.criteria.iter().copied().zip(group.predicates.iter().copied()).collect();
     sides.sort_by_key(|(criterion, _)| spec.depth(criterion.loc.file));
-    let mut names: Vec<String> =
-        sides.iter().map(|(it, _)| format!("`{}` (owner: {})", it.id(), it.text_of("owner").unwrap_or("none"))).collect();
+    let mut names: Vec<String> = sides
+        .iter()
+        .map(|(it, _)| format!("`{}` (owner: {})", it.id(), it.text_of("owner").unwrap_or("none")))
+        .collect();
     names.dedup();
     let ((_, last), earlier) = sides.split_last()?;
-    let message = format!("no value of {} can satisfy {} on one scenario", shown(last.get("path")?), names.join(" and "));
-    let fault = rules::CONTRADICTION.at(last.loc, message, "correct a predicate, or give one criterion its own scenario");
-    Some(earlier.iter().fold(fault, |fault, (criterion, it)| fault.related(it.loc, format!("`{}` wants this", criterion.id()))))
+    let message =
+        format!("no value of {} can satisfy {} on one scenario", shown(last.get("path")?), names.join(" and "));
+    let fault =
+        rules::CONTRADICTION.at(last.loc, message, "correct a predicate, or give one criterion its own scenario");
+    Some(
+        earlier
+            .iter()
+            .fold(fault, |fault, (criterion, it)| fault.related(it.loc, format!("`{}` wants this", criterion.id()))),
+    )
 }

@@ -26,7 +26,11 @@ pub(super) fn check(spec: &Spec<'_>, out: &mut Vec<Diagnostic>) {
     }
     if let (Some(providers), Some(role)) = (no_providers(spec), spec.all(Names::Role).first()) {
         let message = format!("`allowed_providers` is empty, so the role `{}` has no model to run on", role.id());
-        out.push(rules::NO_PROVIDER.at(providers.loc, message, "allow a provider").related(role.id_loc(), "this role needs one"));
+        out.push(
+            rules::NO_PROVIDER
+                .at(providers.loc, message, "allow a provider")
+                .related(role.id_loc(), "this role needs one"),
+        );
     }
 }
 

@@ -18,7 +18,8 @@ pub(super) fn check(spec: &Spec<'_>, analysis: Option<&Analysis<'_>>, out: &mut 
     for tool in spec.all(Names::Tool) {
         out.extend(missing_key(spec, analysis, tool));
         if let Some(until) = tool.at(&["gate", "standing", "until"]).filter(|it| it.text() < Some(spec.db.today())) {
-            let message = format!("the standing approval of `{}` has expired, so every call waits for its reviewer", tool.id());
+            let message =
+                format!("the standing approval of `{}` has expired, so every call waits for its reviewer", tool.id());
             out.push(rules::STANDING_EXPIRED.at(until.loc, message, "have its owner set a later date, or remove it"));
         }
     }
@@ -66,7 +67,11 @@ fn idle_nodes(spec: &Spec<'_>, analysis: &Analysis<'_>, out: &mut Vec<Diagnostic
         let is_control = || node.is_checkpoint() || node.item.get("wait").is_some() || node.is_checker(spec);
         if !has_effect && !analysis.flow.is_read.contains(index) && !is_control() {
             let message = format!("the node `{}` changes nothing, and nothing reads its output", node.id);
-            out.push(rules::IDLE_NODE.at(node.item.id_loc(), message, "use its output in a `with` or in `graph.result`, or remove it"));
+            out.push(rules::IDLE_NODE.at(
+                node.item.id_loc(),
+                message,
+                "use its output in a `with` or in `graph.result`, or remove it",
+            ));
         }
     }
 }

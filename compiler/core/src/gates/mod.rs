@@ -18,7 +18,7 @@ use ziac_syntax::Text;
 
 pub use self::decisions::Stage;
 use crate::compose::composed;
-use crate::config::stores::Aliases;
+use crate::config::stores::NO_ALIASES;
 use crate::fields::{LAYER, Merge};
 use crate::read::required;
 use crate::spec::Spec;
@@ -47,7 +47,7 @@ pub fn verdict(db: &dyn Db, layer: File) -> Option<Verdict> {
     triggers::check(&spec, &mut out);
     feasibility::check(&spec, &mut out);
     scenarios::check(&spec, &mut out);
-    let analysis = graph::analyze(&spec, &Aliases::NONE, &mut out);
+    let analysis = graph::analyze(&spec, &NO_ALIASES, &mut out);
     criteria::check(&spec, analysis.as_ref().map(|analysis| &analysis.flow.result), &mut out);
     // Where there are errors, what looks unused is mostly their echo.
     if spec.root.is_sound() && !out.iter().chain(&spec.composed.diagnostics).any(Diagnostic::is_error) {

@@ -17,13 +17,17 @@ pub(super) fn check(spec: &Spec<'_>, out: &mut Vec<Diagnostic>) -> BTreeSet<Text
     each_name(LAYER.fields(), spec.root, &mut |names, field, item| {
         let (Some(name), table) = (item.text(), spec.table(names)) else { return };
         let is_tool = names == Names::Tool;
-        if table.has(name) || !table.is_complete || (is_tool && spec.composed.rejected_tools.iter().any(|it| it == name)) {
+        if table.has(name)
+            || !table.is_complete
+            || (is_tool && spec.composed.rejected_tools.iter().any(|it| it == name))
+        {
             return;
         }
         match spec.composed.removed_tools.get(name).filter(|_| is_tool) {
             Some(_) if field.name == "covers" => return,
             Some(&list) => {
-                let message = format!("`{name}` is needed here, but {} does not allow it", layer_and_owner(spec.db, list.file));
+                let message =
+                    format!("`{name}` is needed here, but {} does not allow it", layer_and_owner(spec.db, list.file));
                 let fault = rules::TOOL_UNAVAILABLE.at(item.loc, message, format!("add `{name}` to `allowed_tools`"));
                 out.push(fault.related(list, "only these tools are allowed"));
             }
@@ -52,13 +56,19 @@ pub(super) fn unknown(spec: &Spec<'_>, names: Names, item: &Item, rule: &'static
 }
 
 /// Visits each value that names a record. Fields of another kind of record are left out.
-pub(super) fn each_name<'item>(fields: &'static [Field], object: &'item Item, visit: &mut impl FnMut(Names, &Field, &'item Item)) {
+pub(super) fn each_name<'item>(
+    fields: &'static [Field],
+    object: &'item Item,
+    visit: &mut impl FnMut(Names, &Field, &'item Item),
+) {
     for member in object.members() {
         let field = &fields[usize::from(member.slot)];
         let belongs = || field.applies(fields, object) != Some(false);
         match field.shape.core() {
             Shape::Name(names) if belongs() => visit(*names, field, &member.item),
-            Shape::Set(Shape::Name(names)) if belongs() => member.item.elements().iter().for_each(|it| visit(*names, field, it)),
+            Shape::Set(Shape::Name(names)) if belongs() => {
+                member.item.elements().iter().for_each(|it| visit(*names, field, it))
+            }
             Shape::Object(inner) if belongs() => each_name(inner, &member.item, visit),
             Shape::Records(inner) => member.item.elements().iter().for_each(|record| each_name(inner, record, visit)),
             _ => {}

@@ -25,7 +25,9 @@ pub(super) fn suits(types: &Types<'_>, predicate: &Item, ty: &Type, out: &mut Ve
         let member_of = |ty: &Type| match misfit(types, ty, json)? {
             Misfit::Kind(kinds) => wrong_value(&kinds.to_string()),
             Misfit::Values(values) => {
-                let fault = wrong_value(&one_of(values.iter().map(|it| it.as_text().map_or_else(|| it.to_string(), Into::into))))?;
+                let fault = wrong_value(&one_of(
+                    values.iter().map(|it| it.as_text().map_or_else(|| it.to_string(), Into::into)),
+                ))?;
                 let close = json.as_text().and_then(|text| suggest(text, values.iter().filter_map(Json::as_text)));
                 // The value is an expectation, so no fix to it is safe.
                 Some(fault.suggest(close.map(|close| crate::suggest::Suggestion::Close(close.name()))))
@@ -83,7 +85,8 @@ fn holds(op: &str, found: &Json, value: &Json) -> bool {
 
 /// Whether some value of the type meets them all. They are on one path, and each suits the type.
 pub(super) fn can_all_hold(types: &Types<'_>, ty: &Type, predicates: &[&Item]) -> bool {
-    let tests: Vec<(&str, &Json)> = predicates.iter().filter_map(|it| Some((it.text_of("op")?, it.get("value")?.json()?))).collect();
+    let tests: Vec<(&str, &Json)> =
+        predicates.iter().filter_map(|it| Some((it.text_of("op")?, it.get("value")?.json()?))).collect();
     let meets_all = |found: &Json| tests.iter().all(|(op, value)| holds(op, found, value));
     if let Some((_, only)) = tests.iter().find(|(op, _)| *op == "eq") {
         return meets_all(only);
@@ -91,7 +94,8 @@ pub(super) fn can_all_hold(types: &Types<'_>, ty: &Type, predicates: &[&Item]) -
     if let Some(Some(values)) = types.values(ty) {
         return values.iter().any(meets_all);
     }
-    let bounds = |ops: [&'static str; 2]| tests.iter().filter(move |(op, _)| ops.contains(op)).filter_map(|(_, it)| number(it));
+    let bounds =
+        |ops: [&'static str; 2]| tests.iter().filter(move |(op, _)| ops.contains(op)).filter_map(|(_, it)| number(it));
     let (low, high) = (bounds(["gt", "gte"]).max(), bounds(["lt", "lte"]).min());
     let is_whole = types.kinds(ty).is_some_and(|kinds| (Kinds::INTEGER | Kinds::NULL).contains(kinds));
     let low = if *ty == Type::count() { low.max(Some(0.into())) } else { low };

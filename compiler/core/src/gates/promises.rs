@@ -20,7 +20,11 @@ pub(super) fn check(spec: &Spec<'_>, out: &mut Vec<Diagnostic>) {
             && in_input(spec, tool, key, out).is_some_and(|selected| !selected.always)
         {
             let message = format!("the `operation_key` of `{}` may be absent from its input", tool.id());
-            out.push(rules::UNKNOWN_SELECTOR.at(key.loc, message, "choose a required property, or make this one required"));
+            out.push(rules::UNKNOWN_SELECTOR.at(
+                key.loc,
+                message,
+                "choose a required property, or make this one required",
+            ));
         }
         for predicate in tool.at(&["gate", "standing", "all"]).map_or(&[][..], Item::elements) {
             if let Some(selected) = predicate.get("path").and_then(|path| in_input(spec, tool, path, out)) {
@@ -40,7 +44,8 @@ fn enforcement(spec: &Spec<'_>, invariant: &Item) -> Option<Diagnostic> {
     let enforcement = invariant.get("enforcement")?;
     let (kind, binding) = (enforcement.get("kind")?, enforcement.get("binding")?);
     if let (Some("review"), Some(category)) = (kind.text(), invariant.text_of("category")) {
-        let message = format!("`{}` is of the category `{category}`, which review alone cannot enforce", invariant.id());
+        let message =
+            format!("`{}` is of the category `{category}`, which review alone cannot enforce", invariant.id());
         return Some(rules::REVIEW_ONLY.at(kind.loc, message, "enforce it by `code`, `service` or `runtime_control`"));
     }
     let name = binding.text()?;
@@ -51,11 +56,13 @@ fn enforcement(spec: &Spec<'_>, invariant: &Item) -> Option<Diagnostic> {
         _ if CONTROLS.contains(&name) => return None,
         _ => {
             let message = format!("`{name}` is not a control of the runtime");
-            let fault = rules::UNKNOWN_ENFORCEMENT.at(binding.name_loc(), message, format!("write {}", one_of(CONTROLS)));
+            let fault =
+                rules::UNKNOWN_ENFORCEMENT.at(binding.name_loc(), message, format!("write {}", one_of(CONTROLS)));
             return Some(fault.suggest(suggest(name, CONTROLS.iter().copied())));
         }
     };
     let is_gone = names == Names::Tool && spec.composed.has_dropped(name);
     let table = spec.table(names);
-    (table.is_complete && !table.has(name) && !is_gone).then(|| names::unknown(spec, names, binding, &rules::UNKNOWN_ENFORCEMENT))
+    (table.is_complete && !table.has(name) && !is_gone)
+        .then(|| names::unknown(spec, names, binding, &rules::UNKNOWN_ENFORCEMENT))
 }

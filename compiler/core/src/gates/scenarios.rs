@@ -25,19 +25,30 @@ fn scenario(spec: &Spec<'_>, file: File, out: &mut Vec<Diagnostic>) {
     let inside_quotes = |span: Span, text: &str| Loc::in_file(file, span.within(text.len(), Span::new(0, text.len())));
     if !matches!(root.value, Value::Map(_) | Value::Broken) {
         let message = format!("a scenario is a JSON object, and this is {}", root.describe());
-        out.push(rules::BAD_SCENARIO.at(Loc::in_file(file, root.span), message, format!("use the keys {}", one_of(KEYS))));
+        out.push(rules::BAD_SCENARIO.at(
+            Loc::in_file(file, root.span),
+            message,
+            format!("use the keys {}", one_of(KEYS)),
+        ));
     }
     for entry in root.entries().iter().filter(|entry| !KEYS.contains(&entry.key.as_str())) {
         let message = format!("{} is not a key of a scenario", quoted(&entry.key));
-        let fault = rules::BAD_SCENARIO.at(inside_quotes(entry.key_span, &entry.key), message, format!("use {}", one_of(KEYS)));
-        out.push(unsafe_fix(fault.suggest(suggest(&entry.key, KEYS.into_iter().filter(|key| root.get(key).is_none())))));
+        let fault =
+            rules::BAD_SCENARIO.at(inside_quotes(entry.key_span, &entry.key), message, format!("use {}", one_of(KEYS)));
+        out.push(unsafe_fix(
+            fault.suggest(suggest(&entry.key, KEYS.into_iter().filter(|key| root.get(key).is_none()))),
+        ));
     }
     let triggers = spec.table(Names::Trigger);
     if let Some(trigger) = root.get("trigger").filter(|_| triggers.is_complete && !triggers.records.is_empty()) {
         let name = trigger.text().map_or("", |name| name);
         if !triggers.has(name) {
             let message = format!("this scenario starts from the trigger {}, which the spec lacks", quoted(name));
-            let fault = rules::BAD_SCENARIO.at(inside_quotes(trigger.span, name), message, format!("write {}", one_of(triggers.ids())));
+            let fault = rules::BAD_SCENARIO.at(
+                inside_quotes(trigger.span, name),
+                message,
+                format!("write {}", one_of(triggers.ids())),
+            );
             out.push(unsafe_fix(fault.suggest(suggest(name, triggers.ids()))));
         }
     }

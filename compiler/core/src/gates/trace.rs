@@ -23,7 +23,8 @@ fn choice(values: &[&str]) -> Type {
     Type::one_of_values(values.iter().map(|value| Json::text(*value)).collect())
 }
 
-pub static TOOL: LazyLock<Type> = LazyLock::new(|| object(["requested", "denied", "committed"].map(|it| (it, Type::count()))));
+pub static TOOL: LazyLock<Type> =
+    LazyLock::new(|| object(["requested", "denied", "committed"].map(|it| (it, Type::count()))));
 pub static NODE: LazyLock<Type> = LazyLock::new(|| {
     object([("status", choice(&["pending", "skipped", "completed", "failed"])), ("attempts", Type::count())])
 });
@@ -46,15 +47,20 @@ pub static TRACE: LazyLock<Type> = LazyLock::new(|| {
 pub(super) fn select(spec: &Spec<'_>, result: Option<&Type>, path: &Item, out: &mut Vec<Diagnostic>) -> Option<Type> {
     let selector = path.selector()?;
     let (root, skip, subject): (&Type, usize, &str) = match (selector.name(0), selector.name(1)) {
-        (Some("tools"), Some(name)) => (known(spec, Names::Tool, name, path, out).then_some(&TOOL)?, 2, "a tool's trace"),
-        (Some("nodes"), Some(name)) => (known(spec, Names::Node, name, path, out).then_some(&NODE)?, 2, "a node's trace"),
+        (Some("tools"), Some(name)) => {
+            (known(spec, Names::Tool, name, path, out).then_some(&TOOL)?, 2, "a tool's trace")
+        }
+        (Some("nodes"), Some(name)) => {
+            (known(spec, Names::Node, name, path, out).then_some(&NODE)?, 2, "a node's trace")
+        }
         (Some("result"), Some("accepted")) => (&Type::of(Kinds::BOOL), 2, "`result.accepted`"),
         (Some("result"), Some(_)) if result.is_none() => return Some(Type::any()),
         (Some("result"), Some(_)) => (result?, 1, "the result"),
         (Some("events"), None) if selector.steps.len() > 1 => return Some(Type::any()),
         _ => (&TRACE, 0, "the trace"),
     };
-    declared(&spec.types, root, path, skip, &rules::UNKNOWN_SELECTOR, &|| subject.into(), out).map(|selected| selected.ty)
+    declared(&spec.types, root, path, skip, &rules::UNKNOWN_SELECTOR, &|| subject.into(), out)
+        .map(|selected| selected.ty)
 }
 
 fn known(spec: &Spec<'_>, names: Names, name: &str, path: &Item, out: &mut Vec<Diagnostic>) -> bool {

@@ -13,12 +13,21 @@ pub(super) fn check(spec: &Spec<'_>, out: &mut Vec<Diagnostic>) {
     for trigger in spec.all(Names::Trigger) {
         match trigger.text_of("kind") {
             None | Some("chat") => {}
-            Some("schedule") => out.extend(trigger.get("each").map(|each| fan_out(spec, trigger, each)).unwrap_or_default()),
+            Some("schedule") => {
+                out.extend(trigger.get("each").map(|each| fan_out(spec, trigger, each)).unwrap_or_default())
+            }
             Some(_) => {
                 key(spec, trigger, trigger.get("dedup_key"), out);
-                if let Some(public) = trigger.get("public").filter(|_| trigger.flag("public") == Some(true) && !is_limited) {
-                    let message = format!("the trigger `{}` is public, and `budget.inbound` sets no limit", trigger.id());
-                    out.push(rules::PUBLIC_UNBOUNDED.at(public.loc, message, "add `budget.inbound`, with `per_day` for example"));
+                if let Some(public) =
+                    trigger.get("public").filter(|_| trigger.flag("public") == Some(true) && !is_limited)
+                {
+                    let message =
+                        format!("the trigger `{}` is public, and `budget.inbound` sets no limit", trigger.id());
+                    out.push(rules::PUBLIC_UNBOUNDED.at(
+                        public.loc,
+                        message,
+                        "add `budget.inbound`, with `per_day` for example",
+                    ));
                 }
             }
         }
@@ -39,7 +48,8 @@ fn level(spec: &Spec<'_>, out: &mut Vec<Diagnostic>) {
             ("triggers", "a trigger that is not `chat`", may_have(false)),
         ],
     };
-    let (fields, lacks): (Vec<_>, Vec<_>) = needs.into_iter().filter(|need| !need.2).map(|need| (need.0, need.1)).unzip();
+    let (fields, lacks): (Vec<_>, Vec<_>) =
+        needs.into_iter().filter(|need| !need.2).map(|need| (need.0, need.1)).unzip();
     if let Some(field) = fields.first() {
         let lacks = lacks.join(" and ");
         let message = format!("the level `{name}` needs {lacks}");
@@ -49,11 +59,14 @@ fn level(spec: &Spec<'_>, out: &mut Vec<Diagnostic>) {
 
 fn fan_out(spec: &Spec<'_>, trigger: &Item, each: &Item) -> Vec<Diagnostic> {
     let mut out = Vec::new();
-    let (Some(action), Some(name)) = (spec.named(Names::Action, each, "action"), each.get("action")) else { return out };
+    let (Some(action), Some(name)) = (spec.named(Names::Action, each, "action"), each.get("action")) else {
+        return out;
+    };
     let edge = Edge { at: name.loc, whole: None, with: None, trigger: None };
     out.extend(judge(spec, &schedule_payload(), action, &edge));
     if spec.types.kinds(&action.type_of("output")).is_some_and(|kinds| !Kinds::LIST.contains(kinds)) {
-        let message = format!("`each` starts a run for each element of a list, and `{}` may give something else", action.id());
+        let message =
+            format!("`each` starts a run for each element of a list, and `{}` may give something else", action.id());
         let fault = rules::BAD_REPEAT.at(name.loc, message, "give the action an output of `type: array`");
         out.push(fault.related(action.get("output").map_or(name.loc, |it| it.loc), "this is its output"));
     }

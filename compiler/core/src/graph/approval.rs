@@ -17,10 +17,18 @@ pub struct Use<'db> {
     pub approvers: Vec<&'db Item>,
 }
 
-pub(super) fn check<'db>(spec: &Spec<'db>, graph: &Graph<'db>, flow: &Flow, aliases: &Aliases, out: &mut Vec<Diagnostic>) -> Vec<Use<'db>> {
+pub(super) fn check<'db>(
+    spec: &Spec<'db>,
+    graph: &Graph<'db>,
+    flow: &Flow,
+    aliases: &Aliases,
+    out: &mut Vec<Diagnostic>,
+) -> Vec<Use<'db>> {
     let of_node = |(index, node): (usize, &Node<'db>)| {
         let protected = node.tools.iter().filter(|(_, tool)| needs_approval(tool));
-        protected.map(move |&(at, tool)| Use { node: index, at, tool, approvers: tool.get("gate").into_iter().collect() }).collect::<Vec<_>>()
+        protected
+            .map(move |&(at, tool)| Use { node: index, at, tool, approvers: tool.get("gate").into_iter().collect() })
+            .collect::<Vec<_>>()
     };
     let mut uses: Vec<Use<'db>> = graph.nodes.iter().enumerate().flat_map(of_node).collect();
     let Some(order) = graph.order.as_ref().filter(|_| !uses.is_empty()) else { return Vec::new() };
@@ -53,7 +61,11 @@ impl<'db> Judge<'_, 'db> {
             return None;
         }
         if node.kind? != "deterministic" {
-            let message = format!("`{}` needs approval, and a checkpoint cannot know what `{}` will call it with", usage.tool.id(), node.id);
+            let message = format!(
+                "`{}` needs approval, and a checkpoint cannot know what `{}` will call it with",
+                usage.tool.id(),
+                node.id
+            );
             let action = "give the tool a `gate`, or call it from a deterministic node after a checkpoint";
             out.extend((!has_gate).then(|| rules::UNAPPROVED_USE.at(usage.at, message, action)));
             return has_gate.then_some(());
@@ -94,7 +106,12 @@ impl<'db> Judge<'_, 'db> {
     fn lists(&self, checkpoint: usize, tool: &Item) -> Option<bool> {
         let node = &self.graph.nodes[checkpoint];
         let covers = node.item.get("covers").filter(|covers| node.kind.is_some() && covers.is_sound())?;
-        let tools = || covers.texts().filter(|name| !self.spec.composed.has_dropped(name)).map(|name| self.spec.find(Names::Tool, name));
+        let tools = || {
+            covers
+                .texts()
+                .filter(|name| !self.spec.composed.has_dropped(name))
+                .map(|name| self.spec.find(Names::Tool, name))
+        };
         let is_listed = tools().flatten().any(|listed| listed.id() == tool.id());
         (is_listed || tools().all(|listed| listed.is_some())).then_some(is_listed)
     }
@@ -104,34 +121,60 @@ impl<'db> Judge<'_, 'db> {
         let (nodes, order) = (&self.graph.nodes, self.order);
         let (node, gate, tool) = (&nodes[usage.node], &nodes[checkpoint], usage.tool.id());
         let sources = &self.flow.nodes[usage.node].sources;
-        let fault = if let Some(&(source, at)) = sources.iter().find(|(source, _)| !order.is_upstream(*source, checkpoint)) {
-            let source = nodes[source].id;
-            let message = format!("`{}` takes input from `{source}`, which the reviewer of `{tool}` does not see at `{}`", node.id, gate.id);
-            rules::UNAPPROVED_USE.at(at, message, format!("make `{source}` run before `{}`", gate.id))
-        } else {
-            // A writer that is not ordered with the node at all is reported as a race.
-            let is_between = |writer: usize| {
-                order.is_upstream(writer, usage.node) && !order.is_upstream(writer, checkpoint) && self.flow.can_both_run(writer, usage.node) == Some(true)
+        let fault =
+            if let Some(&(source, at)) = sources.iter().find(|(source, _)| !order.is_upstream(*source, checkpoint)) {
+                let source = nodes[source].id;
+                let message = format!(
+                    "`{}` takes input from `{source}`, which the reviewer of `{tool}` does not see at `{}`",
+                    node.id, gate.id
+                );
+                rules::UNAPPROVED_USE.at(at, message, format!("make `{source}` run before `{}`", gate.id))
+            } else {
+                // A writer that is not ordered with the node at all is reported as a race.
+                let is_between = |writer: usize| {
+                    order.is_upstream(writer, usage.node)
+                        && !order.is_upstream(writer, checkpoint)
+                        && self.flow.can_both_run(writer, usage.node) == Some(true)
+                };
+                let late = |read: &super::Access| {
+                    self.writers[read.resource].iter().find(|(writer, _)| is_between(*writer)).map(|it| (*read, *it))
+                };
+                let (read, (writer, write)) = node.reads.iter().find_map(late)?;
+                let [used, written] = [read, write].map(|access| self.spec.all(Names::Resource)[access.resource].id());
+                let writer = nodes[writer].id;
+                let message = format!(
+                    "`{}` reads `{used}`, which `{writer}` can change after `{tool}` is approved at `{}`",
+                    node.id, gate.id
+                );
+                let fault =
+                    rules::UNAPPROVED_USE.at(read.loc, message, format!("make `{writer}` run before `{}`", gate.id));
+                self.aliases.explain(fault.related(write.loc, format!("`{writer}` writes it here")), written, used)
             };
-            let late = |read: &super::Access| self.writers[read.resource].iter().find(|(writer, _)| is_between(*writer)).map(|it| (*read, *it));
-            let (read, (writer, write)) = node.reads.iter().find_map(late)?;
-            let [used, written] = [read, write].map(|access| self.spec.all(Names::Resource)[access.resource].id());
-            let writer = nodes[writer].id;
-            let message = format!("`{}` reads `{used}`, which `{writer}` can change after `{tool}` is approved at `{}`", node.id, gate.id);
-            let fault = rules::UNAPPROVED_USE.at(read.loc, message, format!("make `{writer}` run before `{}`", gate.id));
-            self.aliases.explain(fault.related(write.loc, format!("`{writer}` writes it here")), written, used)
-        };
         Some(fault.related(gate.item.id_loc(), "the reviewer decides here"))
     }
 
     fn uncovered(&self, usage: &Use<'_>, elsewhere: Option<&Node<'_>>) -> Diagnostic {
         let (node, tool) = (self.graph.nodes[usage.node].id, usage.tool.id());
-        let message = format!("`{node}` uses `{tool}`, which needs approval, and no checkpoint that covers it always runs first");
-        let before = self.checkpoints.iter().find(|it| self.order.is_surely_upstream(**it, usage.node)).map(|it| &self.graph.nodes[*it]);
+        let message =
+            format!("`{node}` uses `{tool}`, which needs approval, and no checkpoint that covers it always runs first");
+        let before = self
+            .checkpoints
+            .iter()
+            .find(|it| self.order.is_surely_upstream(**it, usage.node))
+            .map(|it| &self.graph.nodes[*it]);
         let (action, other) = match (elsewhere, before) {
-            (Some(other), _) => (format!("make `{node}` depend on `{}`", other.id), Some((other, "this covers it, but may not run first"))),
-            (_, Some(other)) => (format!("add `{tool}` to the `covers` of `{}`", other.id), Some((other, "this runs first, and does not cover it"))),
-            _ => (format!("put a `human_checkpoint` with `covers: [{tool}]` before `{node}`, or give the tool a `gate`"), None),
+            (Some(other), _) => (
+                format!("make `{node}` depend on `{}`", other.id),
+                Some((other, "this covers it, but may not run first")),
+            ),
+            (_, Some(other)) => (
+                format!("add `{tool}` to the `covers` of `{}`", other.id),
+                Some((other, "this runs first, and does not cover it")),
+            ),
+            _ => (
+                format!("put a `human_checkpoint` with `covers: [{tool}]` before `{node}`, or give the tool a `gate`"),
+                None,
+            ),
         };
         let fault = rules::UNAPPROVED_USE.at(usage.at, message, action);
         other.into_iter().fold(fault, |fault, (other, note)| fault.related(other.item.id_loc(), note))

@@ -5,7 +5,7 @@ use ziac_syntax::quantity::Duration;
 use super::{Analysis, Use, analyze, checker};
 use crate::chain::layer_and_owner;
 use crate::compose::{Composed, composed};
-use crate::config::stores::Aliases;
+use crate::config::stores::NO_ALIASES;
 use crate::fields::Names;
 use crate::spec::{Spec, is_irreversible, needs_approval};
 use crate::words::one_of;
@@ -16,13 +16,16 @@ use crate::{Db, Diagnostic, File, Item, Loc, rules};
 pub(crate) fn bypasses(db: &dyn Db, layer: File) -> Vec<Diagnostic> {
     // The horizontal names no checker and no reviewer, so it takes two layers after it.
     let is_exposed = |it: &&Composed| it.layers.len() > 2 && it.root.list("tools").iter().any(needs_approval);
-    let Some(spec) = composed(db, layer).filter(is_exposed).map(|composed| Spec::new(db, layer, composed)) else { return Vec::new() };
-    analyze(&spec, &Aliases::NONE, &mut Vec::new()).map(|analysis| find(&spec, &analysis)).unwrap_or_default()
+    let Some(spec) = composed(db, layer).filter(is_exposed).map(|composed| Spec::new(db, layer, composed)) else {
+        return Vec::new();
+    };
+    analyze(&spec, &NO_ALIASES, &mut Vec::new()).map(|analysis| find(&spec, &analysis)).unwrap_or_default()
 }
 
 pub(crate) fn find(spec: &Spec<'_>, analysis: &Analysis<'_>) -> Vec<Diagnostic> {
     let mut out = checkers(spec, analysis);
-    let stages: Vec<(File, &Composed)> = spec.composed.layers.iter().filter_map(|it| Some((*it, composed(spec.db, *it)?))).collect();
+    let stages: Vec<(File, &Composed)> =
+        spec.composed.layers.iter().filter_map(|it| Some((*it, composed(spec.db, *it)?))).collect();
     for usage in &analysis.uses {
         out.extend(stages.iter().find_map(|(layer, stage)| reviewers(spec, analysis, usage, *layer, stage)));
     }
@@ -39,7 +42,12 @@ fn checkers(spec: &Spec<'_>, analysis: &Analysis<'_>) -> Vec<Diagnostic> {
         let &(depth, own) = checkers.iter().filter(|(_, checker)| order.is_surely_upstream(*checker, index)).min()?;
         let [later, earlier] = [depth, first_depth].map(|depth| layer_and_owner(spec.db, spec.composed.layers[depth]));
         let (own, first) = (nodes[own].id, &nodes[first]);
-        let message = format!("`{}` uses `{}` after only `{own}` of {later}, and skips the checker `{}` of {earlier}", node.id, tool.id(), first.id);
+        let message = format!(
+            "`{}` uses `{}` after only `{own}` of {later}, and skips the checker `{}` of {earlier}",
+            node.id,
+            tool.id(),
+            first.id
+        );
         let fault = rules::CHECKER_BYPASSED.at(*at, message, format!("make `{}` come after `{}`", node.id, first.id));
         (depth > first_depth).then(|| fault.related(first.item.id_loc(), "the first checker"))
     };
@@ -47,7 +55,13 @@ fn checkers(spec: &Spec<'_>, analysis: &Analysis<'_>) -> Vec<Diagnostic> {
 }
 
 /// Judges one use by the reviewers that `layer` named. `stage` is the spec as that layer left it.
-fn reviewers(spec: &Spec<'_>, analysis: &Analysis<'_>, usage: &Use<'_>, layer: File, stage: &Composed) -> Option<Diagnostic> {
+fn reviewers(
+    spec: &Spec<'_>,
+    analysis: &Analysis<'_>,
+    usage: &Use<'_>,
+    layer: File,
+    stage: &Composed,
+) -> Option<Diagnostic> {
     let name = usage.tool.id();
     let gate = stage.tool(name).and_then(|tool| tool.get("gate")).map(|gate| (gate, None));
     let checkpoints = stage.nodes().map_or(&[][..], Item::elements).iter().filter_map(|node| {
@@ -59,18 +73,30 @@ fn reviewers(spec: &Spec<'_>, analysis: &Analysis<'_>, usage: &Use<'_>, layer: F
         is_own.then(|| (reviewer, approver.duration("expiry")))
     });
     let named: Vec<(&Item, Option<Duration>)> = named.collect();
-    let id = |reviewer: Option<&Item>| Some(spec.find(Names::Reviewer, reviewer?.text()?).map_or(reviewer?.text()?.to_owned(), |it| it.id().to_owned()));
+    let id = |reviewer: Option<&Item>| {
+        Some(
+            spec.find(Names::Reviewer, reviewer?.text()?).map_or(reviewer?.text()?.to_owned(), |it| it.id().to_owned()),
+        )
+    };
     // A reviewer or an expiry that is already reported counts in its favor.
     let satisfies = |approver: &&Item| {
         named.iter().any(|(reviewer, longest)| {
-            let is_same = id(approver.get("reviewer")).zip(id(Some(reviewer))).is_none_or(|(own, wanted)| own == wanted);
+            let is_same =
+                id(approver.get("reviewer")).zip(id(Some(reviewer))).is_none_or(|(own, wanted)| own == wanted);
             is_same && approver.duration("expiry").zip(*longest).is_none_or(|(own, longest)| own <= longest)
         })
     };
     let (first, longest) = named.first().filter(|_| !usage.approvers.iter().any(satisfies))?;
     let (node, who) = (analysis.graph.nodes[usage.node].id, one_of(named.iter().filter_map(|(it, _)| it.text())));
     let within = longest.map_or(String::new(), |longest| format!(" with an expiry of `{longest}` or less"));
-    let message = format!("`{node}` uses `{name}` without the approval of {who}{within}, which {} requires", layer_and_owner(spec.db, layer));
-    let fault = rules::REVIEWER_BYPASSED.at(usage.at, message, format!("put `{node}` after a checkpoint of {who} that covers `{name}`"));
+    let message = format!(
+        "`{node}` uses `{name}` without the approval of {who}{within}, which {} requires",
+        layer_and_owner(spec.db, layer)
+    );
+    let fault = rules::REVIEWER_BYPASSED.at(
+        usage.at,
+        message,
+        format!("put `{node}` after a checkpoint of {who} that covers `{name}`"),
+    );
     Some(fault.related(first.loc, "this reviewer must approve every call"))
 }

@@ -20,13 +20,17 @@ fn naming(spec: &Spec<'_>) -> Option<(&'static str, &'static str, Names)> {
 /// The field that makes a node a checker node.
 pub(super) fn link<'db>(spec: &Spec<'_>, node: &Node<'db>) -> Option<&'db Item> {
     let (kind, field, names) = naming(spec)?;
-    let is_checker = node.kind == Some(kind) && spec.named(names, node.item, field)?.id() == spec.named(names, spec.checker()?, field)?.id();
+    let is_checker = node.kind == Some(kind)
+        && spec.named(names, node.item, field)?.id() == spec.named(names, spec.checker()?, field)?.id();
     node.item.get(field).filter(|_| is_checker)
 }
 
 pub(super) fn check(spec: &Spec<'_>, graph: &Graph<'_>, out: &mut Vec<Diagnostic>) {
     let Some((kind, field, names)) = naming(spec) else { return };
-    let Some(declared) = spec.checker().and_then(|it| it.get(field).filter(|_| spec.named(names, it, field).is_some())) else { return };
+    let Some(declared) = spec.checker().and_then(|it| it.get(field).filter(|_| spec.named(names, it, field).is_some()))
+    else {
+        return;
+    };
     let checkers: Vec<usize> = (0..graph.nodes.len()).filter(|index| graph.nodes[*index].is_checker(spec)).collect();
     for node in checkers.iter().map(|index| &graph.nodes[*index]) {
         out.extend(harm(node));
@@ -35,7 +39,9 @@ pub(super) fn check(spec: &Spec<'_>, graph: &Graph<'_>, out: &mut Vec<Diagnostic
     }
     // A node whose kind, action, role or reviewer is reported may be the checker.
     let is_clear = |node: &Node<'_>| {
-        node.kind.is_some_and(|own| own != kind) || spec.named(names, node.item, field).is_some() && node.kind.is_some() || node.item.get("tool").is_some()
+        node.kind.is_some_and(|own| own != kind)
+            || spec.named(names, node.item, field).is_some() && node.kind.is_some()
+            || node.item.get("tool").is_some()
     };
     if !spec.table(Names::Node).is_complete || !graph.nodes.iter().all(is_clear) || graph.nodes.is_empty() {
         return;
@@ -43,7 +49,11 @@ pub(super) fn check(spec: &Spec<'_>, graph: &Graph<'_>, out: &mut Vec<Diagnostic
     let Some(first) = checkers.first().map(|index| &graph.nodes[*index]) else {
         let name = declared.text().unwrap_or_default();
         let message = format!("no node runs the loop's checker, the {} `{name}`", names.noun());
-        out.push(rules::BAD_CHECKER.at(declared.loc, message, format!("add a node with `kind: {kind}` and `{field}: {name}`")));
+        out.push(rules::BAD_CHECKER.at(
+            declared.loc,
+            message,
+            format!("add a node with `kind: {kind}` and `{field}: {name}`"),
+        ));
         return;
     };
     let Some(order) = &graph.order else { return };
@@ -51,8 +61,13 @@ pub(super) fn check(spec: &Spec<'_>, graph: &Graph<'_>, out: &mut Vec<Diagnostic
         if let Some((at, tool)) = node.tools.iter().find(|(_, tool)| is_irreversible(tool))
             && !checkers.iter().any(|checker| order.is_surely_upstream(*checker, index))
         {
-            let message = format!("`{}` uses the irreversible tool `{}`, and no checker always runs before it", node.id, tool.id());
-            let fault = rules::UNCHECKED_EFFECT.at(*at, message, format!("make `{}` come after `{}`", node.id, first.id));
+            let message = format!(
+                "`{}` uses the irreversible tool `{}`, and no checker always runs before it",
+                node.id,
+                tool.id()
+            );
+            let fault =
+                rules::UNCHECKED_EFFECT.at(*at, message, format!("make `{}` come after `{}`", node.id, first.id));
             out.push(fault.related(first.item.id_loc(), "this node checks"));
         }
     }

@@ -25,7 +25,9 @@ impl Conditions {
         }
         let mut all = (**own).clone();
         for (path, values) in others.iter() {
-            all.entry(Rc::clone(path)).and_modify(|old| *old = Rc::new(&**old & values)).or_insert_with(|| Rc::clone(values));
+            all.entry(Rc::clone(path))
+                .and_modify(|old| *old = Rc::new(&**old & values))
+                .or_insert_with(|| Rc::clone(values));
         }
         Self(Some(Rc::new(all)))
     }
@@ -33,7 +35,8 @@ impl Conditions {
     /// One must hold: only the paths that both constrain are left, with the values of either.
     pub(super) fn or(self, other: &Self) -> Self {
         let (Some(own), Some(others)) = (&self.0, &other.0) else { return Self(None) };
-        let shared = own.iter().filter_map(|(path, values)| Some((Rc::clone(path), Rc::new(&**values | others.get(path)?))));
+        let shared =
+            own.iter().filter_map(|(path, values)| Some((Rc::clone(path), Rc::new(&**values | others.get(path)?))));
         Self(Some(Rc::new(shared.collect())))
     }
 

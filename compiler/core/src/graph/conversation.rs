@@ -14,11 +14,15 @@ pub(super) fn check(spec: &Spec<'_>, out: &mut Vec<Diagnostic>) {
         out.extend(roles(spec).unwrap_or_default());
     }
     for tool in spec.all(Names::Tool).iter().filter(|tool| needs_approval(tool) && tool.get("gate").is_none()) {
-        let message = format!("`{}` needs approval, and a worker with no graph has no checkpoint to give it", tool.id());
+        let message =
+            format!("`{}` needs approval, and a worker with no graph has no checkpoint to give it", tool.id());
         let at = tool.get("approval").map_or(tool.id_loc(), |approval| approval.loc);
         out.push(rules::UNAPPROVED_USE.at(at, message, "give the tool a `gate`, with a `reviewer` and an `expiry`"));
     }
-    let action = spec.checker().filter(|it| it.is("kind", "deterministic")).and_then(|it| spec.named(Names::Action, it, "action"));
+    let action = spec
+        .checker()
+        .filter(|it| it.is("kind", "deterministic"))
+        .and_then(|it| spec.named(Names::Action, it, "action"));
     out.extend(action.and_then(|it| no_verdict(spec, &it.type_of("output"), it.get("output")?.loc, it.id())));
 }
 
@@ -33,11 +37,18 @@ fn roles(spec: &Spec<'_>) -> Option<Vec<Diagnostic>> {
         Some(vec![rules::BAD_CONVERSATION.at(layer_loc(spec.db, spec.layer), message, action).field(field)])
     };
     let entry = match (spec.root.get("entry"), &speakers[..]) {
-        (_, []) => return whole("this worker has no graph and no role, so nothing does its work".into(), "add a role, or a `graph`", "roles"),
+        (_, []) => {
+            return whole(
+                "this worker has no graph and no role, so nothing does its work".into(),
+                "add a role, or a `graph`",
+                "roles",
+            );
+        }
         (Some(_), _) => spec.named(Names::Role, spec.root, "entry")?,
         (None, [only]) => only,
         (None, _) => {
-            let message = format!("nothing says which of {} starts the conversation", all_of(speakers.iter().map(|it| it.id())));
+            let message =
+                format!("nothing says which of {} starts the conversation", all_of(speakers.iter().map(|it| it.id())));
             return whole(message, "set `entry`, and give it `handoffs` to the others", "entry");
         }
     };
@@ -45,12 +56,17 @@ fn roles(spec: &Spec<'_>) -> Option<Vec<Diagnostic>> {
     while let Some(role) = pending.pop() {
         if reached.insert(role.id()) {
             role.get("handoffs").is_none_or(Item::is_sound).then_some(())?;
-            pending.extend(role.names("handoffs").map(|name| spec.find(Names::Role, name)).collect::<Option<Vec<_>>>()?);
+            pending
+                .extend(role.names("handoffs").map(|name| spec.find(Names::Role, name)).collect::<Option<Vec<_>>>()?);
         }
     }
     let unreached = speakers.iter().filter(|role| !reached.contains(role.id())).map(|role| {
         let message = format!("no handoff leads from `{}` to the role `{}`", entry.id(), role.id());
-        rules::BAD_CONVERSATION.at(role.id_loc(), message, format!("add `{}` to another role's `handoffs`, or remove it", role.id()))
+        rules::BAD_CONVERSATION.at(
+            role.id_loc(),
+            message,
+            format!("add `{}` to another role's `handoffs`, or remove it", role.id()),
+        )
     });
     Some(unreached.collect())
 }

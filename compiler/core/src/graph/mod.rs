@@ -92,7 +92,8 @@ impl<'db> Node<'db> {
             (Some("deterministic"), None, Some(_)) => spec.named(Names::Tool, item, "tool"),
             (Some("deterministic"), Some(action), Some(tool)) => {
                 let message = format!("the node `{id}` has both `action` and `tool`");
-                let fault = rules::FOREIGN_FIELD.at(tool.key_loc(), message, "keep one; an action's tools go in `tools`");
+                let fault =
+                    rules::FOREIGN_FIELD.at(tool.key_loc(), message, "keep one; an action's tools go in `tools`");
                 out.push(fault.related(action.key_loc(), "it runs this action"));
                 None
             }
@@ -109,8 +110,13 @@ impl<'db> Node<'db> {
         if let Some(role) = spec.named(Names::Role, item, "role").filter(|_| kind == Some("agent")) {
             out.extend(tools.iter().filter_map(|&(at, tool)| {
                 let permission = quoted(lacking(role, tool)?);
-                let message = format!("`{}` needs the permission {permission}, which the role `{}` lacks", tool.id(), role.id());
-                let fault = rules::PERMISSION_LACKING.at(at, message, format!("take the tool from `{id}`, or give the role {permission}"));
+                let message =
+                    format!("`{}` needs the permission {permission}, which the role `{}` lacks", tool.id(), role.id());
+                let fault = rules::PERMISSION_LACKING.at(
+                    at,
+                    message,
+                    format!("take the tool from `{id}`, or give the role {permission}"),
+                );
                 Some(fault.related(role.get("permissions")?.loc, "the role holds these"))
             }));
         }

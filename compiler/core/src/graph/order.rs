@@ -26,7 +26,9 @@ impl Order {
             return None;
         }
         let is_known = |node: &Node<'_>| {
-            node.item.get("depends_on").is_some_and(|list| !list.is_invalid() && list.elements().len() == node.dependencies.len())
+            node.item
+                .get("depends_on")
+                .is_some_and(|list| !list.is_invalid() && list.elements().len() == node.dependencies.len())
         };
         if !spec.table(Names::Node).is_complete || !nodes.iter().all(is_known) {
             return None;
@@ -61,14 +63,19 @@ impl Order {
 /// Leaves out the nodes that wait on a cycle.
 fn sort(nodes: &[Node<'_>]) -> Vec<usize> {
     let mut waiting: Vec<usize> = nodes.iter().map(|node| node.dependencies.len()).collect();
-    let mut edges: Vec<(usize, usize)> =
-        nodes.iter().enumerate().flat_map(|(index, node)| node.dependencies.iter().map(move |it| (*it, index))).collect();
+    let mut edges: Vec<(usize, usize)> = nodes
+        .iter()
+        .enumerate()
+        .flat_map(|(index, node)| node.dependencies.iter().map(move |it| (*it, index)))
+        .collect();
     edges.sort_unstable();
     let mut sequence: Vec<usize> = (0..nodes.len()).filter(|index| waiting[*index] == 0).collect();
     let mut next = 0;
     while let Some(&done) = sequence.get(next) {
         next += 1;
-        for &(_, dependent) in edges[edges.partition_point(|edge| edge.0 < done)..].iter().take_while(|edge| edge.0 == done) {
+        for &(_, dependent) in
+            edges[edges.partition_point(|edge| edge.0 < done)..].iter().take_while(|edge| edge.0 == done)
+        {
             waiting[dependent] -= 1;
             sequence.extend((waiting[dependent] == 0).then_some(dependent));
         }
@@ -95,7 +102,10 @@ fn surely(nodes: &[Node<'_>], sequence: &[usize], upstream: &[FixedBitSet]) -> V
 
 /// One error for each knot, with a shortest cycle through its first node.
 fn cycles(nodes: &[Node<'_>]) -> Vec<Diagnostic> {
-    let edges = nodes.iter().enumerate().flat_map(|(index, node)| node.dependencies.iter().map(move |it| (index as u32, *it as u32)));
+    let edges = nodes
+        .iter()
+        .enumerate()
+        .flat_map(|(index, node)| node.dependencies.iter().map(move |it| (index as u32, *it as u32)));
     let knots = petgraph::algo::kosaraju_scc(&DiGraph::<(), ()>::from_edges(edges));
     let report = |knot: Vec<NodeIndex>| {
         let mut members: Vec<usize> = knot.into_iter().map(NodeIndex::index).collect();
@@ -105,8 +115,14 @@ fn cycles(nodes: &[Node<'_>]) -> Vec<Diagnostic> {
         let names: Vec<String> = cycle.iter().map(|index| format!("`{}`", nodes[*index].id)).collect();
         let ((first, waited), rest) = steps.split_first()?;
         let message = format!("these nodes wait for each other: {}", names.join(" → "));
-        let fault = rules::CYCLE.at(edge_loc(first, waited), message, "remove one of these dependencies; `loop` is what repeats work");
-        Some(rest.iter().fold(fault, |fault, (node, next)| fault.related(edge_loc(node, next), format!("`{}` waits for `{next}`", node.id))))
+        let fault = rules::CYCLE.at(
+            edge_loc(first, waited),
+            message,
+            "remove one of these dependencies; `loop` is what repeats work",
+        );
+        Some(rest.iter().fold(fault, |fault, (node, next)| {
+            fault.related(edge_loc(node, next), format!("`{}` waits for `{next}`", node.id))
+        }))
     };
     knots.into_iter().filter_map(report).collect()
 }
@@ -140,12 +156,23 @@ pub(super) fn groups(graph: &Graph<'_>, out: &mut Vec<Diagnostic>) {
     let mut groups: BTreeMap<&str, (FixedBitSet, bool)> = BTreeMap::new();
     for &index in &order.sequence {
         let node = &graph.nodes[index];
-        let Some((label, name)) = node.item.get("parallel_group").and_then(|it| Some((it, it.text()?))) else { continue };
+        let Some((label, name)) = node.item.get("parallel_group").and_then(|it| Some((it, it.text()?))) else {
+            continue;
+        };
         let (members, is_reported) = groups.entry(name).or_default();
         if !*is_reported && !members.is_disjoint(&order.upstream[index]) {
-            let Some(earlier) = members.intersection(&order.upstream[index]).next().map(|it| &graph.nodes[it]) else { continue };
-            let message = format!("`{}` waits for `{}`, so they cannot run side by side in the group `{name}`", node.id, earlier.id);
-            let fault = rules::ORDERED_GROUP.at(label.loc, message, "take one of them out of the group, or remove the dependency");
+            let Some(earlier) = members.intersection(&order.upstream[index]).next().map(|it| &graph.nodes[it]) else {
+                continue;
+            };
+            let message = format!(
+                "`{}` waits for `{}`, so they cannot run side by side in the group `{name}`",
+                node.id, earlier.id
+            );
+            let fault = rules::ORDERED_GROUP.at(
+                label.loc,
+                message,
+                "take one of them out of the group, or remove the dependency",
+            );
             out.push(fault.related(earlier.item.id_loc(), "this member comes first"));
             *is_reported = true;
         }

@@ -14,15 +14,21 @@ use crate::{Diagnostic, Item, Loc, rules};
 pub(super) fn accesses(spec: &Spec<'_>, node: &Item, tools: &[(Loc, &Item)], field: &str) -> Vec<Access> {
     let position = |name: &Item| spec.table(Names::Resource).position(name.text()?);
     match node.get(field) {
-        Some(own) => own.elements().iter().filter_map(|name| Some(Access { resource: position(name)?, loc: name.loc })).collect(),
-        None => tools.iter().flat_map(|&(loc, tool)| of_tool(spec, tool, field).map(move |resource| Access { resource, loc })).collect(),
+        Some(own) => {
+            own.elements().iter().filter_map(|name| Some(Access { resource: position(name)?, loc: name.loc })).collect()
+        }
+        None => tools
+            .iter()
+            .flat_map(|&(loc, tool)| of_tool(spec, tool, field).map(move |resource| Access { resource, loc }))
+            .collect(),
     }
 }
 
 /// A write that the tool may not make is reported at the tool, and left out here.
 fn of_tool<'all>(spec: &'all Spec<'_>, tool: &'all Item, field: &'all str) -> impl Iterator<Item = usize> + 'all {
     let table = spec.table(Names::Resource);
-    let is_allowed = move |it: &usize| field == "reads" || !(tool.is("effect", "read") || is_immutable(&table.records[*it]));
+    let is_allowed =
+        move |it: &usize| field == "reads" || !(tool.is("effect", "read") || is_immutable(&table.records[*it]));
     tool.names(field).filter_map(|name| table.position(name)).filter(is_allowed)
 }
 
@@ -36,7 +42,11 @@ pub(super) fn declarations(spec: &Spec<'_>, aliases: &Aliases, out: &mut Vec<Dia
         match tool.list("writes") {
             [first, ..] if tool.is("effect", "read") && !first.is_invalid() => {
                 let message = format!("the tool `{}` has `effect: read`, and it writes", tool.id());
-                out.push(rules::FORBIDDEN_WRITE.at(first.loc, message, "empty its `writes`, or give it its true effect"));
+                out.push(rules::FORBIDDEN_WRITE.at(
+                    first.loc,
+                    message,
+                    "empty its `writes`, or give it its true effect",
+                ));
             }
             writes => out.extend(writes.iter().filter_map(|name| {
                 immutable_write(spec, aliases, name.text()?, name.loc, || format!("the tool `{}`", tool.id()))
@@ -44,14 +54,29 @@ pub(super) fn declarations(spec: &Spec<'_>, aliases: &Aliases, out: &mut Vec<Dia
         }
     }
     let spine = spec.root.at(&["loop", "spine"]);
-    out.extend(spine.and_then(|name| immutable_write(spec, aliases, name.text()?, name.loc, || "the loop, as its spine,".into())));
+    out.extend(
+        spine.and_then(|name| {
+            immutable_write(spec, aliases, name.text()?, name.loc, || "the loop, as its spine,".into())
+        }),
+    );
 }
 
-fn immutable_write(spec: &Spec<'_>, aliases: &Aliases, written: &str, at: Loc, writer: impl Fn() -> String) -> Option<Diagnostic> {
-    let resource = aliases.touched(written).filter_map(|name| spec.find(Names::Resource, name)).find(|it| is_immutable(it))?;
+fn immutable_write(
+    spec: &Spec<'_>,
+    aliases: &Aliases,
+    written: &str,
+    at: Loc,
+    writer: impl Fn() -> String,
+) -> Option<Diagnostic> {
+    let resource =
+        aliases.touched(written).filter_map(|name| spec.find(Names::Resource, name)).find(|it| is_immutable(it))?;
     let message = format!("{} writes `{}`, which is immutable", writer(), resource.id());
     let fault = rules::FORBIDDEN_WRITE.at(at, message, "write to a mutable resource");
-    Some(aliases.explain(fault.related(resource.get("mutable")?.loc, "it is declared immutable here"), written, resource.id()))
+    Some(aliases.explain(
+        fault.related(resource.get("mutable")?.loc, "it is declared immutable here"),
+        written,
+        resource.id(),
+    ))
 }
 
 pub(super) fn check(spec: &Spec<'_>, graph: &Graph<'_>, flow: &Flow, aliases: &Aliases, out: &mut Vec<Diagnostic>) {
@@ -72,7 +97,8 @@ fn undeclared(spec: &Spec<'_>, node: &Node<'_>, at: Loc, tool: &Item) -> Option<
         // An entry that is unknown or invalid may be the missing one.
         let list = node.item.get(field).filter(|list| !list.is_invalid() && list.elements().len() == declared.len())?;
         let lacks = |resource: &usize| declared.iter().all(|access| access.resource != *resource);
-        let missing: Vec<&str> = of_tool(spec, tool, field).filter(lacks).map(|it| spec.all(Names::Resource)[it].id()).collect();
+        let missing: Vec<&str> =
+            of_tool(spec, tool, field).filter(lacks).map(|it| spec.all(Names::Resource)[it].id()).collect();
         let names = (!missing.is_empty()).then(|| all_of(missing))?;
         let message = format!("`{}` {field} {names}, which the node `{}` does not declare", tool.id(), node.id);
         let fault = rules::UNDECLARED_ACCESS.at(at, message, format!("add {names} to the node's `{field}`"));
@@ -106,19 +132,29 @@ fn races(spec: &Spec<'_>, graph: &Graph<'_>, flow: &Flow, aliases: &Aliases, out
         }
     }
     let mut told = BTreeSet::new();
-    for (resource, writers) in writers(spec, graph, aliases).iter().enumerate().filter(|(it, _)| !is_immutable(&resources[*it])) {
+    for (resource, writers) in
+        writers(spec, graph, aliases).iter().enumerate().filter(|(it, _)| !is_immutable(&resources[*it]))
+    {
         // Under aliases, races on one name are already reported by the spec.
         let writers = writers.iter().filter(|(_, write)| aliases.is_empty() || write.resource != resource);
         let mut pairs = writers.flat_map(|writer| users[resource].iter().map(move |user| (writer, user)));
-        let is_race = |one: usize, other: usize| one != other && !order.are_ordered(one, other) && flow.can_both_run(one, other) == Some(true);
-        let Some((&(writer, write), &((user, access), verb))) = pairs.find(|(writer, (user, _))| is_race(writer.0, user.0)) else { continue };
+        let is_race = |one: usize, other: usize| {
+            one != other && !order.are_ordered(one, other) && flow.can_both_run(one, other) == Some(true)
+        };
+        let Some((&(writer, write), &((user, access), verb))) =
+            pairs.find(|(writer, (user, _))| is_race(writer.0, user.0))
+        else {
+            continue;
+        };
         if !told.insert((resource.min(write.resource), resource.max(write.resource))) {
             continue;
         }
         let (writer, user) = (graph.nodes[writer].id, graph.nodes[user].id);
         let (written, used) = (resources[write.resource].id(), resources[resource].id());
-        let message = format!("`{writer}` writes `{written}` and `{user}` {verb} `{used}`, and nothing says which comes first");
-        let fault = rules::RACE.at(write.loc, message, format!("make one of `{writer}` and `{user}` depend on the other"));
+        let message =
+            format!("`{writer}` writes `{written}` and `{user}` {verb} `{used}`, and nothing says which comes first");
+        let fault =
+            rules::RACE.at(write.loc, message, format!("make one of `{writer}` and `{user}` depend on the other"));
         out.push(aliases.explain(fault.related(access.loc, format!("`{user}` {verb} it here")), written, used));
     }
 }

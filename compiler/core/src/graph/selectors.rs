@@ -14,7 +14,9 @@ use crate::words::{one_of, quoted};
 use crate::{Diagnostic, Item};
 
 pub fn schedule_payload() -> Type {
-    Type::closed_object(["period", "scheduled_at"].map(|name| (Text::const_new(name), Type::of(Kinds::TEXT), true)).into())
+    Type::closed_object(
+        ["period", "scheduled_at"].map(|name| (Text::const_new(name), Type::of(Kinds::TEXT), true)).into(),
+    )
 }
 
 /// What a run that this trigger starts is given.
@@ -58,7 +60,13 @@ pub(crate) fn declared(
     None
 }
 
-fn names_nothing(path: &Item, skip: usize, undeclared: &Undeclared, rule: &'static Rule, subject: &str) -> Option<Diagnostic> {
+fn names_nothing(
+    path: &Item,
+    skip: usize,
+    undeclared: &Undeclared,
+    rule: &'static Rule,
+    subject: &str,
+) -> Option<Diagnostic> {
     let (selector, step) = (path.selector()?, skip + undeclared.step);
     let holder = match undeclared.step {
         0 => subject.to_owned(),
@@ -176,7 +184,14 @@ impl<'spec, 'db> Resolver<'spec, 'db> {
     }
 
     /// A property is undeclared only where every base lacks it.
-    fn follow(&self, bases: &[Type], root: &str, steps: &[Step], node: Option<usize>, scope: Scope<'_>) -> Option<(Vec<Found>, Option<Undeclared>)> {
+    fn follow(
+        &self,
+        bases: &[Type],
+        root: &str,
+        steps: &[Step],
+        node: Option<usize>,
+        scope: Scope<'_>,
+    ) -> Option<(Vec<Found>, Option<Undeclared>)> {
         let types = &self.spec.types;
         let surely_ran = match (node, scope.node, &self.graph.order) {
             (Some(from), Some(to), Some(order)) => order.is_surely_upstream(from, to),
@@ -194,7 +209,8 @@ impl<'spec, 'db> Resolver<'spec, 'db> {
         }
         let furthest = misses.iter().map(|miss| miss.step).max().filter(|_| misses.len() == bases.len());
         let undeclared = furthest.map(|step| {
-            let known: std::collections::BTreeSet<Text> = misses.into_iter().filter(|it| it.step == step).flat_map(|it| it.known).collect();
+            let known: std::collections::BTreeSet<Text> =
+                misses.into_iter().filter(|it| it.step == step).flat_map(|it| it.known).collect();
             Undeclared { step, known: known.into_iter().collect() }
         });
         Some((found, undeclared))
@@ -204,18 +220,29 @@ impl<'spec, 'db> Resolver<'spec, 'db> {
         let (table, at) = (self.spec.table(Names::Node), path.step_loc(0));
         let Some(index) = table.position(name).filter(|_| table.has(name)) else {
             let starts = table.ids().chain(["trigger", "settings"]).chain(scope.element.map(|(name, _)| name));
-            let message = format!("a selector starts at `trigger`, `settings` or a node, and {} is none of them", quoted(name));
-            let fault = rules::BAD_SELECTOR.at(at, message, format!("name a node, or write `{{value: {name}}}` for a fixed value"));
+            let message =
+                format!("a selector starts at `trigger`, `settings` or a node, and {} is none of them", quoted(name));
+            let fault = rules::BAD_SELECTOR.at(
+                at,
+                message,
+                format!("name a node, or write `{{value: {name}}}` for a fixed value"),
+            );
             out.extend(table.is_complete.then(|| suggest_step(fault, path, 0, suggest(name, starts))));
             return None;
         };
         let source = &self.graph.nodes[index];
         let (message, action) = match (scope.node, &self.graph.order) {
-            _ if source.is_checkpoint() => (format!("`{name}` is a checkpoint, and has no output"), "read from another node".into()),
+            _ if source.is_checkpoint() => {
+                (format!("`{name}` is a checkpoint, and has no output"), "read from another node".into())
+            }
             (Some(reader), Some(order)) if !order.is_upstream(index, reader) => {
                 let is_later = index == reader || order.is_upstream(reader, index);
                 let reader = self.graph.nodes[reader].id;
-                let action = if is_later { "read from an earlier node".into() } else { format!("add `{name}` to the `depends_on` of `{reader}`") };
+                let action = if is_later {
+                    "read from an earlier node".into()
+                } else {
+                    format!("add `{name}` to the `depends_on` of `{reader}`")
+                };
                 (format!("`{reader}` reads `{name}`, which does not run before it"), action)
             }
             _ => return Some(index),

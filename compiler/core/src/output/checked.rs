@@ -31,7 +31,10 @@ impl CheckedSpec {
         let layer = config::project_of(db, config);
         let mut found = check_layer(db, layer, &[config]);
         let is_clean = |found: &[Diagnostic]| found.iter().all(|it| !it.rule.code.starts_with("E-"));
-        let Some(build) = Build::new(db, config).filter(|build| build.stage == Stage::Worker && is_clean(&found)) else { return Err(found) };
+        let Some(build) = Build::new(db, config).filter(|build| build.stage == Stage::Worker && is_clean(&found))
+        else {
+            return Err(found);
+        };
         let mut files = shipped::files(&build, &mut found);
         if !is_clean(&found) {
             return Err(found);
@@ -51,11 +54,14 @@ impl CheckedSpec {
         let definitions = bundle.definitions();
         files.append(&mut bundle.files);
         let tier = |criterion: &crate::Item| header(db, criterion.id_loc().file).text_of("kind");
-        let tiers: BTreeMap<_, _> = spec.all(Names::Criterion).iter().map(|criterion| (criterion.id(), tier(criterion))).collect();
+        let tiers: BTreeMap<_, _> =
+            spec.all(Names::Criterion).iter().map(|criterion| (criterion.id(), tier(criterion))).collect();
         let mut contract = json!({"format": 1});
         if let Json::Object(fields) = &mut fields {
             fields.retain(|name, _| name != "af_spec" && name != "kind");
-            for (name, value) in ["name", "description", "owner"].into_iter().filter_map(|name| fields.remove_entry(name)) {
+            for (name, value) in
+                ["name", "description", "owner"].into_iter().filter_map(|name| fields.remove_entry(name))
+            {
                 contract[name.as_str()] = Value::from(&value);
             }
         }

@@ -31,7 +31,9 @@ impl<'spec, 'db> Bundle<'spec, 'db> {
     pub fn definitions(&mut self) -> Json {
         let mut definitions = BTreeMap::new();
         while let Some(reference) = self.pending.pop() {
-            if let (Some(source), Some(name)) = (self.spec.composed.types.sources.get(&reference), self.names.get(&reference).cloned()) {
+            if let (Some(source), Some(name)) =
+                (self.spec.composed.types.sources.get(&reference), self.names.get(&reference).cloned())
+            {
                 definitions.insert(name.into(), self.schema(&source.1));
             }
         }
@@ -48,7 +50,11 @@ impl<'spec, 'db> Bundle<'spec, 'db> {
             Home::File(file) => file.path.rsplit('/').next().and_then(|name| name.split('.').next()),
             Home::Inline(..) => None,
         };
-        let base = [title, link.pointer.rsplit('/').next(), stem].into_iter().flatten().find_map(class_name).unwrap_or("Type".into());
+        let base = [title, link.pointer.rsplit('/').next(), stem]
+            .into_iter()
+            .flatten()
+            .find_map(class_name)
+            .unwrap_or("Type".into());
         let numbered = (1..).map(|count| if count == 1 { base.clone() } else { format!("{base}{count}") });
         let name = numbered.into_iter().find(|name| self.taken.insert(name.to_lowercase())).unwrap_or_default();
         self.names.insert(link.reference.clone(), name.clone());
@@ -60,7 +66,8 @@ impl<'spec, 'db> Bundle<'spec, 'db> {
 /// `report line` becomes `ReportLine`. Nothing where no name can be made of it.
 fn class_name(text: &str) -> Option<String> {
     let words = text.split(|character: char| !character.is_ascii_alphanumeric());
-    let name: String = words.filter_map(|word| word.split_at_checked(1)).map(|(first, rest)| first.to_uppercase() + rest).collect();
+    let name: String =
+        words.filter_map(|word| word.split_at_checked(1)).map(|(first, rest)| first.to_uppercase() + rest).collect();
     name.starts_with(|first: char| first.is_ascii_alphabetic()).then_some(name)
 }
 

@@ -28,7 +28,8 @@ pub fn plain_text(db: &dyn Db, file: File) -> String {
 
 /// JSON counts by its value, and text by its lines.
 pub fn content(db: &dyn Db, file: File, holds: Holds) -> String {
-    let value = matches!(holds, Holds::Json | Holds::Types).then(|| tree(db, file, holds).to_json(&mut Vec::new())).flatten();
+    let value =
+        matches!(holds, Holds::Json | Holds::Types).then(|| tree(db, file, holds).to_json(&mut Vec::new())).flatten();
     sha256(value.map_or_else(|| plain_text(db, file), |value| value.to_string()))
 }
 
@@ -42,11 +43,15 @@ pub fn of<'spec, 'db>(spec: &'spec Spec<'db>, part: impl FnOnce(&mut Meaning<'sp
     let value = part(&mut style);
     let mut types = BTreeMap::new();
     while let Some((name, reference)) = style.pending.pop() {
-        if let Some(source) = spec.composed.types.sources.get(&reference).filter(|_| !types.contains_key(name.as_str())) {
+        if let Some(source) = spec.composed.types.sources.get(&reference).filter(|_| !types.contains_key(name.as_str()))
+        {
             types.insert(name.into(), style.definition(&source.1, false));
         }
     }
-    sha256(Json::object([("format", Json::Number(1.into())), ("value", value), ("types", Json::Object(types))]).to_string())
+    sha256(
+        Json::object([("format", Json::Number(1.into())), ("value", value), ("types", Json::Object(types))])
+            .to_string(),
+    )
 }
 
 pub struct Meaning<'spec, 'db> {
@@ -75,7 +80,12 @@ impl Style for Meaning<'_, '_> {
         if holds == Holds::Folder {
             return Json::text(label(self.spec, artifact));
         }
-        Json::text(&*self.contents.entry((artifact.file, holds)).or_insert_with(|| content(self.spec.db, artifact.file, holds)))
+        Json::text(
+            &*self
+                .contents
+                .entry((artifact.file, holds))
+                .or_insert_with(|| content(self.spec.db, artifact.file, holds)),
+        )
     }
 
     fn schema(&mut self, schema: &Schema) -> Json {

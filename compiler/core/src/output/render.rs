@@ -37,13 +37,19 @@ pub fn render<S: Style>(shape: &'static Shape, item: &Item, style: &mut S) -> Js
         (Shape::Set(Shape::Region), Data::List(_)) if S::CANONICAL => {
             Json::List(codes::countries(item.texts()).into_iter().map(Json::text).collect())
         }
-        (Shape::Records(fields), Data::List(records)) => Json::List(records.iter().map(|it| object(fields, it, style)).collect()),
+        (Shape::Records(fields), Data::List(records)) => {
+            Json::List(records.iter().map(|it| object(fields, it, style)).collect())
+        }
         (Shape::Set(element) | Shape::List(element), Data::List(items)) => {
             Json::List(items.iter().map(|item| render(element, item, style)).collect())
         }
         (Shape::Object(fields), Data::Object(_)) => object(fields, item, style),
-        (Shape::Map(_, value), Data::Object(members)) => Json::object(members.iter().map(|it| (it.name.clone(), render(value, &it.item, style)))),
-        (_, Data::Object(members)) => Json::object(members.iter().map(|it| (it.name.clone(), render(shape, &it.item, style)))),
+        (Shape::Map(_, value), Data::Object(members)) => {
+            Json::object(members.iter().map(|it| (it.name.clone(), render(value, &it.item, style))))
+        }
+        (_, Data::Object(members)) => {
+            Json::object(members.iter().map(|it| (it.name.clone(), render(shape, &it.item, style))))
+        }
         (_, Data::List(items)) => Json::List(items.iter().map(|item| render(shape, item, style)).collect()),
     }
 }
@@ -82,13 +88,19 @@ fn says_nothing(field: &Field, value: &Json) -> bool {
 }
 
 /// A schema as JSON, with each `$ref` given by `name`.
-pub fn schema_json(schema: &Schema, canonical: bool, keep_definitions: bool, mut name: impl FnMut(&Link) -> String) -> Json {
+pub fn schema_json(
+    schema: &Schema,
+    canonical: bool,
+    keep_definitions: bool,
+    mut name: impl FnMut(&Link) -> String,
+) -> Json {
     let mut source = schema.source.clone();
     if let ziac_syntax::Value::Map(entries) = &mut source.value {
         let is_kept = |key: &str| keep_definitions || !matches!(key, "$defs" | "definitions" | "$id" | "$schema");
         *entries = entries.iter().filter(|entry| is_kept(&entry.key)).cloned().collect();
     }
-    let links: rustc_hash::FxHashMap<&str, &Link> = schema.links.iter().map(|link| (link.written.as_str(), link)).collect();
+    let links: rustc_hash::FxHashMap<&str, &Link> =
+        schema.links.iter().map(|link| (link.written.as_str(), link)).collect();
     let mut rename = |written: &str| links.get(written).map_or_else(|| written.into(), |link| name(link));
     types::to_json(&source, canonical, &mut rename).unwrap_or(Json::Null)
 }

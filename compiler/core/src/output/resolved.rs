@@ -13,8 +13,8 @@ use crate::fields::{Field, Holds, LAYER, Names, Shape};
 use crate::gates::verdict;
 use crate::graph::Node;
 use crate::read::artifact::Artifact;
-use crate::read::schema::{Home, Link, Schema};
 use crate::read::header;
+use crate::read::schema::{Home, Link, Schema};
 use crate::report::field_at;
 use crate::spec::{Spec, accesses, tool_names};
 use crate::{Db, File, Item, rules};
@@ -26,7 +26,8 @@ pub fn resolve(db: &dyn Db, layer: File) -> Option<Value> {
     let fields = written_out(&spec, &mut style);
     let mut provenance = BTreeMap::new();
     origins(&spec, LAYER.fields(), spec.root, "", &mut provenance);
-    let provenance: BTreeMap<String, Value> = provenance.into_iter().map(|(path, layer)| (path, origin(db, layer))).collect();
+    let provenance: BTreeMap<String, Value> =
+        provenance.into_iter().map(|(path, layer)| (path, origin(db, layer))).collect();
     Some(json!({
         "format": 1,
         "spec": Value::from(&fields),
@@ -50,16 +51,27 @@ pub fn layers(spec: &Spec<'_>) -> Vec<Value> {
 /// The questions that are left for the spec's reviewer.
 pub fn unresolved(db: &dyn Db, layer: File) -> Vec<Value> {
     let open = [&rules::TYPE_UNDECIDED, &rules::OPEN_DECISION, &rules::NO_SNAPSHOT];
-    let citations = crate::chain::chain(db, layer).layers.iter().flat_map(|layer| crate::gates::citations::check(db, *layer));
-    let found = verdict(db, layer).into_iter().flat_map(|verdict| &verdict.diagnostics).chain(citations).filter(|it| open.contains(&it.rule));
-    let sorted: BTreeSet<_> = found.map(|it| (it.field.clone().unwrap_or_else(|| field_at(db, it.loc)), it.rule.code, &it.message)).collect();
+    let citations =
+        crate::chain::chain(db, layer).layers.iter().flat_map(|layer| crate::gates::citations::check(db, *layer));
+    let found = verdict(db, layer)
+        .into_iter()
+        .flat_map(|verdict| &verdict.diagnostics)
+        .chain(citations)
+        .filter(|it| open.contains(&it.rule));
+    let sorted: BTreeSet<_> =
+        found.map(|it| (it.field.clone().unwrap_or_else(|| field_at(db, it.loc)), it.rule.code, &it.message)).collect();
     sorted.into_iter().map(|(field, code, message)| json!({"field": field, "code": code, "message": message})).collect()
 }
 
 /// `LAYER:path`. A project that shares its name with a package is told apart from it.
 pub fn label(spec: &Spec<'_>, artifact: &Artifact) -> String {
     let id = layer_id(spec.db, artifact.layer);
-    let is_taken = spec.composed.layers.iter().take_while(|layer| **layer != artifact.layer).any(|it| layer_id(spec.db, *it) == id);
+    let is_taken = spec
+        .composed
+        .layers
+        .iter()
+        .take_while(|layer| **layer != artifact.layer)
+        .any(|it| layer_id(spec.db, *it) == id);
     format!("{id}{}:{}", if is_taken { ".project" } else { "" }, artifact.path)
 }
 
@@ -87,7 +99,11 @@ pub fn written_out(spec: &Spec<'_>, style: &mut impl Style) -> Json {
 
 fn write_out_node(spec: &Spec<'_>, node: &Item, json: &mut Json) {
     let Json::Object(fields) = json else { return };
-    let set = |names: Vec<&Item>| Json::List(names.iter().filter_map(|it| it.text()).collect::<BTreeSet<_>>().into_iter().map(Json::text).collect());
+    let set = |names: Vec<&Item>| {
+        Json::List(
+            names.iter().filter_map(|it| it.text()).collect::<BTreeSet<_>>().into_iter().map(Json::text).collect(),
+        )
+    };
     fields.insert("tools".into(), set(tool_names(node).collect()));
     for field in ["reads", "writes"] {
         fields.insert(field.into(), set(accesses(node, field, |name| spec.find(Names::Tool, name))));
@@ -96,7 +112,11 @@ fn write_out_node(spec: &Spec<'_>, node: &Item, json: &mut Json) {
     if !is_checkpoint(node) && node.get("with").is_none() && node.get("depends_on").is_some() {
         let feeders: Vec<&str> = Node::feeders(node).filter_map(Item::text).collect();
         let with_output = feeders.iter().filter(|name| !spec.find(Names::Node, name).is_some_and(is_checkpoint));
-        let with = if feeders.is_empty() { Json::text("trigger") } else { Json::object(with_output.map(|name| (*name, Json::text(*name)))) };
+        let with = if feeders.is_empty() {
+            Json::text("trigger")
+        } else {
+            Json::object(with_output.map(|name| (*name, Json::text(*name))))
+        };
         fields.insert("with".into(), with);
     }
 }
@@ -112,7 +132,9 @@ fn origins(spec: &Spec<'_>, fields: &'static [Field], object: &Item, path: &str,
         let (path, item) = (format!("{path}{}", member.name), &member.item);
         match fields[usize::from(member.slot)].shape.core() {
             Shape::Object(inner) => origins(spec, inner, item, &format!("{path}."), out),
-            Shape::Map(..) => out.extend(item.members().iter().map(|entry| (format!("{path}.{}", entry.name), entry.item.loc.file))),
+            Shape::Map(..) => {
+                out.extend(item.members().iter().map(|entry| (format!("{path}.{}", entry.name), entry.item.loc.file)))
+            }
             Shape::Records(inner) => {
                 for record in item.elements() {
                     out.insert(format!("{path}[{}]", record.id()), record.id_loc().file);
@@ -141,7 +163,9 @@ impl Labels<'_, '_> {
         while let Some(link) = self.pending.pop() {
             if let (Home::File(artifact), true) = (&link.home, seen.insert(link.reference.clone())) {
                 self.artifact(artifact, Holds::Types);
-                self.pending.extend(self.spec.composed.types.sources.get(&link.reference).into_iter().flat_map(|it| it.1.links.clone()));
+                self.pending.extend(
+                    self.spec.composed.types.sources.get(&link.reference).into_iter().flat_map(|it| it.1.links.clone()),
+                );
             }
         }
         self.artifacts

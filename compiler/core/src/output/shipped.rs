@@ -1,6 +1,6 @@
 //! The authored files that a configuration ships: bound code, data and the overlay.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::digest::plain_text;
 use crate::config::{Build, stores};
@@ -11,8 +11,9 @@ use crate::{Db, Diagnostic, Item, Loc, rules};
 /// By the path that each ships under.
 pub(super) fn files(build: &Build<'_>, out: &mut Vec<Diagnostic>) -> BTreeMap<String, Vec<u8>> {
     let mut walk = Walk { db: build.spec.db, files: BTreeMap::new(), out };
-    let tools = build.bound("tools").iter().flat_map(|entry| ["function", "test"].map(|field| entry.item.get(field))).flatten();
-    let mut folders = BTreeSet::new();
+    let tools =
+        build.bound("tools").iter().flat_map(|entry| ["function", "test"].map(|field| entry.item.get(field))).flatten();
+    let mut folders = rustc_hash::FxHashSet::default();
     for item in build.bound("actions").iter().map(|entry| &entry.item).chain(tools) {
         let Some(bound) = item.artifact() else { continue };
         walk.add(format!("bound/{}", bound.path), bound, item.loc);
@@ -64,7 +65,8 @@ impl Walk<'_> {
             }
             for entry in entries {
                 let (name, path) = (entry.name.as_str(), artifact::normalize(&folder, &entry.name));
-                let is_skipped = matches!(name, ".git" | ".DS_Store" | "__pycache__") || (!is_overlay && (name.starts_with('.') || name == "dist"));
+                let is_skipped = matches!(name, ".git" | ".DS_Store" | "__pycache__")
+                    || (!is_overlay && (name.starts_with('.') || name == "dist"));
                 if entry.is_folder && !is_skipped {
                     pending.push(path.into());
                 } else if !is_skipped && (is_overlay || name.ends_with(".py")) {

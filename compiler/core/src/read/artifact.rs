@@ -55,13 +55,22 @@ pub fn exists(db: &dyn Db, file: File) -> bool {
 
 /// Finds `written`, which is relative to `folder` inside `layer`'s own, or starts with a parent's package id.
 /// An error holds nothing where a broken chain is the cause.
-pub fn find(db: &dyn Db, layer: File, folder: &str, written: &str, holds: Holds, at: Loc) -> Result<Artifact, Option<Box<Diagnostic>>> {
+pub fn find(
+    db: &dyn Db,
+    layer: File,
+    folder: &str,
+    written: &str,
+    holds: Holds,
+    at: Loc,
+) -> Result<Artifact, Option<Box<Diagnostic>>> {
     let outside = |how: &str| {
         let action = "move the file into the layer's folder, or name a parent's file as `PACKAGE-ID:path`";
         Err(Some(rules::ARTIFACT_OUTSIDE.at(at, format!("{} {how}", quoted(written)), action).into()))
     };
     let (layer, folder, path) = match written.split_once(':') {
-        Some((package, path)) if scalars::is_id(package) && !is_absolute(written) => (owner(db, layer, package, at)?, "", path),
+        Some((package, path)) if scalars::is_id(package) && !is_absolute(written) => {
+            (owner(db, layer, package, at)?, "", path)
+        }
         _ => (layer, folder, written),
     };
     if is_absolute(path) {
@@ -100,7 +109,9 @@ fn owner(db: &dyn Db, layer: File, package: &str, at: Loc) -> Result<File, Optio
     let found = ids().position(|id| id == package).map(|index| chain.layers[index]);
     found.ok_or_else(|| {
         let message = format!("no layer of this chain has the package id `{package}`");
-        chain.is_whole.then(|| rules::MISSING_ARTIFACT.at(at, message, format!("start it with {}", one_of(ids()))).into())
+        chain
+            .is_whole
+            .then(|| rules::MISSING_ARTIFACT.at(at, message, format!("start it with {}", one_of(ids()))).into())
     })
 }
 
@@ -153,7 +164,10 @@ fn parse(db: &dyn Db, file: File, parser: fn(&str) -> ziac_syntax::Parsed) -> St
     }
     let parsed = parser(file.text(db));
     let origin = Loc::in_file(file, Span::default());
-    Structured { root: parsed.root, diagnostics: parsed.faults.iter().map(|fault| faults::word(origin, fault)).collect() }
+    Structured {
+        root: parsed.root,
+        diagnostics: parsed.faults.iter().map(|fault| faults::word(origin, fault)).collect(),
+    }
 }
 
 #[salsa::tracked]

@@ -59,9 +59,8 @@ impl Reader<'_> {
             (Some(close), None) => {
                 rules::UNKNOWN_FIELD.at(at, message, format!("remove it: `{}` is already set", close.name()))
             }
-            _ if free.is_none() && entry.node.value == Value::Null && entry.key.contains(' ') => {
-                rules::UNQUOTED_TEXT.at(at, format!("{message}; in brackets, a comma ends a text"), "put the text in quotes")
-            }
+            _ if free.is_none() && entry.node.value == Value::Null && entry.key.contains(' ') => rules::UNQUOTED_TEXT
+                .at(at, format!("{message}; in brackets, a comma ends a text"), "put the text in quotes"),
             _ => rules::UNKNOWN_FIELD.at(at, message, format!("remove it, or use {}", one_of(names()))).suggest(free),
         });
         let slot = names().position(|name| Some(name) == free.map(Suggestion::name))?;
@@ -104,7 +103,13 @@ impl Reader<'_> {
         Data::List(items.into())
     }
 
-    pub(super) fn map(&mut self, key: &'static Shape, value: &'static Shape, node: &Node, field: &'static Field) -> Data {
+    pub(super) fn map(
+        &mut self,
+        key: &'static Shape,
+        value: &'static Shape,
+        node: &Node,
+        field: &'static Field,
+    ) -> Data {
         let mut members = Vec::with_capacity(node.entries().len());
         for entry in node.entries() {
             let typed = Node { span: entry.key_span, value: Value::Text(entry.key.clone()) };
@@ -128,7 +133,12 @@ impl Reader<'_> {
                     "write a selector such as `draft.text`, or a fixed value as `{value: …}`",
                 ),
             };
-            members.push(Member { name: key.clone(), slot: 0, key: *key_span, item: Item { loc: self.loc(node.span), data } });
+            members.push(Member {
+                name: key.clone(),
+                slot: 0,
+                key: *key_span,
+                item: Item { loc: self.loc(node.span), data },
+            });
         }
         members.sort_by(|left, right| left.name.cmp(&right.name));
         Data::Object(members.into())
@@ -146,7 +156,8 @@ fn order(shape: &'static Shape, left: &Item, right: &Item) -> Ordering {
 pub(crate) fn settle(records: &mut [Item], list: &Field, diagnostics: &mut Vec<Diagnostic>) {
     records.sort_by(|left, right| left.id().cmp(right.id()));
     let folds = list.shape.fields().first().is_some_and(|key| matches!(key.shape, Shape::Id));
-    let may_repeat = |pair: &[Item]| pair[0].id() == pair[1].id() || pair[0].id().contains('-') || pair[1].id().contains('-');
+    let may_repeat =
+        |pair: &[Item]| pair[0].id() == pair[1].id() || pair[0].id().contains('-') || pair[1].id().contains('-');
     if !records.windows(2).any(may_repeat) {
         return;
     }

@@ -15,19 +15,27 @@ pub(super) fn word(origin: Loc, fault: &Fault) -> Diagnostic {
     let yaml = |message: &str, action: &str| rules::YAML_SYNTAX.at(at, message, action);
     let limit = |message: String, action: &str| rules::PAST_LIMIT.at(at, message, action);
     match &fault.kind {
-        FaultKind::Tab => {
-            rules::ODD_INDENTATION.at(at, "this line is indented with a tab", "indent it with spaces: YAML takes no tabs")
-        }
+        FaultKind::Tab => rules::ODD_INDENTATION.at(
+            at,
+            "this line is indented with a tab",
+            "indent it with spaces: YAML takes no tabs",
+        ),
         FaultKind::OddSpace => rules::ODD_INDENTATION.at(
             at,
             "this is a no-break or wide space, as pasted text often has",
             "type plain spaces in its place",
         ),
         FaultKind::ColonInText(text) => rules::UNQUOTED_TEXT
-            .at(at, "this text holds a colon and a space (`: `), so YAML reads it as another field", "put the text in quotes")
+            .at(
+                at,
+                "this text holds a colon and a space (`: `), so YAML reads it as another field",
+                "put the text in quotes",
+            )
             // Where it starts like a field, a line break may be what is missing, and quotes would hide a control.
             .replace(in_quotes(text), !text.split_once(": ").is_some_and(|(before, _)| ends_in_field(before))),
-        FaultKind::ReservedStart(text) | FaultKind::UnknownAlias(text) if text.starts_with("*/") || text.contains(' ') => {
+        FaultKind::ReservedStart(text) | FaultKind::UnknownAlias(text)
+            if text.starts_with("*/") || text.contains(' ') =>
+        {
             rules::UNQUOTED_TEXT
                 .at(at, "this text starts with a sign that has a meaning in YAML", "put the text in quotes")
                 .replace(in_quotes(text), text.starts_with(['*', '@', '`', '%']) && text.contains(' '))
@@ -42,7 +50,9 @@ pub(super) fn word(origin: Loc, fault: &Fault) -> Diagnostic {
         FaultKind::CurlyQuotes => {
             rules::CURLY_QUOTES.at(at, "curly quotes do not quote text in YAML or JSON", "use straight quotes (\")")
         }
-        FaultKind::UnclosedQuote => yaml("this quote is never closed", "close it; indent any further lines of the text"),
+        FaultKind::UnclosedQuote => {
+            yaml("this quote is never closed", "close it; indent any further lines of the text")
+        }
         FaultKind::TextAfterQuote => {
             yaml("text goes on after its closing quote", "put the whole text in quotes of the other kind")
         }
@@ -56,7 +66,9 @@ pub(super) fn word(origin: Loc, fault: &Fault) -> Diagnostic {
             "the indentation of this line does not fit the lines above it",
             "line it up with the fields or entries beside it",
         ),
-        FaultKind::MergeConflict => yaml("this file holds an unfinished git merge", "keep one side, and remove the markers"),
+        FaultKind::MergeConflict => {
+            yaml("this file holds an unfinished git merge", "keep one side, and remove the markers")
+        }
         FaultKind::RepeatedKey { key, first } => rules::REPEATED_KEY
             .at(at, format!("the key {} is repeated", quoted(key)), "keep one of the two, or join their contents")
             .related(origin.at(*first), "it is first set here"),
@@ -64,21 +76,31 @@ pub(super) fn word(origin: Loc, fault: &Fault) -> Diagnostic {
             "a list or a group of fields stands where a name must be",
             "put the value in quotes if it is text, such as \"{{name}}\"",
         ),
-        FaultKind::Tag => rules::YAML_TAG.at(at, "a spec takes no YAML tags", "remove the tag, or put the text in quotes"),
-        FaultKind::BadMerge => yaml("`<<` takes a group of fields, or a list of them", "give it an alias such as `*name`"),
-        FaultKind::SecondDocument => {
-            rules::STRAY_DELIMITER.at(at, "a second `---` starts another YAML document, which is never read", "remove it")
+        FaultKind::Tag => {
+            rules::YAML_TAG.at(at, "a spec takes no YAML tags", "remove the tag, or put the text in quotes")
         }
+        FaultKind::BadMerge => {
+            yaml("`<<` takes a group of fields, or a list of them", "give it an alias such as `*name`")
+        }
+        FaultKind::SecondDocument => rules::STRAY_DELIMITER.at(
+            at,
+            "a second `---` starts another YAML document, which is never read",
+            "remove it",
+        ),
         FaultKind::OddNumber(text) => rules::ODD_NUMBER
             .at(at, format!("YAML reads {} as a number that JSON does not have", quoted(text)), "put it in quotes")
             .replace(in_quotes(text), true),
-        FaultKind::HugeNumber => limit("this number is past the limit of 1,000 digits".into(), "put it in quotes if it is text"),
+        FaultKind::HugeNumber => {
+            limit("this number is past the limit of 1,000 digits".into(), "put it in quotes if it is text")
+        }
         FaultKind::TooDeep => limit(format!("this is nested past the limit of {MAX_DEPTH} levels"), "make it flatter"),
         FaultKind::TooManyNodes => limit(
             "this file is past the limit of one million values, counting each alias in full".into(),
             "use fewer aliases, or make the file smaller",
         ),
-        FaultKind::Yaml(cause) => yaml(&format!("this is not valid YAML: {cause}"), "mend it, or put it in quotes if it is text"),
+        FaultKind::Yaml(cause) => {
+            yaml(&format!("this is not valid YAML: {cause}"), "mend it, or put it in quotes if it is text")
+        }
         FaultKind::Json(cause) => {
             rules::JSON_SYNTAX.at(at, format!("this file is not valid JSON: {cause}"), "mend the JSON at this place")
         }

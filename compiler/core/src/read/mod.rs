@@ -59,7 +59,12 @@ pub fn document(db: &dyn Db, file: File) -> Document {
             "use a ziac that reads that version, or a release of this layer that has `af_spec: 1`",
         )]);
     }
-    required::check(source::shape_of(db, file), &root, |field| !is_layer || field.merge == Merge::Own, &mut diagnostics);
+    required::check(
+        source::shape_of(db, file),
+        &root,
+        |field| !is_layer || field.merge == Merge::Own,
+        &mut diagnostics,
+    );
     let mut artifacts: Vec<(File, Holds)> = parts.iter().flat_map(|part| &part.artifacts).copied().collect();
     let types = schema::link(db, parts.iter().flat_map(|part| &part.links), &mut artifacts, &mut diagnostics);
     let mut seen = rustc_hash::FxHashSet::default();

@@ -37,7 +37,13 @@ impl Subject<'_> {
     }
 }
 
-fn object(fields: &'static [Field], item: &Item, wanted: &dyn Fn(&Field) -> bool, subject: &Subject<'_>, out: &mut Vec<Diagnostic>) {
+fn object(
+    fields: &'static [Field],
+    item: &Item,
+    wanted: &dyn Fn(&Field) -> bool,
+    subject: &Subject<'_>,
+    out: &mut Vec<Diagnostic>,
+) {
     let Data::Object(members) = &item.data else { return };
     let present = members.iter().fold(0_u64, |bits, member| bits | 1 << member.slot);
     // A declaration has at most one field that tells the kind.
@@ -50,7 +56,12 @@ fn object(fields: &'static [Field], item: &Item, wanted: &dyn Fn(&Field) -> bool
             _ if !wanted(field) || member.item.is_invalid() => {}
             (Some(false), Some((name, values))) => out.push(rules::FOREIGN_FIELD.at(
                 member.key_loc(),
-                format!("`{}` does not belong in {}, whose `{name}` is `{}`", field.name, subject.named(), kind.unwrap_or("")),
+                format!(
+                    "`{}` does not belong in {}, whose `{name}` is `{}`",
+                    field.name,
+                    subject.named(),
+                    kind.unwrap_or("")
+                ),
                 format!("remove it: it goes with the `{name}` {}", one_of(values)),
             )),
             _ => value(&field.shape, member, subject, out),
@@ -64,7 +75,8 @@ fn object(fields: &'static [Field], item: &Item, wanted: &dyn Fn(&Field) -> bool
         return;
     }
     for rule in [&rules::MISSING_FIELD, &rules::BAD_SCHEDULE] {
-        let own: Vec<&Field> = missing.iter().copied().filter(|it| it.rule.unwrap_or(&rules::MISSING_FIELD) == rule).collect();
+        let own: Vec<&Field> =
+            missing.iter().copied().filter(|it| it.rule.unwrap_or(&rules::MISSING_FIELD) == rule).collect();
         out.extend(report_missing(rule, &own, subject));
     }
 }

@@ -7,8 +7,8 @@ use percent_encoding::percent_decode_str;
 use rustc_hash::{FxHashMap, FxHashSet};
 use ziac_syntax::{Entry, Node, Span, Text, Value};
 
-use super::artifact::{self, Artifact};
 use super::Reader;
+use super::artifact::{self, Artifact};
 use crate::fields::{Field, Holds, Shape};
 use crate::suggest::suggest;
 use crate::types::{self, Definitions, Reference, SchemaFaultKind, Type};
@@ -100,7 +100,10 @@ fn aim(db: &dyn Db, from: Home, written: &str, loc: Loc) -> Result<Link, Option<
     let (path, pointer) = written.split_once('#').unwrap_or((written, ""));
     let refuse = |message: String, action: &str| Err(Some(rules::BROKEN_REFERENCE.at(loc, message, action).into()));
     if path.contains("://") || path.starts_with("urn:") || path.starts_with("//") {
-        return refuse(format!("the `$ref` {} is remote", quoted(written)), "save the schema in this layer, and name that file");
+        return refuse(
+            format!("the `$ref` {} is remote", quoted(written)),
+            "save the schema in this layer, and name that file",
+        );
     }
     if TYPE_NAMES.contains(&written) {
         return refuse("a type that is written as text names a file".into(), &format!("write `{{type: {written}}}`"));
@@ -172,7 +175,11 @@ fn refuse_ill_founded(table: &mut TypeTable, out: &mut Vec<Diagnostic>) {
         let walk = std::iter::successors(Some(first), |link| onward(&link.reference));
         if walk.take_while(|link| told.insert(link.reference.clone())).count() > 0 {
             let message = format!("{} is defined only by itself", quoted(&first.written));
-            out.push(rules::BROKEN_REFERENCE.at(first.loc, message, "let a type refer to itself only inside a property or a list"));
+            out.push(rules::BROKEN_REFERENCE.at(
+                first.loc,
+                message,
+                "let a type refer to itself only inside a property or a list",
+            ));
         }
     }
     circular.iter().for_each(|reference| drop(table.definitions.remove(reference)));
@@ -195,7 +202,8 @@ impl Pointers {
                 let start = link.written.rfind(step).unwrap_or_default();
                 let at = link.loc.span.within(link.written.len(), Span::new(start, start + step.len()));
                 let message = format!("{} leads nowhere: there is no {}", quoted(&link.written), quoted(&name));
-                let fault = rules::BROKEN_REFERENCE.at(link.loc.at(at), message, "define it there, or correct the pointer");
+                let fault =
+                    rules::BROKEN_REFERENCE.at(link.loc.at(at), message, "define it there, or correct the pointer");
                 let is_exact = at.range().len() == step.len();
                 let close = suggest(&name, node.entries().iter().map(|entry| entry.key.as_str()));
                 Some(fault.suggest(close.filter(|_| is_exact)).into())

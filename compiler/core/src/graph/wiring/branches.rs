@@ -19,7 +19,8 @@ pub(super) fn inherit(node: &Node<'_>, known: &[Facts]) -> Facts {
     let mut earlier = node.dependencies.iter().map(|dependency| &known[*dependency].conditions);
     let first = earlier.next().cloned().unwrap_or_default();
     let conditions = earlier.fold(first, if node.joins_any() { Conditions::or } else { Conditions::and });
-    let is_doubtful = node.item.get("join").is_some_and(Item::is_invalid) || node.dependencies.iter().any(|it| known[*it].is_doubtful);
+    let is_doubtful = node.item.get("join").is_some_and(Item::is_invalid)
+        || node.dependencies.iter().any(|it| known[*it].is_doubtful);
     Facts { conditions, is_doubtful, ..Facts::default() }
 }
 
@@ -36,8 +37,17 @@ impl Wirer<'_, '_> {
 
     fn rule_out_triggers(&mut self) {
         let (types, conditions) = (&self.resolver.spec.types, &self.facts.conditions);
-        let is_ruled_out = |payload: &Type| conditions.narrow(types, "trigger", payload).and_then(|it| types.is_empty(&it)) == Some(true);
-        self.facts.never_for = self.resolver.payloads.iter().enumerate().filter(|(_, it)| is_ruled_out(it)).map(|(index, _)| index).collect();
+        let is_ruled_out = |payload: &Type| {
+            conditions.narrow(types, "trigger", payload).and_then(|it| types.is_empty(&it)) == Some(true)
+        };
+        self.facts.never_for = self
+            .resolver
+            .payloads
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| is_ruled_out(it))
+            .map(|(index, _)| index)
+            .collect();
     }
 
     fn condition(&mut self, when: &Item) -> Option<Conditions> {
@@ -46,10 +56,15 @@ impl Wirer<'_, '_> {
         let tested = when.get("in").filter(|tested| tested.is_sound())?.elements();
         if selector.name(0) != Some("settings") {
             let possible = self.possible(path, &source)?;
-            if let Some(impossible) = tested.iter().find(|value| value.json().is_some_and(|json| !possible.contains(json))) {
+            if let Some(impossible) =
+                tested.iter().find(|value| value.json().is_some_and(|json| !possible.contains(json)))
+            {
                 let names = possible.iter().map(|value| value.as_text().map_or_else(|| value.to_string(), Into::into));
                 let message = format!("{} is never {}", shown(path), shown(impossible));
-                let close = impossible.json()?.as_text().and_then(|text| suggest(text, possible.iter().filter_map(Json::as_text)));
+                let close = impossible
+                    .json()?
+                    .as_text()
+                    .and_then(|text| suggest(text, possible.iter().filter_map(Json::as_text)));
                 let fault = rules::BAD_BRANCH.at(impossible.loc, message, format!("test for {}", one_of(names)));
                 // Another value makes the node run where it did not, so no fix is safe.
                 self.out.push(fault.suggest(close.map(|close| Suggestion::Close(close.name()))));
@@ -65,8 +80,13 @@ impl Wirer<'_, '_> {
         let mut possible = Vec::new();
         for found in &source.found {
             let Some(values) = types.values(&found.declared)?.or(types.values(&found.ty)?) else {
-                let message = format!("`{}` branches on {}, whose type does not list its values", self.node.id, shown(path));
-                self.out.push(rules::BAD_BRANCH.at(path.loc, message, "give that property a fixed list of values, or make it a boolean"));
+                let message =
+                    format!("`{}` branches on {}, whose type does not list its values", self.node.id, shown(path));
+                self.out.push(rules::BAD_BRANCH.at(
+                    path.loc,
+                    message,
+                    "give that property a fixed list of values, or make it a boolean",
+                ));
                 return None;
             };
             possible.extend(values);
@@ -89,7 +109,8 @@ impl Wirer<'_, '_> {
         let mut judge = || {
             let path = each.get("in")?;
             let source = self.resolve_present(path, None, "as the list to work through")?;
-            let kinds = source.found.iter().try_fold(Kinds::NONE, |all, found| Some(all | spec.types.kinds(&found.ty)?))?;
+            let kinds =
+                source.found.iter().try_fold(Kinds::NONE, |all, found| Some(all | spec.types.kinds(&found.ty)?))?;
             if !Kinds::LIST.contains(kinds) && !self.facts.is_doubtful {
                 let message = format!("`for_each` works through a list, and {} may be {kinds}", shown(path));
                 self.out.push(rules::BAD_REPEAT.at(path.loc, message, "select a list"));
@@ -105,9 +126,14 @@ impl Wirer<'_, '_> {
         let (node, spec) = (self.node, self.resolver.spec);
         let wait = node.item.member("wait").filter(|_| node.kind == Some("deterministic"));
         let Some(repeat) = node.item.member("for_each").or(wait) else { return };
-        let harmful = node.tools.iter().find(|(_, tool)| tool.text_of("effect").is_some_and(|it| it != "read") || needs_approval(tool));
+        let harmful = node
+            .tools
+            .iter()
+            .find(|(_, tool)| tool.text_of("effect").is_some_and(|it| it != "read") || needs_approval(tool));
         let breach = match (harmful, node.writes.first()) {
-            (Some((at, tool)), _) => Some((*at, format!("cannot use `{}`: only `read` tools that need no approval", tool.id()))),
+            (Some((at, tool)), _) => {
+                Some((*at, format!("cannot use `{}`: only `read` tools that need no approval", tool.id())))
+            }
             (_, Some(write)) => Some((write.loc, "cannot write".into())),
             _ => node.is_checker(spec).then(|| (repeat.key_loc(), "cannot be the loop's checker".into())),
         };
@@ -118,10 +144,12 @@ impl Wirer<'_, '_> {
         }
         let Some(until) = wait.and_then(|wait| wait.item.get("until")) else { return };
         let subject = || format!("the output of `{}`", node.id);
-        if let Some(selected) = declared(&spec.types, &node.own_output(), until, 0, &rules::BAD_SELECTOR, &subject, self.out)
+        if let Some(selected) =
+            declared(&spec.types, &node.own_output(), until, 0, &rules::BAD_SELECTOR, &subject, self.out)
             && !(selected.always && spec.types.kinds(&selected.ty).is_none_or(|kinds| kinds == Kinds::BOOL))
         {
-            let message = format!("a wait ends on a required boolean, and {} is not one in {}", shown(until), subject());
+            let message =
+                format!("a wait ends on a required boolean, and {} is not one in {}", shown(until), subject());
             self.out.push(rules::BAD_REPEAT.at(until.loc, message, "name a required boolean property"));
         }
     }

@@ -44,21 +44,30 @@ impl Edge<'_> {
             _ => None,
         };
         // The selector that the value comes through, and the rest of the path after it.
-        let through = field.map(|field| (field, &path[1..])).or(self.with.filter(|it| it.selector().is_some()).map(|it| (it, &path[..])));
+        let through = field
+            .map(|field| (field, &path[1..]))
+            .or(self.with.filter(|it| it.selector().is_some()).map(|it| (it, &path[..])));
         let selector = through.and_then(|(item, rest)| Some([&item.selector()?.steps, rest].concat()));
         let part = match &selector {
             Some(steps) => quoted(&Spelled(steps).to_string()),
             None if path.is_empty() => self.whole(),
             None => format!("{} in {}", quoted(&Spelled(&path).to_string()), self.whole()),
         };
-        let when = self.trigger.map_or(String::new(), |trigger| format!(" when the trigger `{}` starts the run", trigger.id()));
+        let when = self
+            .trigger
+            .map_or(String::new(), |trigger| format!(" when the trigger `{}` starts the run", trigger.id()));
         let action = match (through, self.with) {
             (None, Some(_)) if path.len() == 1 => format!("add {} to `with`", quoted(&Spelled(&path).to_string())),
-            (None, None) if self.whole.is_some() => format!("choose the input with `with`, or let `{consumer}` take this one"),
-            _ => format!("make the two types agree: narrow the one that gives this value, or widen the input of `{consumer}`"),
+            (None, None) if self.whole.is_some() => {
+                format!("choose the input with `with`, or let `{consumer}` take this one")
+            }
+            _ => format!(
+                "make the two types agree: narrow the one that gives this value, or widen the input of `{consumer}`"
+            ),
         };
         let message = format!("{part} {given}{when}; `{consumer}` {taken}");
-        let mut fault = rules::TYPE_MISMATCH.at(through.map_or(self.at, |(item, _)| item.loc), message, action).witness(witness);
+        let mut fault =
+            rules::TYPE_MISMATCH.at(through.map_or(self.at, |(item, _)| item.loc), message, action).witness(witness);
         fault.related.extend(self.trigger.map(|trigger| (trigger.id_loc(), "this trigger".into())));
         fault.related.extend(selector.and_then(|steps| origin(spec, &steps)));
         fault
@@ -74,7 +83,10 @@ fn origin(spec: &Spec<'_>, steps: &[Step]) -> Option<(Loc, String)> {
         }
         [Step::Field(root), ..] => {
             let node = spec.find(Names::Node, root)?;
-            let giver = spec.named(Names::Action, node, "action").or_else(|| spec.named(Names::Tool, node, "tool")).unwrap_or(node);
+            let giver = spec
+                .named(Names::Action, node, "action")
+                .or_else(|| spec.named(Names::Tool, node, "tool"))
+                .unwrap_or(node);
             Some((giver.get("output")?.loc, format!("`{root}` gives this type")))
         }
         _ => None,

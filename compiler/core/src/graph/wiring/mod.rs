@@ -39,14 +39,19 @@ pub struct Facts {
 impl Flow {
     pub(super) fn new(spec: &Spec<'_>, graph: &Graph<'_>, out: &mut Vec<Diagnostic>) -> Self {
         let count = graph.nodes.len();
-        let mut flow = Self { nodes: vec![Facts::default(); count], is_read: FixedBitSet::with_capacity(count), result: Type::broken() };
+        let mut flow = Self {
+            nodes: vec![Facts::default(); count],
+            is_read: FixedBitSet::with_capacity(count),
+            result: Type::broken(),
+        };
         let resolver = Resolver::new(spec, graph);
         let has_branches = graph.nodes.iter().any(|node| node.item.get("when").is_some());
         let unordered: Vec<usize> = (0..count).filter(|_| graph.order.is_none()).collect();
         for &index in graph.order.as_ref().map_or(&unordered, |order| &order.sequence) {
             let mut facts = branches::inherit(&graph.nodes[index], &flow.nodes);
             facts.is_doubtful |= has_branches && graph.order.is_none();
-            let mut wirer = Wirer { resolver: &resolver, node: &graph.nodes[index], index, facts, is_read: &mut flow.is_read, out };
+            let mut wirer =
+                Wirer { resolver: &resolver, node: &graph.nodes[index], index, facts, is_read: &mut flow.is_read, out };
             wirer.wire();
             flow.nodes[index] = wirer.facts;
         }
@@ -90,7 +95,8 @@ impl Flow {
         let mut fields = accepted();
         for field in result.members() {
             if field.name == "accepted" {
-                let message = "`result.accepted` is set by the worker: it says that the run completed and its checks passed";
+                let message =
+                    "`result.accepted` is set by the worker: it says that the run completed and its checks passed";
                 out.push(rules::BAD_SELECTOR.at(field.key_loc(), message, "give this field another name"));
             } else {
                 fields.push((field.name.clone(), resolve(&field.item, out).unwrap_or_else(Type::broken), false));
@@ -146,7 +152,9 @@ impl Wirer<'_, '_> {
         }
         let inputs = self.inputs(name.flatten().map(|name| (name, &elements[..])));
         self.facts.inputs = inputs.filter(|_| !self.facts.is_doubtful).unwrap_or_default();
-        if let Some(fault) = self.node.contract.and_then(|contract| self.facts.fit(self.resolver.spec, self.node, contract)) {
+        if let Some(fault) =
+            self.node.contract.and_then(|contract| self.facts.fit(self.resolver.spec, self.node, contract))
+        {
             if fault.is_error() {
                 self.facts.inputs.clear();
             }
@@ -164,12 +172,20 @@ impl Wirer<'_, '_> {
     /// `purpose` says what needs the value.
     fn resolve_present(&mut self, path: &Item, element: Option<(&str, &[Type])>, purpose: &str) -> Option<Source> {
         let source = self.resolve(path, element)?;
-        let can_lack = |trigger: &usize| !source.of(*trigger).always && !(source.found.len() > 1 && self.facts.never_for.contains(trigger));
+        let can_lack = |trigger: &usize| {
+            !source.of(*trigger).always && !(source.found.len() > 1 && self.facts.never_for.contains(trigger))
+        };
         let Some(trigger) = (0..source.found.len()).find(can_lack) else { return Some(source) };
         let trigger = self.resolver.spec.all(Names::Trigger).get(trigger).filter(|_| source.found.len() > 1);
-        let when = trigger.map_or(String::new(), |trigger| format!(" when the trigger `{}` starts the run", trigger.id()));
-        let message = format!("{} may be absent{when}, and `{}` needs it {purpose}", crate::output::render::shown(path), self.node.id);
-        let fault = rules::MAY_BE_ABSENT.at(path.loc, message, "use a required property of a node that always runs first");
+        let when =
+            trigger.map_or(String::new(), |trigger| format!(" when the trigger `{}` starts the run", trigger.id()));
+        let message = format!(
+            "{} may be absent{when}, and `{}` needs it {purpose}",
+            crate::output::render::shown(path),
+            self.node.id
+        );
+        let fault =
+            rules::MAY_BE_ABSENT.at(path.loc, message, "use a required property of a node that always runs first");
         self.out.extend((!self.facts.is_doubtful).then_some(fault));
         None
     }
@@ -180,7 +196,8 @@ impl Wirer<'_, '_> {
         match self.node.item.get("with") {
             Some(with) if matches!(with.data, Data::Object(_)) => {
                 for member in with.members() {
-                    let source = member.item.json().map(Source::literal).or_else(|| self.resolve(&member.item, element));
+                    let source =
+                        member.item.json().map(Source::literal).or_else(|| self.resolve(&member.item, element));
                     self.facts.sources.extend(source.as_ref().and_then(|it| Some((it.node?, member.item.loc))));
                     fields.push((member.name.clone(), source));
                 }
@@ -212,6 +229,8 @@ impl Wirer<'_, '_> {
             let found = source.as_ref()?.of(trigger);
             Some((name.clone(), found.ty.clone(), found.always))
         };
-        (0..variants).map(|trigger| fields.iter().map(|it| field(it, trigger)).collect::<Option<_>>().map(Type::closed_object)).collect()
+        (0..variants)
+            .map(|trigger| fields.iter().map(|it| field(it, trigger)).collect::<Option<_>>().map(Type::closed_object))
+            .collect()
     }
 }

@@ -1,0 +1,36 @@
+//! `ziac resolve`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use serde_json::Value;
+use ziac_project::{Project, Refusal};
+
+use crate::render::{self, Format};
+
+/// Print the resolved spec as JSON, with its hash and the layer that set each field
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ziac resolve examples/ref-core > agent.resolved.json")]
+pub struct Resolve {
+    /// The layer's folder
+    #[arg(default_value = ".")]
+    dir: PathBuf,
+    /// How errors are shown. The spec itself is always JSON
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+impl Resolve {
+    pub fn run(self) -> ExitCode {
+        match self.resolve() {
+            Ok(resolved) => render::finish(&render::json(&resolved), 0),
+            Err(refusal) => render::refusal(&refusal, self.format),
+        }
+    }
+
+    fn resolve(&self) -> Result<Value, Refusal> {
+        let project = Project::open(&self.dir)?;
+        let warnings = project.check(&[])?;
+        ziac_core::output::resolved::resolve(&project.db, project.layer).ok_or(Refusal::Errors(warnings))
+    }
+}

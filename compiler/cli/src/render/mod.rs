@@ -1,0 +1,101 @@
+//! Prints reports and refusals, in each format.
+
+mod github;
+mod human;
+mod sarif;
+
+use std::io::{ErrorKind, IsTerminal, Write};
+use std::process::ExitCode;
+
+use serde_json::json;
+use ziac_core::report::Report;
+use ziac_project::Refusal;
+
+pub use self::human::summary;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Human,
+    Json,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum ReportFormat {
+    #[default]
+    Human,
+    Json,
+    Sarif,
+    Github,
+}
+
+impl From<Format> for ReportFormat {
+    fn from(format: Format) -> Self {
+        if format == Format::Json { Self::Json } else { Self::Human }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Stream {
+    Out,
+    Error,
+}
+
+impl Stream {
+    pub fn has_color(self) -> bool {
+        let is_terminal = match self {
+            Self::Out => std::io::stdout().is_terminal(),
+            Self::Error => std::io::stderr().is_terminal(),
+        };
+        is_terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+    }
+}
+
+/// `stream` is where the text will go, which decides on color.
+pub fn report(report: &Report, format: ReportFormat, stream: Stream) -> String {
+    match format {
+        ReportFormat::Human => human::report(report, stream),
+        ReportFormat::Json => json(report),
+        ReportFormat::Sarif => json(&sarif::log(report)),
+        ReportFormat::Github => github::annotations(report),
+    }
+}
+
+pub fn json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
+}
+
+/// Prints why a command stopped, and gives its exit status: 2 for a wrong call, else 1.
+pub fn refusal(refusal: &Refusal, format: impl Into<ReportFormat>) -> ExitCode {
+    let format = format.into();
+    let (message, action, status) = match refusal {
+        Refusal::WrongCall { message, action } => (message, action, 2),
+        Refusal::Failed { message, action } => (message, action, 1),
+        Refusal::Errors(errors) if format == ReportFormat::Human => {
+            note(&report(errors, format, Stream::Error));
+            return ExitCode::FAILURE;
+        }
+        Refusal::Errors(errors) => return finish(&report(errors, format, Stream::Out), 1),
+    };
+    let (message, action) = (ziac_core::secrets::mask(message), ziac_core::secrets::mask(action));
+    note(&format!("error: {message}\n help: {action}\n"));
+    let machine = json(&json!({"diagnostics": [], "error": {"message": message, "action": action}}));
+    finish(if format == ReportFormat::Json { &machine } else { "" }, status)
+}
+
+/// Prints a command's output, and gives its exit status. A reader that left early is no failure.
+pub fn finish(text: &str, status: u8) -> ExitCode {
+    let mut out = std::io::stdout().lock();
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+            note(&format!("error: cannot write the output: {cause}\n"));
+            ExitCode::FAILURE
+        }
+        _ => status.into(),
+    }
+}
+
+/// Prints to standard error. Where that fails, there is nobody left to tell.
+pub fn note(text: &str) {
+    _ = std::io::stderr().write_all(text.as_bytes());
+}

@@ -1,0 +1,144 @@
+//! Finds every layer under some paths and checks them, on all cores.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::thread;
+
+use ziac_core::report::Report;
+use ziac_core::{Database, Db, DiskEntry, File, SPEC_FILE, check_layer, config, read, secrets, source};
+
+use crate::project::{locate, no_spec, working_folder};
+use crate::{RealDisk, Refusal, disk};
+
+/// Fewer folders than this are not worth a thread.
+const MANY_FOLDERS: usize = 8;
+/// A thread starts a new database after this many layers, so that its memory is used again.
+const LAYERS_PER_DATABASE: usize = 64;
+
+/// Gives the report and the number of layers.
+pub fn check(paths: &[PathBuf]) -> Result<(Report, usize), Refusal> {
+    let working_folder = working_folder()?;
+    let (mut reports, mut total) = (Vec::new(), 0);
+    for path in paths {
+        let (root, is_file) = locate(path)?;
+        let (mut level, before) = (vec![root.clone()], total);
+        while !level.is_empty() {
+            let found = check_level(&level, &working_folder)?;
+            level = Vec::new();
+            for mut share in found {
+                total += share.layers;
+                reports.append(&mut share.reports);
+                level.extend(share.deeper.into_iter().filter(|_| !is_file));
+            }
+        }
+        if total == before {
+            return Err(no_spec(path, &root));
+        }
+    }
+    Ok((Report::join(reports), total))
+}
+
+/// What one thread found in its folders.
+#[derive(Default)]
+struct Share {
+    layers: usize,
+    reports: Vec<Report>,
+    deeper: Vec<PathBuf>,
+}
+
+fn check_level(folders: &[PathBuf], working_folder: &Path) -> Result<Vec<Share>, Refusal> {
+    let next = AtomicUsize::new(0);
+    let work = || {
+        let (mut share, mut db) = (Share::default(), None);
+        while let Some(folder) = folders.get(next.fetch_add(1, Relaxed)) {
+            let entries = disk::entries(folder).map_err(|cause| {
+                Refusal::failed(
+                    format!("cannot look in `{}`: {cause}", folder.display()),
+                    "let ziac read it, or name other paths",
+                )
+            })?;
+            let is_layer = entries.iter().any(|entry| entry.name == SPEC_FILE && !entry.is_folder);
+            share.deeper.extend(subfolders(&entries, is_layer).map(|name| folder.join(name)));
+            if is_layer {
+                db.take_if(|_| share.layers % LAYERS_PER_DATABASE == 0);
+                let db = db.get_or_insert_with(|| Database::new(Arc::new(RealDisk)));
+                share.reports.extend(check_folder(db, folder, &entries, working_folder));
+                share.layers += 1;
+            }
+        }
+        // The command ends soon, and freeing a large tree node by node would only delay that.
+        std::mem::forget(db);
+        Ok(share)
+    };
+    let helpers = if folders.len() < MANY_FOLDERS { 0 } else { cores() - 1 };
+    thread::scope(|scope| {
+        let helpers: Vec<_> = (0..helpers).map(|_| spawn(scope, work)).collect();
+        let own = work();
+        helpers
+            .into_iter()
+            .flatten()
+            .map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .chain([own])
+            .collect()
+    })
+}
+
+/// Leaves out what holds no source: hidden folders, build output, and other tools' caches and environments.
+fn subfolders(entries: &[DiskEntry], is_layer: bool) -> impl Iterator<Item = &str> {
+    let is_cache = !is_layer && entries.iter().any(|entry| matches!(&*entry.name, "CACHEDIR.TAG" | "pyvenv.cfg"));
+    let is_skipped = move |name: &str| {
+        name.starts_with('.') || matches!(name, "node_modules" | "__pycache__") || (is_layer && name == "dist")
+    };
+    entries
+        .iter()
+        .filter(move |entry| entry.is_folder && !is_cache && !is_skipped(&entry.name))
+        .map(|entry| &*entry.name)
+}
+
+fn check_folder(db: &Database, folder: &Path, entries: &[DiskEntry], working_folder: &Path) -> Option<Report> {
+    let layer = db.file(&folder.join(SPEC_FILE));
+    let configs: Vec<File> = config::among(entries).map(|name| db.file(&folder.join(name))).collect();
+    read_side_by_side(db, layer);
+    let found = check_layer(db, layer, &configs);
+    (!found.is_empty()).then(|| Report::new(db, &found, working_folder))
+}
+
+/// Parses and reads a large file's pieces on all cores. The check that follows finds them done.
+fn read_side_by_side(db: &Database, layer: File) {
+    const LARGE: usize = 16 << 10;
+    if layer.text(db).len() < LARGE {
+        return;
+    }
+    let next = AtomicUsize::new(0);
+    let work = |db: &Database| {
+        let pieces = source::pieces(db, layer);
+        while let Some(piece) = pieces.get(next.fetch_add(1, Relaxed)) {
+            read::part(db, *piece);
+        }
+    };
+    thread::scope(|scope| {
+        for _ in 1..cores() {
+            let (handle, work) = (db.clone(), &work);
+            spawn(scope, move || {
+                secrets::in_file(&handle, layer);
+                work(&handle);
+            });
+        }
+        work(db);
+    });
+}
+
+/// Where the system has no thread to give, the others do its share.
+fn spawn<'scope, T: Send + 'scope>(
+    scope: &'scope thread::Scope<'scope, '_>,
+    work: impl FnOnce() -> T + Send + 'scope,
+) -> Option<thread::ScopedJoinHandle<'scope, T>> {
+    const STACK: usize = 8 << 20;
+    thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work).ok()
+}
+
+fn cores() -> usize {
+    const MOST: usize = 8;
+    thread::available_parallelism().map_or(1, |count| count.get().min(MOST))
+}

@@ -1,0 +1,70 @@
+//! Applies safe fixes, keeping each file's comments, line ends and encoding.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use atomic_write_file::AtomicWriteFile;
+use ziac_core::output::digest::sha256;
+use ziac_core::report::{Edit, Report};
+use ziac_syntax::encoding::{decode, encode};
+
+use crate::{Refusal, check};
+
+/// One fix can uncover another, such as a misspelling inside a record that did not parse.
+const MOST_ROUNDS: usize = 1000;
+
+/// Gives what is left, the number of layers, and the number of fixes made.
+pub fn fix(paths: &[PathBuf]) -> Result<(Report, usize, usize), Refusal> {
+    let (mut report, mut layers) = check(paths)?;
+    let mut made = 0;
+    for _ in 0..MOST_ROUNDS {
+        match apply(&report)? {
+            0 => break,
+            count => made += count,
+        }
+        (report, layers) = check(paths)?;
+    }
+    Ok((report, layers, made))
+}
+
+fn apply(report: &Report) -> Result<usize, Refusal> {
+    let mut by_file: BTreeMap<&str, Vec<&Edit>> = BTreeMap::new();
+    for edit in
+        report.diagnostics.iter().filter_map(|it| it.fix.as_ref()).filter(|fix| fix.safe).flat_map(|fix| &fix.edits)
+    {
+        by_file.entry(&edit.span.file).or_default().push(edit);
+    }
+    let mut made = 0;
+    for (name, mut edits) in by_file {
+        edits.sort_by_key(|edit| edit.span.bytes.start);
+        edits.dedup_by(|later, first| later.span.bytes.start < first.span.bytes.end);
+        let path = &edits[0].span.path;
+        // A file that changed since it was checked is someone's newer work.
+        let current = std::fs::read(path).ok().and_then(|bytes| decode(&bytes).ok());
+        let is_checked =
+            |(text, _): &(String, _)| report.sources.get(name).is_some_and(|source| source.digest == sha256(text));
+        let Some((before, encoding)) = current.filter(is_checked) else { continue };
+        let mut text = before.clone();
+        edits.iter().rev().for_each(|edit| text.replace_range(edit.span.bytes.clone(), &edit.text));
+        if text != before {
+            replace_file(path, &encode(&text, encoding))?;
+            made += edits.len();
+        }
+    }
+    Ok(made)
+}
+
+/// Writes a whole file in one step. A link keeps pointing at it, and a read-only file is refused.
+pub fn replace_file(path: &Path, content: &[u8]) -> Result<(), Refusal> {
+    let write = || {
+        let real = path.canonicalize().unwrap_or_else(|_| path.into());
+        if real.metadata().is_ok_and(|found| found.permissions().readonly()) {
+            return Err(std::io::Error::other("it is read-only"));
+        }
+        let mut file = AtomicWriteFile::open(real)?;
+        file.write_all(content)?;
+        file.commit()
+    };
+    write().map_err(|cause| Refusal::cannot_write(path, cause))
+}

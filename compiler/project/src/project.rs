@@ -1,0 +1,109 @@
+//! One layer on the disk, as every command but `check` works on it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use ziac_core::report::Report;
+use ziac_core::suggest::suggest;
+use ziac_core::{CheckedSpec, Database, Db, Diagnostic, File, SPEC_FILE, check_layer, config, configurations};
+
+use crate::{RealDisk, Refusal};
+
+pub struct Project {
+    pub db: Database,
+    pub layer: File,
+    /// File names in reports are relative to this.
+    working_folder: PathBuf,
+}
+
+impl Project {
+    /// `path` is a layer's folder, or its spec.
+    pub fn open(path: &Path) -> Result<Self, Refusal> {
+        let (db, (folder, _)) = (Database::new(Arc::new(RealDisk)), locate(path)?);
+        let layer = db.file(&folder.join(SPEC_FILE));
+        if !ziac_core::read::artifact::exists(&db, layer) {
+            return Err(no_spec(path, &folder));
+        }
+        Ok(Self { db, layer, working_folder: working_folder()? })
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.layer.folder(&self.db)
+    }
+
+    pub fn report(&self, diagnostics: &[Diagnostic]) -> Report {
+        Report::new(&self.db, diagnostics, &self.working_folder)
+    }
+
+    /// Checks the layer with these configurations, and gives the warnings.
+    pub fn check(&self, configs: &[File]) -> Result<Report, Refusal> {
+        let report = self.report(&check_layer(&self.db, self.layer, configs));
+        if report.has_errors() { Err(Refusal::Errors(report)) } else { Ok(report) }
+    }
+
+    /// The name may be left out where there is only one.
+    pub fn config(&self, name: Option<&str>) -> Result<File, Refusal> {
+        let (db, all) = (&self.db, configurations(&self.db, self.layer));
+        let names = || all.iter().map(|file| config::name(db, *file));
+        let choices =
+            || format!("add {}", names().map(|name| format!("`--config {name}`")).collect::<Vec<_>>().join(" or "));
+        match (name.map(|name| name.strip_suffix(config::SUFFIX).unwrap_or(name)), &all[..]) {
+            (_, []) => {
+                // A spec that cannot be read is the first thing to mend.
+                self.check(&[])?;
+                let action = format!("add a `NAME{}` beside the spec, with a `target`", config::SUFFIX);
+                Err(Refusal::wrong_call("this folder has no build configuration", action))
+            }
+            (None, [only]) => Ok(*only),
+            (None, _) => Err(Refusal::wrong_call("this project has several build configurations", choices())),
+            (Some(name), _) => names().position(|own| own == name).map(|index| all[index]).ok_or_else(|| {
+                let action =
+                    suggest(name, names()).map_or_else(choices, |close| format!("write `--config {}`", close.name()));
+                Refusal::wrong_call(format!("this project has no `{name}{}`", config::SUFFIX), action)
+            }),
+        }
+    }
+
+    /// What `build` may generate from.
+    pub fn approved_build(&self, config: File) -> Result<CheckedSpec, Refusal> {
+        CheckedSpec::new(&self.db, config, "").map_err(|found| Refusal::Errors(self.report(&found).strict()))
+    }
+}
+
+pub(crate) fn working_folder() -> Result<PathBuf, Refusal> {
+    let failed =
+        |cause| Refusal::failed(format!("cannot find the working folder: {cause}"), "change to a folder that exists");
+    std::env::current_dir().map_err(failed)
+}
+
+/// The real folder that a path on the command line means, and whether it named one of that folder's files.
+pub(crate) fn locate(path: &Path) -> Result<(PathBuf, bool), Refusal> {
+    let missing = |cause: std::io::Error| {
+        let cause =
+            if cause.kind() == std::io::ErrorKind::NotFound { "it does not exist".into() } else { cause.to_string() };
+        Refusal::wrong_call(
+            format!("cannot open `{}`: {cause}", path.display()),
+            format!("name a folder that holds an `{SPEC_FILE}`"),
+        )
+    };
+    let is_file = !path.metadata().map_err(missing)?.is_dir();
+    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    if is_file && name != SPEC_FILE && !name.ends_with(config::SUFFIX) {
+        let message = format!("`{}` is neither an `{SPEC_FILE}` nor a `NAME{}`", path.display(), config::SUFFIX);
+        return Err(Refusal::wrong_call(message, "name the layer's folder"));
+    }
+    let folder = if is_file { &Path::new(".").join(path).with_file_name("") } else { path };
+    Ok((folder.canonicalize().map_err(missing)?, is_file))
+}
+
+pub(crate) fn no_spec(path: &Path, folder: &Path) -> Refusal {
+    let entries = crate::disk::entries(folder).unwrap_or_default();
+    let names = || entries.iter().map(|entry| entry.name.as_str());
+    let misnamed =
+        names().find(|name| name.starts_with(SPEC_FILE)).or_else(|| Some(suggest(SPEC_FILE, names())?.name()));
+    let action = match misnamed.filter(|name| *name != SPEC_FILE) {
+        Some(name) => format!("rename `{name}` to `{SPEC_FILE}`"),
+        None => "name a layer's folder, or start one with `ziac new`".into(),
+    };
+    Refusal::wrong_call(format!("there is no `{SPEC_FILE}` in `{}`", path.display()), action)
+}
