@@ -43,7 +43,7 @@ impl Aliases {
     }
 
     fn new(build: &Build<'_>) -> Self {
-        let mut stores: BTreeMap<String, Vec<(&str, Option<&str>, Loc)>> = BTreeMap::new();
+        let mut stores: BTreeMap<String, Vec<_>> = BTreeMap::new();
         for entry in build.bound("resources").iter().filter(|entry| entry.item.is_sound()) {
             if let (Some(resource), Some(store)) =
                 (build.spec.find(Names::Resource, &entry.name), entry.item.text_of("store"))

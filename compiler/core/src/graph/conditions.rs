@@ -10,7 +10,9 @@ use crate::types::{Type, Types};
 
 /// Shared, since most nodes have just their dependency's.
 #[derive(Clone, Default)]
-pub struct Conditions(Option<Rc<BTreeMap<Rc<[Step]>, Rc<BTreeSet<Json>>>>>);
+pub struct Conditions(Option<Rc<ValuesByPath>>);
+
+type ValuesByPath = BTreeMap<Rc<[Step]>, Rc<BTreeSet<Json>>>;
 
 impl Conditions {
     pub(super) fn when(path: &[Step], values: BTreeSet<Json>) -> Self {

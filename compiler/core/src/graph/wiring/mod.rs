@@ -173,7 +173,7 @@ impl Wirer<'_, '_> {
     fn resolve_present(&mut self, path: &Item, element: Option<(&str, &[Type])>, purpose: &str) -> Option<Source> {
         let source = self.resolve(path, element)?;
         let can_lack = |trigger: &usize| {
-            !source.of(*trigger).always && !(source.found.len() > 1 && self.facts.never_for.contains(trigger))
+            !(source.of(*trigger).always || source.found.len() > 1 && self.facts.never_for.contains(trigger))
         };
         let Some(trigger) = (0..source.found.len()).find(can_lack) else { return Some(source) };
         let trigger = self.resolver.spec.all(Names::Trigger).get(trigger).filter(|_| source.found.len() > 1);
