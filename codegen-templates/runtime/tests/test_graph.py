@@ -39,12 +39,12 @@ def test_a_branch_skips_what_is_below_it_and_a_join_needs_one_side(build):
     assert set(statuses(built.run("maybe")).values()) == {"skipped"}
 
 
-@pytest.mark.parametrize("items", [[], [1, 2, 3], [1, 2, 3, 4]])
+@pytest.mark.parametrize("items", [[], list(range(20)), list(range(21))])
 def test_fan_out_keeps_order_and_its_limit(build, items):
-    fan = action("fan", source="item", for_each={"in": "trigger.items", "as": "item", "max": 3})
+    fan = action("fan", source="item", for_each={"in": "trigger.items", "as": "item", "max": 20})
     built = build([fan], result={"all": "fan"}, triggers=[{"id": "ask", "kind": "chat"}])
     trace = built.run(payload={"items": items})
-    if len(items) <= 3:
+    if len(items) <= 20:
         assert trace["result"] == {"all": items, "accepted": True}
     else:
         assert ending(trace) == ("failed", "too_many_elements")

@@ -9,7 +9,7 @@ from . import approvals, flow, ledger, tasks
 from .errors import Denied, WorkerError
 from .selection import ABSENT
 from .state import Approval, Call, Run, now, run_of
-from .values import Json, dumps
+from .values import Json, canonical
 from .worker import Worker
 
 Verdict = Literal["approved", "rejected", "sent_back"]
@@ -112,7 +112,7 @@ def _authenticate(
 
 def _ssh_keygen(arguments: list[str], statement: Json) -> subprocess.CompletedProcess[str]:
     command = ["ssh-keygen", "-Y", *arguments, "-n", _SIGNATURE_NAMESPACE]
-    text = dumps(statement, canonical=True)
+    text = canonical(statement)
     try:
         return subprocess.run(command, input=text, capture_output=True, text=True, check=False)
     except FileNotFoundError as error:

@@ -11,6 +11,8 @@ from .state import Ending, Fault, NodeState, Notice, Run, Task
 from .values import Json, digest, is_array
 from .worker import Worker
 
+_OPEN_TASKS = 8
+
 
 def advance(worker: Worker, run: Run) -> None:
     """Starts every node that can start, and ends the run when none is left."""
@@ -42,10 +44,19 @@ def scope(worker: Worker, run: Run) -> dict[str, Json]:
     return {**outputs, "trigger": run.payload, "settings": worker.contract.spec.settings}
 
 
+def take_output(worker: Worker, run: Run, task: Task, output: Json) -> None:
+    node, state = worker.graph.nodes[task.node], run.nodes[task.node]
+    run.tasks = [each for each in run.tasks if each is not task]
+    if node.for_each:
+        state.output[task.index] = output
+    else:
+        state.output = output
+    _open_tasks(worker, run, node)
+
+
 def complete(worker: Worker, run: Run, node: Node, output: Json) -> None:
     state = run.nodes[node.id]
     state.status, state.output = "completed", output
-    run.tasks = [task for task in run.tasks if task.node != node.id]
     run.log("node_completed", node=node.id, output_digest=digest(output))
     if worker.graph.is_checker(node) and select(output, "passed") is not True:
         fail_check(run, node.id, output)
@@ -103,31 +114,35 @@ def _start(worker: Worker, run: Run, node: Node, above: list[str]) -> None:
         state.attempts += 1
         approvals.open_checkpoint(run, node, approvals.covered_calls(worker, run, node, values))
         return
-    try:
-        inputs = _inputs(worker, node, values)
-    except WorkerError as error:
-        fail_node(run, node.id, error)
-        return
-    role = run.role if run.role and not worker.graph.is_checker(node) else node.role
-    run.tasks += [Task(node=node.id, role=role, input=value) for value in inputs]
-    if not inputs:
-        complete(worker, run, node, [])
-
-
-def _inputs(worker: Worker, node: Node, values: dict[str, Json]) -> list[Json]:
-    scopes = [values]
     if fan := node.for_each:
         items = select(values, fan.source)
         if not is_array(items) or len(items) > fan.max:
             message = f"`{fan.source}` must be an array of at most {fan.max} elements"
-            raise WorkerError("too_many_elements", message)
-        scopes = [{**values, fan.name: item} for item in items]
-    inputs = [assemble(each, node.mapping) for each in scopes]
-    for value in inputs:
-        if value is ABSENT:
-            raise WorkerError("missing_input", f"`{node.mapping}` has no value")
-        worker.contract.types.require(worker.graph.signature(node)[0], value, "its input")
-    return inputs
+            fail_node(run, node.id, WorkerError("too_many_elements", message))
+            return
+        state.output = [None] * len(items)
+    _open_tasks(worker, run, node)
+
+
+def _open_tasks(worker: Worker, run: Run, node: Node) -> None:
+    """Keeps a few of the node's tasks open, and completes it when none is left."""
+    state, values, fan = run.nodes[node.id], scope(worker, run), node.for_each
+    items = select(values, fan.source) if fan else [None]
+    role = run.role if run.role and not worker.graph.is_checker(node) else node.role
+    room = _OPEN_TASKS - sum(task.node == node.id for task in run.tasks)
+    for item in items[state.opened : state.opened + room]:
+        value = assemble({**values, fan.name: item} if fan else values, node.mapping)
+        try:
+            if value is ABSENT:
+                raise WorkerError("missing_input", f"`{node.mapping}` has no value")
+            worker.contract.types.require(worker.graph.signature(node)[0], value, "its input")
+        except WorkerError as error:
+            fail_node(run, node.id, error)
+            return
+        run.tasks.append(Task(node=node.id, role=role, input=value, index=state.opened))
+        state.opened += 1
+    if all(task.node != node.id for task in run.tasks):
+        complete(worker, run, node, state.output)
 
 
 def _iterate(worker: Worker, run: Run) -> None:

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from .errors import Denied
 from .formats import has_format, matches
-from .values import Json, dumps, equal, is_array, is_number, is_object, significand
+from .values import Json, canonical, dumps, equal, is_array, is_number, is_object, significand
 
 Schema: TypeAlias = bool | dict[str, Any]
 
@@ -134,9 +134,7 @@ class _Validation:
         for index, item in enumerate(value):
             part = prefix[index] if index < len(prefix) else schema.get("items", True)
             yield from self._faults(part, item, f"{at}[{index}]")
-        if schema.get("uniqueItems") and len({dumps(i, canonical=True) for i in value}) < len(
-            value
-        ):
+        if schema.get("uniqueItems") and len({canonical(i) for i in value}) < len(value):
             yield f"{at} must not repeat an item"
 
 

@@ -60,7 +60,9 @@ class Task(BaseModel):
     node: str
     role: str | None = None
     input: Json
-    status: Literal["ready", "running", "held", "sleeping", "done"] = "ready"
+    index: int = 0
+    """Its place among the elements of a `for_each`."""
+    status: Literal["ready", "running", "held", "sleeping"] = "ready"
     output: Json = None
     lease: str = ""
     """Names the open attempt. Whoever presents it may act for the task."""
@@ -88,6 +90,8 @@ class NodeState(BaseModel):
     """The iteration in which the node was last made to start over."""
     attempts: int = 0
     output: Json = None
+    opened: int = 0
+    """How many of the node's inputs have had a task."""
 
 
 class ToolCounts(BaseModel):

@@ -82,11 +82,7 @@ def finish(worker: Worker, run: Run, task: Task, output: Json) -> None:
         run.log("node_waiting", node=node.id)
         _sleep(worker, task, min(wait.every, left))
     else:
-        task.status, task.output = "done", output
-        siblings = [each for each in run.tasks if each.node == node.id]
-        if all(each.status == "done" for each in siblings):
-            outputs = [each.output for each in siblings]
-            flow.complete(worker, run, node, outputs if node.for_each else output)
+        flow.take_output(worker, run, task, output)
     flow.advance(worker, run)
 
 

@@ -105,7 +105,7 @@ def _show(worker: Worker, run: Run, approval: Approval) -> None:
         above = graph.nodes[name]
         matters = name in node.depends_on or graph.is_checker(above)
         is_repeat = any(equal(state.output, call.input) for call in approval.calls)
-        if matters and state.output is not None and not is_repeat:
+        if matters and state.status == "completed" and state.output is not None and not is_repeat:
             print(f"\n`{name}` gave:\n{pretty(state.output)}")
     for call in approval.calls:
         print(f"\nApproving lets `{call.tool}` be called once, with exactly:\n{pretty(call.input)}")

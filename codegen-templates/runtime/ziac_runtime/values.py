@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import re
+import secrets
 from collections.abc import Mapping
 from decimal import Decimal, InvalidOperation
 from typing import Any, NoReturn, TypeAlias, TypeGuard, cast
@@ -12,6 +14,8 @@ Json: TypeAlias = Any
 """`None`, `bool`, `int`, `Decimal`, `str`, or a list or `str`-keyed dict of these."""
 
 MAX_DEPTH = 64
+_MARK = secrets.token_hex(16)
+_MARKED = re.compile(f'"{_MARK}([^"]*)"')
 
 
 def is_object(value: object) -> TypeGuard[dict[str, Json]]:
@@ -44,6 +48,8 @@ def plain(value: object, depth: int = 0) -> Json:
     if isinstance(value, float | Decimal):
         number = Decimal(str(value))
         return number if number.is_finite() else _no_number(str(value))
+    if isinstance(value, int) and value.bit_length() > 10_000:
+        return Decimal(value)
     if value is None or isinstance(value, int | str):
         return value
     if isinstance(value, list | tuple):
@@ -56,17 +62,20 @@ def plain(value: object, depth: int = 0) -> Json:
     raise ValueError(f"a value of type {type(value).__name__} is not JSON")
 
 
-def dumps(value: Json, *, canonical: bool = False) -> str:
-    """One line of ASCII. Canonical text is the same for equal values, however they were spelled."""
+def dumps(value: Json) -> str:
+    """One line of ASCII."""
+    # The standard encoder cannot write a `Decimal` as a number, so it goes as marked text.
+    marked = json.dumps(value, separators=(",", ":"), default=lambda number: f"{_MARK}{number}")
+    return _MARKED.sub(r"\1", marked) if _MARK in marked else marked
+
+
+def canonical(value: Json) -> str:
+    """Text that is the same for equal values, however they were spelled."""
     if is_object(value):
-        names = sorted(value) if canonical else value
-        fields = (f"{json.dumps(n)}:{dumps(value[n], canonical=canonical)}" for n in names)
-        return "{" + ",".join(fields) + "}"
+        return "{" + ",".join(f"{json.dumps(n)}:{canonical(value[n])}" for n in sorted(value)) + "}"
     if is_array(value):
-        return "[" + ",".join(dumps(item, canonical=canonical) for item in value) + "]"
-    if is_number(value):
-        return _canonical_number(Decimal(value)) if canonical else str(Decimal(value))
-    return json.dumps(value)
+        return "[" + ",".join(map(canonical, value)) + "]"
+    return _canonical_number(Decimal(value)) if is_number(value) else json.dumps(value)
 
 
 def pretty(value: Json, indent: str = "") -> str:
@@ -88,11 +97,11 @@ def printable(text: str) -> str:
 
 def equal(left: Json, right: Json) -> bool:
     """JSON equality: `1` is `1.0`, and is not `true`."""
-    return dumps(left, canonical=True) == dumps(right, canonical=True)
+    return canonical(left) == canonical(right)
 
 
 def digest(value: Json) -> str:
-    return "sha256:" + hashlib.sha256(dumps(value, canonical=True).encode()).hexdigest()
+    return "sha256:" + hashlib.sha256(canonical(value).encode()).hexdigest()
 
 
 def short_id(prefix: str, value: Json) -> str:
