@@ -120,7 +120,7 @@ class Database:
         if self.path:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             connection: Any = sqlite3.connect(
-                self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False
+                self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
             # Two first connections may both try to switch; the mode is only for speed.
             with suppress(sqlite3.OperationalError):

@@ -4,8 +4,11 @@ from collections.abc import Callable
 from urllib.parse import quote
 
 from dbos import DBOS, SetWorkflowID
+from dbos import error as dbos_errors
+from sqlalchemy.exc import SQLAlchemyError
 
 from .database import Database
+from .errors import WorkerError
 
 _RECOVERY_QUEUE = "_dbos_internal_queue"
 
@@ -27,7 +30,14 @@ def launch(database: Database, version: str) -> None:
             "enable_otlp": False,
         }
     )
-    DBOS.launch()
+    try:
+        DBOS.launch()
+    except (dbos_errors.DBOSException, SQLAlchemyError) as error:
+        # The error's own text can quote the URL, and so its password.
+        message = f"DBOS cannot start in the store ({type(error).__name__})"
+        raise WorkerError(
+            "store_unavailable", f"{message}; it must be able to create tables"
+        ) from None
 
 
 def shut_down() -> None:

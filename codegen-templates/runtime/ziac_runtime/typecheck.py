@@ -52,10 +52,11 @@ def _silencers(root: Path, path: Path) -> Iterator[dict[str, Json]]:
         if token.type != tokenize.COMMENT or not _DIRECTIVE.search(token.string):
             continue
         explained = _EXPLAINED.search(token.string)
-        if not _IGNORE.search(token.string):
+        ignores = _IGNORE.findall(token.string)
+        if not ignores:
             message = f"a file may not change how it is checked; {_HOW}"
             yield _error(file, *token.start, "mode-comment", message)
-        elif not (explained and _is_reason(explained[1])):
+        elif not (len(ignores) == 1 and explained and _is_reason(explained[1])):
             message = f"an ignore needs a rule and a reason; {_HOW}"
             yield _error(file, *token.start, "unexplained-ignore", message)
 
