@@ -37,11 +37,6 @@ def edit(path, old, new):
     path.write_text(text.replace(old, new))
 
 
-def failed_criteria(report):
-    criteria = [criterion for tier in report["tiers"] for criterion in tier["criteria"]]
-    return {criterion["id"] for criterion in criteria if criterion["status"] == "failed"}
-
-
 def installer_environment():
     """Enough to reach a package index, and no model's key."""
     prefixes = ("PIP_", "UV_", "SSL_", "REQUESTS_", "PYRIGHT_")

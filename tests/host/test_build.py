@@ -43,7 +43,9 @@ def test_a_wrong_call_exits_2(project):
 
 def test_without_python_only_no_eval_builds(project):
     nothing = {"PATH": str(project.folder)}
-    [fault] = project.build(status=1, env=nothing)["diagnostics"]
+    report = project.build(status=1, env=nothing)
+    fault = report["error"]
+    assert report["status"] == "not_built"
     assert "Python 3.11" in fault["message"] and "--no-eval" in fault["action"]
     assert not (project.folder / "dist").exists()
     assert project.build("--no-eval", env=nothing)["status"] == "generated"
@@ -63,7 +65,7 @@ def test_what_the_runtime_cannot_enforce_is_refused_by_field(project):
 
 
 def test_eval_before_a_build_says_to_build(project):
-    [fault] = project.report("eval", status=1)["diagnostics"]
+    fault = project.report("eval", status=1)["error"]
     assert "ziac build" in fault["action"]
 
 
@@ -89,7 +91,7 @@ def test_a_rebuild_reports_its_changes_and_stops_at_a_hand_edit(project):
 
     (project.out / "README.md").write_text("also mine")
     before = tree(project.out)
-    [fault] = project.build("--no-eval", status=1)["diagnostics"]
+    fault = project.build("--no-eval", status=1)["error"]
     assert "README.md" in fault["message"] and tree(project.out) == before
 
 

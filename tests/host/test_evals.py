@@ -2,7 +2,7 @@
 
 import shutil
 
-from harness import WORKER, edit, failed_criteria, installer_environment, run, tree
+from harness import WORKER, edit, installer_environment, run, tree
 from scripts import work_or_grade
 
 TIERS = ["horizontal", "vertical", "customer", "project"]
@@ -40,7 +40,7 @@ def test_a_live_build_fails_when_the_host_exits_0_and_the_server_never_started(p
     account.model.script = claim_success
     report = project.build("--live", status=1, env={**account.env, "ZIAC_CLAUDE": str(wrapper)})
     assert report["status"] == "not_built"
-    assert "host-starts" in failed_criteria(report["eval"])
+    assert "host-starts" in report["failed"]
     assert set(log.read_text().split()) == {"0"} and account.model.requests
 
 
@@ -64,8 +64,8 @@ def test_a_broken_control_fails_its_probe(project, built):
     )
     report = project.report("eval", status=1)
     assert report["status"] == "not_built"
-    assert "hz-allowlist" in failed_criteria(report["eval"])
-    assert [fault["rule"] for fault in report["diagnostics"]] == ["output-differs"]
+    assert "hz-allowlist" in report["failed"]
+    assert "gateway.py" in report["error"]["message"]
 
 
 def test_an_unexplained_ignore_does_not_hide_a_type_error(project, built):

@@ -22,11 +22,15 @@ struct Cli {
 enum Command {
     Check(commands::check::Check),
     Resolve(commands::resolve::Resolve),
+    Build(commands::build::Build),
+    Eval(commands::eval::Eval),
 }
 
 fn main() -> ExitCode {
     match Cli::parse().command {
         Command::Check(command) => command.run(),
         Command::Resolve(command) => command.run(),
+        Command::Build(command) => command.run(),
+        Command::Eval(command) => command.run(),
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::Value;
+use ziac_core::CheckedSpec;
 
 use crate::{Files, Obstacle};
 
@@ -61,14 +62,14 @@ pub struct TriggerBinding {
 }
 
 impl<'a> Contract<'a> {
-    pub fn read(document: &'a Value, inputs: &'a Files, requirements: &'a str) -> Result<Self, Obstacle> {
-        let text = |key: &str| document[key].as_str().ok_or_else(|| Obstacle::internal(format!("no `{key}`")));
+    pub fn read(checked: &'a CheckedSpec) -> Result<Self, Obstacle> {
+        let document = checked.contract();
         Ok(Self {
             document,
-            inputs,
-            requirements,
-            name: text("name")?,
-            config: text("config")?,
+            inputs: checked.files(),
+            requirements: checked.requirements(),
+            name: checked.name(),
+            config: checked.config(),
             spec: Spec::deserialize(&document["spec"]).map_err(Obstacle::internal)?,
             build: Build::deserialize(&document["build"]).map_err(Obstacle::internal)?,
         })

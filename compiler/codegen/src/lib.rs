@@ -14,7 +14,8 @@ mod worker;
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
+use ziac_core::CheckedSpec;
+use ziac_core::rules::{self, Rule};
 
 use contract::Contract;
 
@@ -33,15 +34,14 @@ pub struct Output {
 /// Why a spec that passes every check still cannot be built.
 #[derive(Debug)]
 pub struct Obstacle {
-    pub code: &'static str,
-    pub rule: &'static str,
+    pub rule: &'static Rule,
     pub field: String,
     pub message: String,
     pub action: String,
 }
 
-pub fn generate(document: &Value, inputs: &Files, requirements: &str) -> Result<Output, Vec<Obstacle>> {
-    let contract = Contract::read(document, inputs, requirements).map_err(|obstacle| vec![obstacle])?;
+pub fn generate(spec: &CheckedSpec) -> Result<Output, Vec<Obstacle>> {
+    let contract = Contract::read(spec).map_err(|obstacle| vec![obstacle])?;
     let obstacles = support::obstacles(&contract);
     if !obstacles.is_empty() {
         return Err(obstacles);
@@ -52,7 +52,7 @@ pub fn generate(document: &Value, inputs: &Files, requirements: &str) -> Result<
 impl Obstacle {
     fn unsupported(field: impl Into<String>, message: impl Into<String>, action: impl Into<String>) -> Self {
         let (field, message, action) = (field.into(), message.into(), action.into());
-        Self { code: "E-CAP", rule: "not-generated", field, message, action }
+        Self { rule: &rules::UNSUPPORTED, field, message, action }
     }
 
     /// The checker and the generator disagree about the contract.

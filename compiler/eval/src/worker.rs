@@ -21,7 +21,6 @@ pub struct Worker {
 /// A check that could not be made, as opposed to one that failed.
 #[derive(Debug)]
 pub struct Failure {
-    pub rule: &'static str,
     pub message: String,
     pub action: String,
 }
@@ -31,7 +30,6 @@ impl Python {
         let probe =
             Command::new(PYTHON).args(["-I", "-c", "import sys; sys.exit(sys.version_info < (3, 11))"]).output();
         probe.is_ok_and(|probe| probe.status.success()).then_some(Self(())).ok_or_else(|| Failure {
-            rule: "no-python",
             message: format!("the checks need Python 3.11 or later, and there is no such `{PYTHON}` on PATH"),
             action: "install Python 3.11 or later, or use `ziac build --no-eval` to only write the files".into(),
         })
@@ -85,7 +83,6 @@ impl Worker {
             Err(error) => error.to_string(),
         };
         Failure {
-            rule: "worker-command-failed",
             message: format!("the worker's `{command}` did not finish: {cause}"),
             action: format!("clear that cause, which `{PYTHON} {} {command}` shows in full", self.main.display()),
         }

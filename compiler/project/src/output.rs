@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
+use ziac_core::output::digest::sha256;
+use ziac_core::secrets;
 
 /// File contents by `/`-separated path.
 pub type Files = BTreeMap<String, Vec<u8>>;
@@ -34,6 +35,11 @@ pub enum OutputError {
     Edited(Vec<String>),
     /// Files that ziac did not make, standing where the build needs to write.
     Foreign(Vec<String>),
+    Secret {
+        path: String,
+        line: usize,
+        kind: &'static str,
+    },
     NewerFormat(u32),
     DamagedManifest,
     /// The folder holds too much else to be an output folder.
@@ -55,6 +61,7 @@ pub fn write(folder: &Path, files: &Files) -> Result<Changes, OutputError> {
     let changed = |path: &String| changes.added.contains(path) || changes.modified.contains(path);
     writes
         .extend(files.iter().filter(|(path, _)| changed(path)).map(|(path, bytes)| (path.as_str(), bytes.as_slice())));
+    writes.iter().try_for_each(|(path, bytes)| refuse_secrets(path, bytes))?;
     site.replace(&swap::Edit { writes, removals: &changes.removed })?;
     Ok(changes)
 }
@@ -73,6 +80,7 @@ impl OutputError {
                 "move the change into the spec, the bound code or the overlay, then delete the edited file and build again"
             }
             Self::Foreign(_) => "move it away, or give `--out` another folder",
+            Self::Secret { .. } => "remove it from the file that this one is made from, and name it under `secrets`",
             Self::NewerFormat(_) => "upgrade ziac, or give `--out` another folder",
             Self::DamagedManifest | Self::Crowded => "give `--out` a new folder",
             Self::Io(..) => "give `--out` a folder inside one that you can write to, on a disk with free space",
@@ -87,6 +95,7 @@ impl fmt::Display for OutputError {
             Self::Foreign(paths) => {
                 write!(f, "the build would replace what ziac did not make: `{}`", paths.join("`, `"))
             }
+            Self::Secret { path, line, kind } => write!(f, "line {line} of the output's `{path}` would hold {kind}"),
             Self::NewerFormat(format) => write!(f, "`{MANIFEST}` has format {format}, and this ziac reads {FORMAT}"),
             Self::DamagedManifest => write!(f, "`{MANIFEST}` is damaged, so ziac cannot tell its files from yours"),
             Self::Crowded => write!(f, "the output folder holds more than {} files", swap::MOST_ENTRIES),
@@ -106,7 +115,7 @@ struct Manifest {
 
 impl Manifest {
     fn of(files: &Files) -> Self {
-        Self { format: FORMAT, files: files.iter().map(|(path, bytes)| (path.clone(), digest(bytes))).collect() }
+        Self { format: FORMAT, files: files.iter().map(|(path, bytes)| (path.clone(), sha256(bytes))).collect() }
     }
 
     fn read(folder: &Path) -> Result<Self, OutputError> {
@@ -172,7 +181,7 @@ fn plan(folder: &Path, files: &Files, made: &Manifest) -> Result<Changes, Output
             }
             (Found::File(_), _, None) => &mut foreign,
             // Files are not synced one by one, so a power cut can empty one. It holds nothing to lose.
-            (Found::File(found), _, Some(recorded)) if !found.is_empty() && digest(&found) != *recorded => &mut edited,
+            (Found::File(found), _, Some(recorded)) if !found.is_empty() && sha256(&found) != *recorded => &mut edited,
             (Found::File(_), Some(_), _) => &mut changes.modified,
             (Found::File(_), None, _) => &mut changes.removed,
         };
@@ -186,8 +195,12 @@ fn plan(folder: &Path, files: &Files, made: &Manifest) -> Result<Changes, Output
     }
 }
 
-fn digest(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().fold(String::from("sha256:"), |text, byte| text + &format!("{byte:02x}"))
+fn refuse_secrets(path: &str, bytes: &[u8]) -> Result<(), OutputError> {
+    let text = String::from_utf8_lossy(bytes);
+    secrets::find(&text).first().map_or(Ok(()), |secret| {
+        let line = text.bytes().take(secret.range.start).filter(|byte| *byte == b'\n').count() + 1;
+        Err(OutputError::Secret { path: path.to_owned(), line, kind: secret.kind })
+    })
 }
 
 fn at(path: &Path) -> impl FnOnce(io::Error) -> OutputError {

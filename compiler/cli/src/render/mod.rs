@@ -2,6 +2,7 @@
 
 mod github;
 mod human;
+mod outcome;
 mod sarif;
 
 use std::io::{ErrorKind, IsTerminal, Write};
@@ -12,6 +13,7 @@ use ziac_core::report::Report;
 use ziac_project::Refusal;
 
 pub use self::human::summary;
+pub use self::outcome::{Built, Outcome};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -77,10 +79,15 @@ pub fn refusal(refusal: &Refusal, format: impl Into<ReportFormat>) -> ExitCode {
         }
         Refusal::Errors(errors) => return finish(&report(errors, format, Stream::Out), 1),
     };
+    let machine = json(&json!({"diagnostics": [], "error": tell_failure(message, action)}));
+    finish(if format == ReportFormat::Json { &machine } else { "" }, status)
+}
+
+/// Prints a failure that has no place in a file, and gives it as JSON.
+fn tell_failure(message: &str, action: &str) -> serde_json::Value {
     let (message, action) = (ziac_core::secrets::mask(message), ziac_core::secrets::mask(action));
     note(&format!("error: {message}\n help: {action}\n"));
-    let machine = json(&json!({"diagnostics": [], "error": {"message": message, "action": action}}));
-    finish(if format == ReportFormat::Json { &machine } else { "" }, status)
+    json!({"message": message, "action": action})
 }
 
 /// Prints a command's output, and gives its exit status. A reader that left early is no failure.

@@ -1,6 +1,7 @@
 //! `host-plugin/claude-code`: a marketplace folder with one plugin, whose MCP server is the worker.
 
 use serde_json::{Value, json};
+use ziac_core::rules;
 
 use crate::contract::Contract;
 use crate::templates::Templates;
@@ -125,8 +126,7 @@ fn add_overlay(contract: &Contract, plugin: &mut Files) -> Result<(), Obstacle> 
         let wanted = as_folder(path);
         if taken.iter().any(|taken| taken.starts_with(&wanted) || wanted.starts_with(taken)) {
             return Err(Obstacle {
-                code: "E-CONFLICT",
-                rule: "overlay-replaces-generated",
+                rule: &rules::OVERLAY_REPLACES,
                 field: "overlay".into(),
                 message: format!("the overlay's `{path}` would replace or change what ziac generates"),
                 action: "rename or remove that file".into(),

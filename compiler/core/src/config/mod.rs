@@ -32,6 +32,14 @@ pub fn project_of(db: &dyn Db, config: File) -> File {
     db.file(&config.folder(db).join(SPEC_FILE))
 }
 
+/// The place of a field of the configuration or, if that has none by the name, of the spec.
+pub fn place_of(db: &dyn Db, config: File, field: &str) -> Loc {
+    let Some(build) = Build::new(db, config) else { return Loc::in_file(config, ziac_syntax::Span::new(0, 0)) };
+    let top = field.split(['.', '[']).next().unwrap_or_default();
+    let roots = [build.root, &build.spec.composed.root, crate::read::header(db, project_of(db, config))];
+    roots.into_iter().find(|root| root.member(top).is_some()).unwrap_or(build.root).place_of(field)
+}
+
 pub fn name(db: &dyn Db, config: File) -> &str {
     config.name(db).strip_suffix(SUFFIX).unwrap_or_default()
 }

@@ -30,12 +30,14 @@ macro_rules! rules {
 mod builds;
 mod contracts;
 mod files;
+mod generation;
 mod graph;
 mod layers;
 
 pub use builds::*;
 pub use contracts::*;
 pub use files::*;
+pub use generation::*;
 pub use graph::*;
 pub use layers::*;
 
@@ -45,6 +47,7 @@ pub static FAMILIES: &[(&str, &[&Rule])] = &[
     ("contracts", contracts::FAMILY),
     ("graph", graph::FAMILY),
     ("builds", builds::FAMILY),
+    ("generation", generation::FAMILY),
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Rule> {

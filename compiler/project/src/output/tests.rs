@@ -93,3 +93,12 @@ fn builds_side_by_side_never_mix() {
     });
     assert_eq!(text(out.join("a")), text(out.join("sub/b")));
 }
+
+#[test]
+fn a_credential_is_never_written() {
+    let (_parent, out) = built();
+    let key = format!("x\nghp_{}", "aB3dE5fG7".repeat(4));
+    let error = write(&out, &files(&[("a", "2"), ("b", &key)])).unwrap_err();
+    assert!(matches!(error, OutputError::Secret { path, line: 2, .. } if path == "b"));
+    assert_eq!((text(out.join("a")), out.join("b").exists()), ("1".into(), false));
+}
