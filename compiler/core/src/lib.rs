@@ -24,6 +24,7 @@ pub mod source;
 pub mod spec;
 pub mod suggest;
 pub mod types;
+mod view;
 mod words;
 
 pub use check::{check_layer, configurations};

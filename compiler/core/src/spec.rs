@@ -1,5 +1,7 @@
 //! A resolved spec with its records indexed by id, as the gates read it.
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashMap;
 
 use crate::compose::Composed;
@@ -15,7 +17,8 @@ pub struct Spec<'db> {
     pub composed: &'db Composed,
     pub root: &'db Item,
     pub types: Types<'db>,
-    tables: [Table<'db>; 8],
+    /// Each is built when it is first asked for.
+    tables: [OnceCell<Table<'db>>; Names::ALL.len()],
 }
 
 /// The valid records of one list, sorted by id.
@@ -23,18 +26,18 @@ pub struct Table<'db> {
     pub records: &'db [Item],
     /// False where a record could not be read, so that an unknown name may be that record's.
     pub is_complete: bool,
-    index: FxHashMap<&'db str, usize>,
+    index: OnceCell<FxHashMap<&'db str, usize>>,
 }
 
 impl<'db> Spec<'db> {
     pub fn new(db: &'db dyn Db, layer: File, composed: &'db Composed) -> Self {
         let root = &composed.root;
-        let tables = Names::ALL.map(|names| Table::new(root.at(names.path())));
+        let tables = Default::default();
         Self { db, layer, composed, root, types: Types::new(&composed.types.definitions), tables }
     }
 
     pub fn table(&self, names: Names) -> &Table<'db> {
-        &self.tables[names as usize]
+        self.tables[names as usize].get_or_init(|| Table::new(self.root.at(names.path())))
     }
 
     pub fn all(&self, names: Names) -> &'db [Item] {
@@ -71,22 +74,33 @@ impl<'db> Table<'db> {
         // Invalid records have no id, so they sort first.
         let records = &all[all.partition_point(Item::is_invalid)..];
         let is_complete = records.len() == all.len() && !list.is_some_and(Item::is_invalid);
-        Self { records, is_complete, index: records.iter().map(Item::id).zip(0..).collect() }
+        Self { records, is_complete, index: OnceCell::new() }
     }
 
     pub fn has(&self, id: &str) -> bool {
-        self.index.contains_key(id)
+        self.exact(id).is_some()
+    }
+
+    pub fn exact(&self, id: &str) -> Option<usize> {
+        const FEW: usize = 8;
+        if self.records.len() <= FEW {
+            return self.ids().position(|known| known == id);
+        }
+        self.index.get_or_init(|| self.ids().zip(0..).collect()).get(id).copied()
     }
 
     /// A near miss is read as the id that it stands for.
     pub fn position(&self, id: &str) -> Option<usize> {
-        self.index.get(id).copied().or_else(|| {
+        self.exact(id).or_else(|| {
             let meant = self.ids().filter(|known| crate::suggest::is_near_miss(id, known));
-            self.index.get(suggest(id, meant).filter(|it| matches!(it, Suggestion::Meant(_)))?.name()).copied()
+            self.exact(suggest(id, meant).filter(|it| matches!(it, Suggestion::Meant(_)))?.name())
         })
     }
 
-    pub fn ids(&self) -> impl Iterator<Item = &'db str> + use<'db> {
+    pub fn ids<'short>(&self) -> impl Iterator<Item = &'short str> + use<'short, 'db>
+    where
+        'db: 'short,
+    {
         self.records.iter().map(Item::id)
     }
 }

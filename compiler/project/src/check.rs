@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
 use ziac_core::report::Report;
-use ziac_core::{Database, Db, DiskEntry, File, SPEC_FILE, check_layer, config, read, secrets, source};
+use ziac_core::{Database, Db, DiskEntry, File, SPEC_FILE, check_layer, config, gates, read, secrets, source};
 
 use crate::project::{locate, no_spec, working_folder};
 use crate::{RealDisk, Refusal, disk};
@@ -99,19 +99,18 @@ fn subfolders(entries: &[DiskEntry], is_layer: bool) -> impl Iterator<Item = &st
 fn check_folder(db: &Database, folder: &Path, entries: &[DiskEntry], working_folder: &Path) -> Option<Report> {
     let layer = db.file(&folder.join(SPEC_FILE));
     let configs: Vec<File> = config::among(entries).map(|name| db.file(&folder.join(name))).collect();
-    read_side_by_side(db, layer);
-    let found = check_layer(db, layer, &configs);
+    let found = with_helpers(db, layer, || check_layer(db, layer, &configs));
     (!found.is_empty()).then(|| Report::new(db, &found, working_folder))
 }
 
-/// Parses and reads a large file's pieces on all cores. The check that follows finds them done.
-fn read_side_by_side(db: &Database, layer: File) {
+/// Shares a large file's pieces and gates among all cores. `check` then finds much of its work done.
+fn with_helpers<T>(db: &Database, layer: File, check: impl FnOnce() -> T) -> T {
     const LARGE: usize = 16 << 10;
     if layer.text(db).len() < LARGE {
-        return;
+        return check();
     }
     let next = AtomicUsize::new(0);
-    let work = |db: &Database| {
+    let read_pieces = |db: &Database| {
         let pieces = source::pieces(db, layer);
         while let Some(piece) = pieces.get(next.fetch_add(1, Relaxed)) {
             read::part(db, *piece);
@@ -119,14 +118,16 @@ fn read_side_by_side(db: &Database, layer: File) {
     };
     thread::scope(|scope| {
         for _ in 1..cores() {
-            let (handle, work) = (db.clone(), &work);
+            let (handle, read_pieces) = (db.clone(), &read_pieces);
             spawn(scope, move || {
                 secrets::in_file(&handle, layer);
-                work(&handle);
+                read_pieces(&handle);
+                gates::run_ahead(&handle, layer);
             });
         }
-        work(db);
-    });
+        read_pieces(db);
+        check()
+    })
 }
 
 /// Where the system has no thread to give, the others do its share.

@@ -1,7 +1,7 @@
 //! The real file system, as the compiler asks for it.
 
 use std::fs;
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};
 
 use ziac_core::{Disk, DiskEntry, GitSource, ReadFault};
@@ -15,12 +15,16 @@ impl Disk for RealDisk {
             ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidInput => ReadFault::Missing,
             _ => ReadFault::Other(error.to_string()),
         };
-        // Asked before the file is opened, since opening a pipe would wait for ever.
-        match fs::metadata(path).map_err(fault)? {
+        let file = open(path).map_err(fault)?;
+        match file.metadata().map_err(fault)? {
             found if found.is_dir() => Err(ReadFault::Missing),
             found if !found.is_file() => Err(ReadFault::Other("it is not a plain file".into())),
             found if found.len() > MAX_FILE_BYTES as u64 => Err(ReadFault::TooLarge),
-            _ => fs::read(path).map_err(fault),
+            found => {
+                let mut bytes = Vec::with_capacity(found.len() as usize);
+                file.take(found.len()).read_to_end(&mut bytes).map_err(fault)?;
+                Ok(bytes)
+            }
         }
     }
 
@@ -52,6 +56,14 @@ impl Disk for RealDisk {
     fn today(&self) -> String {
         jiff::Timestamp::now().strftime("%Y-%m-%d").to_string()
     }
+}
+
+/// Does not block, since opening a pipe would otherwise wait for ever.
+fn open(path: &Path) -> io::Result<fs::File> {
+    let mut options = fs::File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, rustix::fs::OFlags::NONBLOCK.bits() as i32);
+    options.read(true).open(path)
 }
 
 pub(crate) fn entries(folder: &Path) -> io::Result<Vec<DiskEntry>> {

@@ -19,7 +19,7 @@ use crate::types::Types;
 use crate::{Db, Diagnostic, File, Item, Loc};
 
 /// A layer with all that it inherits.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Composed {
     pub root: Item,
     /// Root first.

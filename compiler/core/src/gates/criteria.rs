@@ -73,21 +73,21 @@ pub(super) fn check(spec: &Spec<'_>, result: Option<&Type>, out: &mut Vec<Diagno
     }
 }
 
+/// Whether a list has a record, or may have one, that is not built in.
+pub(super) fn has_own(db: &dyn crate::Db, root: &Item, field: &str) -> bool {
+    let built_in = horizontal(db);
+    root.get(field).is_some_and(|list| list.is_invalid() || list.elements().iter().any(|it| it.loc.file != built_in))
+}
+
 /// Gives whether the project has a criterion of its own.
 fn own_tests(spec: &Spec<'_>, out: &mut Vec<Diagnostic>) -> bool {
-    let built_in = horizontal(spec.db);
-    let has_own = |field| {
-        let list = spec.root.get(field);
-        list.is_some_and(|list| list.is_invalid() || list.elements().iter().any(|record| record.loc.file != built_in))
-    };
+    let has_own = |field| has_own(spec.db, spec.root, field);
     let (field, lacks) = match (has_own("invariants"), has_own("acceptance")) {
         (true, true) => return true,
         (false, true) => ("invariants", "no invariant"),
         (true, false) => ("acceptance", "no acceptance criterion"),
         (false, false) => ("invariants", "no invariant and no acceptance criterion"),
     };
-    // Every name of a criterion is then unknown, for this one cause.
-    out.retain(|found| has_own("acceptance") || found.rule != &rules::UNKNOWN_CRITERION);
     let message = format!("this project has {lacks} beyond the built-in ones");
     let action = "state a rule of the job under `invariants`, and a test of it under `acceptance`";
     out.push(rules::NO_OWN_TESTS.at(layer_loc(spec.db, spec.layer), message, action).field(field));

@@ -2,22 +2,28 @@
 
 use rustc_hash::FxHashSet;
 
-use super::names::each_name;
-use crate::fields::{LAYER, Names};
+use super::names::Used;
+use crate::fields::Names;
 use crate::graph::Analysis;
+use crate::rules::Rule;
 use crate::spec::{Spec, is_irreversible};
 use crate::words::{all_of, quoted};
 use crate::{Diagnostic, Item, rules};
 
-pub(super) fn check(spec: &Spec<'_>, analysis: Option<&Analysis<'_>>, out: &mut Vec<Diagnostic>) {
-    unused_records(spec, out);
+pub(super) static RULES: [&Rule; 5] = [
+    &rules::UNUSED_RECORD,
+    &rules::UNUSED_PERMISSION,
+    &rules::STANDING_EXPIRED,
+    &rules::IDLE_NODE,
+    &rules::NO_OPERATION_KEY,
+];
+
+pub(super) fn declarations(spec: &Spec<'_>, used: Used, out: &mut Vec<Diagnostic>) {
+    unused_records(spec, used, out);
     unused_permissions(spec, out);
-    if let Some(analysis) = analysis {
-        idle_nodes(spec, analysis, out);
-    }
     for tool in spec.all(Names::Tool) {
-        out.extend(missing_key(spec, analysis, tool));
-        if let Some(until) = tool.at(&["gate", "standing", "until"]).filter(|it| it.text() < Some(spec.db.today())) {
+        let has_passed = |until: &&Item| until.text().is_some_and(|until| until < spec.db.today());
+        if let Some(until) = tool.at(&["gate", "standing", "until"]).filter(has_passed) {
             let message =
                 format!("the standing approval of `{}` has expired, so every call waits for its reviewer", tool.id());
             out.push(rules::STANDING_EXPIRED.at(until.loc, message, "have its owner set a later date, or remove it"));
@@ -25,21 +31,25 @@ pub(super) fn check(spec: &Spec<'_>, analysis: Option<&Analysis<'_>>, out: &mut 
     }
 }
 
-fn unused_records(spec: &Spec<'_>, out: &mut Vec<Diagnostic>) {
-    let mut used: [FxHashSet<&str>; 8] = Default::default();
-    each_name(LAYER.fields(), spec.root, &mut |names, field, item| {
-        if !matches!(field.name, "covers" | "required_tools") {
-            used[names as usize].extend(item.text());
-        }
-    });
+pub(super) fn work(spec: &Spec<'_>, analysis: Option<&Analysis<'_>>, out: &mut Vec<Diagnostic>) {
+    if let Some(analysis) = analysis {
+        idle_nodes(spec, analysis, out);
+    }
+    out.extend(spec.all(Names::Tool).iter().filter_map(|tool| missing_key(spec, analysis, tool)));
+}
+
+fn unused_records(spec: &Spec<'_>, mut used: Used, out: &mut Vec<Diagnostic>) {
     if !spec.has_graph() {
         let roles = spec.all(Names::Role);
-        let is_held = |tool: &&Item| roles.iter().any(|role| crate::graph::lacking(role, tool).is_none());
-        used[Names::Tool as usize].extend(spec.all(Names::Tool).iter().filter(is_held).map(Item::id));
-        used[Names::Role as usize].extend(roles.iter().map(Item::id));
+        let is_held = |tool: &Item| roles.iter().any(|role| crate::graph::lacking(role, tool).is_none());
+        used[Names::Tool as usize]
+            .extend(spec.all(Names::Tool).iter().enumerate().filter(|(_, it)| is_held(it)).map(|(index, _)| index));
+        used[Names::Role as usize].extend(0..roles.len());
     }
     for names in [Names::Tool, Names::Role, Names::Action, Names::Resource] {
-        for record in spec.all(names).iter().filter(|record| !used[names as usize].contains(record.id())) {
+        for (_, record) in
+            spec.all(names).iter().enumerate().filter(|(index, _)| !used[names as usize].contains(*index))
+        {
             let message = format!("nothing uses the {} `{}`", names.noun(), record.id());
             out.push(rules::UNUSED_RECORD.at(record.id_loc(), message, "use it, or remove it"));
         }

@@ -20,9 +20,11 @@ pub use self::decisions::Stage;
 use crate::compose::composed;
 use crate::config::stores::NO_ALIASES;
 use crate::fields::{LAYER, Merge};
-use crate::read::required;
+use crate::read::{document, required};
 use crate::spec::Spec;
-use crate::{Db, Diagnostic, File, graph};
+use crate::types::Type;
+use crate::view::judge;
+use crate::{Db, Diagnostic, File, graph, rules};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Verdict {
@@ -35,23 +37,95 @@ pub struct Verdict {
 /// Nothing where the layer could not be composed.
 #[salsa::tracked(returns(as_ref))]
 pub fn verdict(db: &dyn Db, layer: File) -> Option<Verdict> {
-    let spec = Spec::new(db, layer, composed(db, layer)?);
+    let composed = composed(db, layer)?;
     let mut out = Vec::new();
-    let stage = decisions::check(&spec, &mut out);
+    let stage = decisions::check(&Spec::new(db, layer, composed), &mut out);
     if stage != Stage::Worker {
         return Some(Verdict { stage, reported: BTreeSet::new(), diagnostics: out });
     }
-    required::check(&LAYER, spec.root, |field| field.merge != Merge::Own, &mut out);
-    let reported = names::check(&spec, &mut out);
-    promises::check(&spec, &mut out);
-    triggers::check(&spec, &mut out);
-    feasibility::check(&spec, &mut out);
-    scenarios::check(&spec, &mut out);
-    let analysis = graph::analyze(&spec, &NO_ALIASES, &mut out);
-    criteria::check(&spec, analysis.as_ref().map(|analysis| &analysis.flow.result), &mut out);
-    // Where there are errors, what looks unused is mostly their echo.
-    if spec.root.is_sound() && !out.iter().chain(&spec.composed.diagnostics).any(Diagnostic::is_error) {
-        lints::check(&spec, analysis.as_ref(), &mut out);
+    let (names, reported) = check_names(db, layer);
+    let [fields, promises, limits] = [check_fields, check_promises, check_limits].map(|gates| gates(db, layer));
+    out.extend(
+        [names, fields, promises, limits, &check_graph(db, layer).0, check_criteria(db, layer)]
+            .into_iter()
+            .flatten()
+            .cloned(),
+    );
+    // With no criterion of the project's own, every name of one is unknown for that one cause.
+    if out.iter().any(|found| found.rule == &rules::NO_OWN_TESTS)
+        && !criteria::has_own(db, &composed.root, "acceptance")
+    {
+        out.retain(|found| found.rule != &rules::UNKNOWN_CRITERION);
     }
-    Some(Verdict { stage, reported, diagnostics: out })
+    // Where there are errors, what looks unused is mostly their echo.
+    let read = composed.layers.iter().flat_map(|layer| &document(db, *layer).diagnostics);
+    let merged = composed.layers.iter().filter_map(|layer| self::composed(db, *layer)).flat_map(|it| &it.diagnostics);
+    if out.iter().chain(read).chain(merged).any(Diagnostic::is_error) {
+        out.retain(|found| !lints::RULES.contains(&found.rule));
+    }
+    Some(Verdict { stage, reported: reported.clone(), diagnostics: out })
+}
+
+/// Starts on the gates that [`verdict`] comes to last, for a thread that has nothing else to do.
+pub fn run_ahead(db: &dyn Db, layer: File) {
+    if composed(db, layer).is_some_and(|it| it.root.is("kind", "project") && it.root.count("mode") == Some(2)) {
+        check_criteria(db, layer);
+    }
+}
+
+// Each query lists the top-level fields that its gates read. It runs again only when one of those changes meaning.
+
+#[salsa::tracked]
+fn check_fields(db: &dyn Db, layer: File) -> Vec<Diagnostic> {
+    judge(db, layer, &[], |spec, out| required::check(&LAYER, spec.root, |field| field.merge != Merge::Own, out)).0
+}
+
+#[salsa::tracked]
+fn check_names(db: &dyn Db, layer: File) -> (Vec<Diagnostic>, BTreeSet<Text>) {
+    judge(db, layer, &[], |spec, out| {
+        let (reported, used) = names::check(spec, out);
+        lints::declarations(spec, used, out);
+        reported
+    })
+}
+
+#[salsa::tracked]
+fn check_promises(db: &dyn Db, layer: File) -> Vec<Diagnostic> {
+    judge(db, layer, &["tools", "invariants", "actions", "reviewers"], promises::check).0
+}
+
+#[salsa::tracked]
+fn check_limits(db: &dyn Db, layer: File) -> Vec<Diagnostic> {
+    let reads = &["level", "triggers", "actions", "loop", "budget", "feasibility", "allowed_providers", "roles"];
+    let gates = |spec: &Spec<'_>, out: &mut Vec<Diagnostic>| {
+        triggers::check(spec, out);
+        feasibility::check(spec, out);
+    };
+    judge(db, layer, reads, gates).0
+}
+
+/// Also gives the type of the result, where there is a graph.
+#[salsa::tracked]
+fn check_graph(db: &dyn Db, layer: File) -> (Vec<Diagnostic>, Option<Type>) {
+    let reads =
+        &["graph", "loop", "tools", "actions", "resources", "roles", "entry", "reviewers", "triggers", "settings"];
+    judge(db, layer, reads, |spec, out| {
+        let analysis = graph::analyze(spec, &NO_ALIASES, out);
+        lints::work(spec, analysis.as_ref(), out);
+        analysis.map(|analysis| analysis.flow.result)
+    })
+}
+
+#[salsa::tracked(returns(as_ref))]
+pub fn result_type(db: &dyn Db, layer: File) -> Option<Type> {
+    check_graph(db, layer).1.clone()
+}
+
+#[salsa::tracked]
+fn check_criteria(db: &dyn Db, layer: File) -> Vec<Diagnostic> {
+    let gates = |spec: &Spec<'_>, out: &mut Vec<Diagnostic>| {
+        scenarios::check(spec, out);
+        criteria::check(spec, result_type(db, layer), out);
+    };
+    judge(db, layer, &["acceptance", "invariants", "tools", "graph", "triggers"], gates).0
 }

@@ -11,16 +11,21 @@ use crate::spec::Spec;
 use crate::suggest::suggest;
 use crate::{Diagnostic, Item};
 
-/// Gives the names that it reported, and those that they probably stand for.
-pub(super) fn check(spec: &Spec<'_>, out: &mut Vec<Diagnostic>) -> BTreeSet<Text> {
+/// For each kind of name, the records that something puts to use.
+pub(super) type Used = [fixedbitset::FixedBitSet; Names::ALL.len()];
+
+/// Gives the names that it reported, with those that they probably stand for.
+pub(super) fn check(spec: &Spec<'_>, out: &mut Vec<Diagnostic>) -> (BTreeSet<Text>, Used) {
+    let mut used = Used::default();
     let mut reported: BTreeSet<Text> = spec.composed.rejected_tools.iter().cloned().collect();
     each_name(LAYER.fields(), spec.root, &mut |names, field, item| {
         let (Some(name), table) = (item.text(), spec.table(names)) else { return };
+        if let Some(index) = table.exact(name) {
+            used[names as usize].extend((!matches!(field.name, "covers" | "required_tools")).then_some(index));
+            return;
+        }
         let is_tool = names == Names::Tool;
-        if table.has(name)
-            || !table.is_complete
-            || (is_tool && spec.composed.rejected_tools.iter().any(|it| it == name))
-        {
+        if !table.is_complete || (is_tool && spec.composed.rejected_tools.iter().any(|it| it == name)) {
             return;
         }
         match spec.composed.removed_tools.get(name).filter(|_| is_tool) {
@@ -45,7 +50,7 @@ pub(super) fn check(spec: &Spec<'_>, out: &mut Vec<Diagnostic>) -> BTreeSet<Text
         }
         reported.insert(name.into());
     });
-    reported
+    (reported, used)
 }
 
 pub(super) fn unknown(spec: &Spec<'_>, names: Names, item: &Item, rule: &'static Rule) -> Diagnostic {
@@ -56,11 +61,7 @@ pub(super) fn unknown(spec: &Spec<'_>, names: Names, item: &Item, rule: &'static
 }
 
 /// Visits each value that names a record. Fields of another kind of record are left out.
-pub(super) fn each_name<'item>(
-    fields: &'static [Field],
-    object: &'item Item,
-    visit: &mut impl FnMut(Names, &Field, &'item Item),
-) {
+fn each_name<'item>(fields: &'static [Field], object: &'item Item, visit: &mut impl FnMut(Names, &Field, &'item Item)) {
     for member in object.members() {
         let field = &fields[usize::from(member.slot)];
         let belongs = || field.applies(fields, object) != Some(false);

@@ -132,14 +132,14 @@ pub(super) struct Scope<'scope> {
 
 pub(super) struct Resolver<'spec, 'db> {
     pub spec: &'spec Spec<'db>,
-    pub graph: &'spec Graph<'db>,
+    pub graph: &'spec Graph<'spec>,
     /// For each trigger. A broken one stands in where the triggers are not all known.
     pub payloads: Vec<Type>,
     settings: Type,
 }
 
 impl<'spec, 'db> Resolver<'spec, 'db> {
-    pub fn new(spec: &'spec Spec<'db>, graph: &'spec Graph<'db>) -> Self {
+    pub fn new(spec: &'spec Spec<'db>, graph: &'spec Graph<'spec>) -> Self {
         let triggers = spec.table(Names::Trigger);
         let mut payloads: Vec<Type> = triggers.records.iter().map(|trigger| payload(spec, trigger)).collect();
         payloads.extend((payloads.is_empty() || !triggers.is_complete).then(Type::broken));

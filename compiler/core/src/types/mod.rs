@@ -162,7 +162,10 @@ impl<'a> Types<'a> {
     /// The kinds that its values can have. Past the work limit, those that are not ruled out.
     pub fn kinds(&self, ty: &Type) -> Option<Kinds> {
         use Kinds as K;
-        ty.plain().or_else(|| {
+        // Whole numbers with one bound, as every count in a trace is, are never empty.
+        let is_count =
+            |(kinds, rules): (Kinds, &[schema::Rule])| kinds == K::INTEGER && matches!(rules, [schema::Rule::Bound(_)]);
+        ty.plain().or_else(|| ty.parts().is_some_and(is_count).then_some(K::INTEGER)).or_else(|| {
             let allowed = ty.parts().map_or(K::ANY, |(kinds, _)| kinds);
             let each = [K::NULL, K::BOOL, K::INTEGER, K::FRACTION, K::TEXT, K::LIST, K::OBJECT];
             self.with_solver(|solver| {

@@ -130,7 +130,7 @@ impl Facts {
 
 struct Wirer<'work, 'db> {
     resolver: &'work Resolver<'work, 'db>,
-    node: &'work Node<'db>,
+    node: &'work Node<'work>,
     index: usize,
     facts: Facts,
     is_read: &'work mut FixedBitSet,
