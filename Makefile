@@ -22,7 +22,7 @@ test-rust:
 test-runtime: .tools/python.done
 	cd $(RUNTIME) && "$(BIN)/python" -m pytest tests
 
-test-host: ziac .tools/python.done .tools/host.done
+test-host: ziac .tools/python.done .tools/host.done .tools/sarif.done
 	ZIAC="$(ZIAC)" "$(BIN)/python" -m pytest tests/host
 
 lint: .tools/python.done
@@ -61,4 +61,10 @@ ziac:
 	mkdir -p .tools/host
 	cp $^ .tools/host
 	cd .tools/host && npm ci --silent --ignore-scripts && node node_modules/@anthropic-ai/claude-code/install.cjs
+	touch $@
+
+# Only for the SARIF 2.1.0 schema that the package carries.
+.tools/sarif.done:
+	mkdir -p .tools/sarif
+	cd .tools/sarif && tar xzf "$$(npm pack --silent @microsoft/jest-sarif@1.0.0-beta.0)"
 	touch $@

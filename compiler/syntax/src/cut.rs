@@ -47,7 +47,7 @@ pub fn cut(text: &str, is_records: impl Fn(&[&str]) -> bool) -> Vec<Piece> {
 }
 
 /// An alias reaches across pieces, so text with an anchor stays whole.
-fn has_anchor(text: &str) -> bool {
+pub(crate) fn has_anchor(text: &str) -> bool {
     let bytes = text.as_bytes();
     memchr::memchr_iter(b'&', bytes).any(|at| {
         let opens = at.checked_sub(1).and_then(|before| bytes.get(before)).is_none_or(|it| b" \t\n[{,:".contains(it));

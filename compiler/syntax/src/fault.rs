@@ -40,6 +40,7 @@ pub enum FaultKind {
     HugeNumber,
     TooDeep,
     TooManyNodes,
+    TooMuchText,
     /// Any other YAML fault, in the library's words.
     Yaml(String),
     /// Malformed JSON, with its cause.

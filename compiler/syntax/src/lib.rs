@@ -25,6 +25,8 @@ pub use tree::{Entry, Node, Parsed, Span, Value};
 pub type Text = compact_str::CompactString;
 
 pub const MAX_FILE_BYTES: usize = 16 << 20;
+/// Few aliases of one long text stay under the limit on nodes, and would still fill the memory.
+pub const MAX_EXPANDED_BYTES: usize = 64 << 20;
 pub const MAX_DEPTH: usize = 64;
 pub const MAX_NODES: usize = 1_000_000;
 /// The most digits in a number, and its largest exponent, so that exact arithmetic stays quick.

@@ -1,7 +1,7 @@
 //! Parses YAML, and where that fails blanks each broken field or record, so that the rest is still read.
 
 use crate::cause::diagnose;
-use crate::cut::{Unit, units};
+use crate::cut::{Unit, has_anchor, units};
 use crate::yaml::{Stop, parse};
 use crate::{Fault, FaultKind, Parsed, Span};
 
@@ -10,7 +10,10 @@ pub fn parse_yaml(text: &str) -> Parsed {
         Ok(parsed) => return parsed,
         Err(stop) => fault_of(text, stop),
     };
-    if matches!(first.kind, FaultKind::TooDeep | FaultKind::TooManyNodes | FaultKind::MergeConflict) {
+    if matches!(
+        first.kind,
+        FaultKind::TooDeep | FaultKind::TooManyNodes | FaultKind::TooMuchText | FaultKind::MergeConflict
+    ) {
         return Parsed::unreadable(vec![first]);
     }
     let (mut faults, mut blanked) = (Vec::new(), Vec::new());
@@ -28,7 +31,8 @@ pub fn parse_yaml(text: &str) -> Parsed {
         return Parsed::unreadable(if faults.is_empty() { vec![first] } else { faults });
     };
     // An anchor may have gone with the blanked text.
-    parsed.faults.retain(|fault| !matches!(fault.kind, FaultKind::UnknownAlias(_)));
+    let lost_anchor = blanked.iter().any(|blank| has_anchor(blank.of(text)));
+    parsed.faults.retain(|fault| !(lost_anchor && matches!(fault.kind, FaultKind::UnknownAlias(_))));
     parsed.faults.append(&mut faults);
     parsed
 }

@@ -4,7 +4,7 @@ use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, Tag};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::tree::drop_repeated_keys;
-use crate::{Entry, Fault, FaultKind, MAX_DEPTH, MAX_NODES, Node, Parsed, Span, Text, Value};
+use crate::{Entry, Fault, FaultKind, MAX_DEPTH, MAX_EXPANDED_BYTES, MAX_NODES, Node, Parsed, Span, Text, Value};
 
 pub(crate) enum Stop {
     Syntax(Box<ScanError>),
@@ -31,6 +31,7 @@ fn closes_a_bracket(text: &str, error: &ScanError) -> bool {
 struct Anchored {
     node: Node,
     count: usize,
+    bytes: usize,
     height: usize,
 }
 
@@ -41,6 +42,7 @@ struct Open {
     /// Where its children begin in `Builder::elements` or `Builder::entries`.
     from: usize,
     count_before: usize,
+    bytes_before: usize,
     height: usize,
     key: Option<(Text, Span)>,
     tagged: bool,
@@ -56,6 +58,8 @@ struct Builder<'text> {
     parsed: Parsed,
     /// Where the last token ended: a block collection's own end marker lies past comments and blank lines.
     last_end: usize,
+    /// Of all scalars so far, counting each alias in full.
+    bytes: usize,
 }
 
 impl<'text> Builder<'text> {
@@ -70,6 +74,7 @@ impl<'text> Builder<'text> {
             anchors: FxHashMap::default(),
             parsed: Parsed { root, faults: Vec::new(), node_count: 0 },
             last_end: 0,
+            bytes: 0,
         }
     }
 
@@ -87,7 +92,8 @@ impl<'text> Builder<'text> {
                     if let Some(tag) = tag {
                         node.value = self.tagged_scalar(&tag, &value, &place);
                     }
-                    self.finish(Anchored { node, count: 1, height: 0 }, anchor_id)?;
+                    self.bytes += value.len();
+                    self.finish(Anchored { node, count: 1, bytes: value.len(), height: 0 }, anchor_id)?;
                 }
                 Event::SequenceStart { anchor_id, tag, .. } => self.begin(false, anchor_id, tag.as_deref(), &place)?,
                 Event::MappingStart { anchor_id, tag, .. } => self.begin(true, anchor_id, tag.as_deref(), &place)?,
@@ -148,9 +154,14 @@ impl<'text> Builder<'text> {
         self.last_end = span.end as usize;
         let Some(target) = target else {
             self.parsed.faults.push(Fault::new(span, FaultKind::UnknownAlias(span.of(self.text).into())));
-            return self.finish(Anchored { node: Node { span, value: Value::Broken }, count: 1, height: 0 }, 0);
+            return self
+                .finish(Anchored { node: Node { span, value: Value::Broken }, count: 1, bytes: 0, height: 0 }, 0);
         };
         self.parsed.node_count += target.count - 1;
+        self.bytes += target.bytes;
+        if self.bytes > MAX_EXPANDED_BYTES {
+            return Err(Stop::Final(Fault::new(span, FaultKind::TooMuchText)));
+        }
         if self.open.len() + target.height > MAX_DEPTH {
             return Err(Stop::Final(Fault::new(span, FaultKind::TooDeep)));
         }
@@ -170,8 +181,8 @@ impl<'text> Builder<'text> {
             self.refuse_tag(at);
         }
         let from = if is_map { self.entries.len() } else { self.elements.len() };
-        let count_before = self.parsed.node_count;
-        self.open.push(Open { is_map, start, anchor, from, count_before, height: 0, key: None, tagged });
+        let (count_before, bytes_before) = (self.parsed.node_count, self.bytes);
+        self.open.push(Open { is_map, start, anchor, from, count_before, bytes_before, height: 0, key: None, tagged });
         Ok(())
     }
 
@@ -191,7 +202,10 @@ impl<'text> Builder<'text> {
         let value = if open.tagged { Value::Broken } else { value };
         let node = Node { span: Span::new(open.start, self.last_end.max(open.start)), value };
         let count = self.parsed.node_count - open.count_before + 1;
-        self.finish(Anchored { node, count, height: open.height + 1 }, open.anchor)
+        self.finish(
+            Anchored { node, count, bytes: self.bytes - open.bytes_before, height: open.height + 1 },
+            open.anchor,
+        )
     }
 
     /// Applies a plain `<<` key. Own keys win, then the earlier of several merged maps.

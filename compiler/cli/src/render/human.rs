@@ -3,15 +3,13 @@
 use std::fmt::Write;
 use std::ops::Range;
 
-use ariadne::{Color, Config, IndexType, Label, ReportKind};
+use ariadne::{Color, Config, Fmt, IndexType, Label, ReportKind};
 use ziac_core::report::{Finding, Place, Report, Severity};
 
 use super::Stream;
 
 /// A longer line, such as a whole JSON file, would bury the message.
 const LONGEST_LINE: usize = 400;
-/// Of a value that spans more lines, only the first is marked.
-const MOST_LINES: usize = 1;
 const MOST_NOTES: usize = 40;
 const LONGEST_WITNESS: usize = 200;
 
@@ -19,20 +17,18 @@ pub(super) fn report(report: &Report, stream: Stream) -> String {
     if report.diagnostics.is_empty() {
         return String::new();
     }
-    let config = Config::new().with_index_type(IndexType::Byte).with_color(stream.has_color());
+    let has_color = stream.has_color();
+    let config = Config::new().with_index_type(IndexType::Byte).with_color(has_color);
     let mut sources =
         ariadne::sources(report.sources.iter().map(|(name, source)| (name.clone(), printable(&source.text))));
     let mut out = Vec::new();
     for finding in &report.diagnostics {
         let (word, color) =
             if finding.severity == Severity::Error { ("error", Color::Red) } else { ("warning", Color::Yellow) };
-        let title = format!("{word}[{}]", finding.code);
-        let mut drawn = ariadne::Report::build(
-            ReportKind::Custom(&title, color),
-            (finding.span.file.clone(), finding.span.bytes.clone()),
-        )
-        .with_config(config)
-        .with_message(printable(&finding.message));
+        let title = format!("{word}[{}]", finding.code).fg(has_color.then_some(color));
+        out.extend(format!("{title}: {}", printable(&finding.message)).bytes());
+        let at = (finding.span.file.clone(), finding.span.bytes.clone());
+        let mut drawn = ariadne::Report::build(ReportKind::Error, at).with_config(config);
         let own = (&finding.span, finding.rule, color);
         let others =
             finding.related.iter().take(MOST_NOTES).map(|note| (&note.span, note.message.as_str(), Color::Blue));
@@ -48,7 +44,10 @@ pub(super) fn report(report: &Report, stream: Stream) -> String {
                 None => unshown.push(format!("  at {}:{}:{}: {message}\n", place.file, place.line, place.column)),
             }
         }
-        _ = drawn.finish().write(&mut sources, &mut out);
+        let mut picture = Vec::new();
+        _ = drawn.finish().write(&mut sources, &mut picture);
+        // The library's own first line gives way to the title, which has the code in it.
+        out.extend(picture.into_iter().skip_while(|byte| *byte != b'\n'));
         out.extend(unshown.concat().bytes().chain(printable(&advice(finding)).bytes()));
     }
     String::from_utf8_lossy(&out).lines().flat_map(|line| [line.trim_end(), "\n"]).collect()
@@ -59,7 +58,8 @@ fn marked(report: &Report, place: &Place) -> Option<Range<usize>> {
     let text = &report.sources.get(&place.file)?.text;
     let (before, rest) = text.split_at_checked(place.bytes.start)?;
     let (start, tail) = (before.rfind('\n').map_or(0, |newline| newline + 1), rest.lines().next().unwrap_or_default());
-    let length = if place.end_line - place.line < MOST_LINES { place.bytes.len() } else { tail.len() };
+    // Of a value that spans several lines, only the first is marked.
+    let length = if place.end_line == place.line { place.bytes.len() } else { tail.len() };
     (!text.is_empty() && before.len() - start + tail.len() <= LONGEST_LINE).then(|| before.len()..before.len() + length)
 }
 

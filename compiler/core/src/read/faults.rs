@@ -98,6 +98,10 @@ pub(super) fn word(origin: Loc, fault: &Fault) -> Diagnostic {
             "this file is past the limit of one million values, counting each alias in full".into(),
             "use fewer aliases, or make the file smaller",
         ),
+        FaultKind::TooMuchText => limit(
+            "this file is past the limit of 64 MiB of text, counting each alias in full".into(),
+            "use fewer aliases",
+        ),
         FaultKind::Yaml(cause) => {
             yaml(&format!("this is not valid YAML: {cause}"), "mend it, or put it in quotes if it is text")
         }

@@ -25,8 +25,8 @@ rules! {
     ODD_NUMBER = error "E-SCHEMA" "odd-number";
     /// Scenarios, expected results and `.json` types are strict JSON.
     JSON_SYNTAX = error "E-SCHEMA" "json-syntax";
-    /// The limits keep every check quick: 16 MiB a file, 64 levels of nesting, one million values after
-    /// aliases are expanded, 1,000 digits in a number, and 32 layers.
+    /// The limits keep every check quick: 16 MiB a file, 64 levels of nesting, one million values and
+    /// 64 MiB of text after aliases are expanded, 1,000 digits in a number, and 32 layers.
     PAST_LIMIT = error "E-SCHEMA" "past-limit";
     /// A field that ziac does not know would be a control that nothing enforces.
     UNKNOWN_FIELD = error "E-SCHEMA" "unknown-field";

@@ -1,0 +1,77 @@
+//! What is found under a path, and what a wrong call gets.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::process::Command;
+
+use crate::{Examples, PROJECT, VERTICAL, text};
+
+#[test]
+fn a_wrong_call_exits_with_2_and_names_the_next_step() {
+    let examples = Examples::new();
+    examples.write("empty/notes.md", "").write("misnamed/agent.spec.md.txt", "");
+    for (path, said) in
+        [("nowhere", "does not exist"), ("empty", "ziac new"), ("misnamed", "rename"), ("empty/notes.md", "neither")]
+    {
+        for command in ["check", "resolve"] {
+            let output = examples.run(&[command, path]);
+            assert_eq!(output.status.code(), Some(2), "{command} {path}");
+            assert!(text(&output.stderr).contains(said), "{}", text(&output.stderr));
+        }
+    }
+    assert!(examples.json(&["check", "nowhere", "--format", "json"])["error"]["action"].is_string());
+}
+
+#[test]
+fn bad_input_gets_one_error() {
+    for (old, new, rule) in [
+        ("---\naf_spec", "af_spec", "no-front-matter"),
+        ("mode: 2", "mode: [2", "yaml-syntax"),
+        ("../example-academy", "../nowhere", "bad-parent"),
+        ("fixtures/rejected.json", "fixtures/gone.json", "missing-artifact"),
+    ] {
+        let examples = Examples::new();
+        assert_eq!(examples.edit(PROJECT, old, new).rules(), [rule]);
+        assert_eq!(
+            ["check", "resolve"].map(|command| examples.run(&[command, "ref-core"]).status.code()),
+            [Some(1); 2]
+        );
+    }
+}
+
+#[test]
+fn output_caches_and_links_are_not_searched() {
+    let examples = Examples::new();
+    for folder in ["ref-core/dist/local", ".git", "node_modules/x", "target/x"] {
+        examples.write(format!("{folder}/agent.spec.md"), "broken");
+    }
+    examples.write("target/CACHEDIR.TAG", "");
+    symlink(examples.path(""), examples.path("loop")).unwrap();
+    assert_eq!(text(&examples.run(&["check"]).stdout), "checked 3 layers: no errors\n");
+    assert_eq!(text(&examples.run(&["check", PROJECT]).stdout), "checked 1 layer: no errors\n");
+}
+
+#[test]
+fn a_parents_fault_is_told_once_however_many_projects_reach_it() {
+    let examples = Examples::new();
+    examples.edit(VERTICAL, "priority: must", "priority: Must");
+    for number in 0..150 {
+        let spec = format!(
+            "---\naf_spec: 1\nkind: customer\nowner: o\nextends: ../education-support\npackage: {{id: c{number}, version: 1.0.0, approval_status: draft}}\n---\n"
+        );
+        examples.write(format!("c{number}/agent.spec.md"), spec);
+    }
+    assert_eq!(examples.rules(), ["invalid-value"]);
+}
+
+#[test]
+fn a_link_out_of_the_layer_is_not_read_and_a_pipe_is_not_waited_for() {
+    let examples = Examples::new();
+    let scenario = examples.path("ref-core/fixtures/rejected.json");
+    fs::remove_file(&scenario).unwrap();
+    symlink(examples.write("outside.json", "not JSON").path("outside.json"), &scenario).unwrap();
+    assert_eq!(examples.rules(), ["artifact-outside"]);
+    fs::remove_file(&scenario).unwrap();
+    assert!(Command::new("mkfifo").arg(&scenario).status().unwrap().success());
+    assert_eq!(examples.rules(), ["unreadable-file"]);
+}

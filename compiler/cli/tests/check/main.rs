@@ -1,0 +1,89 @@
+//! `ziac check` and `ziac resolve`, as a process on real files.
+#![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod calls;
+mod fixes;
+mod formats;
+mod limits;
+mod saved;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+const PROJECT: &str = "ref-core/agent.spec.md";
+const VERTICAL: &str = "education-support/agent.spec.md";
+
+/// A copy of `examples/` to edit.
+struct Examples(TempDir);
+
+impl Examples {
+    fn new() -> Self {
+        let examples = Self(TempDir::new().unwrap());
+        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples");
+        for name in
+            ["education-support", "example-academy", "ref-core"].into_iter().flat_map(|it| files(&source, it.as_ref()))
+        {
+            examples.write(&name, fs::read(source.join(&name)).unwrap());
+        }
+        examples
+    }
+
+    fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn read(&self, name: impl AsRef<Path>) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    fn write(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) -> &Self {
+        fs::create_dir_all(self.path(&name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+        self
+    }
+
+    fn edit(&self, name: &str, old: &str, new: &str) -> &Self {
+        assert!(self.read(name).contains(old), "{name} has no {old:?}");
+        self.write(name, self.read(name).replacen(old, new, 1))
+    }
+
+    /// Adds top-level fields to the project.
+    fn add(&self, fields: &str) -> &Self {
+        self.edit(PROJECT, "\nmode: 2\n", &format!("\nmode: 2\n{fields}\n"))
+    }
+
+    fn run(&self, words: &[&str]) -> Output {
+        Command::new(env!("CARGO_BIN_EXE_ziac")).args(words).current_dir(self.0.path()).output().unwrap()
+    }
+
+    fn json(&self, words: &[&str]) -> Value {
+        serde_json::from_slice(&self.run(words).stdout).unwrap()
+    }
+
+    fn findings(&self) -> Vec<Value> {
+        self.json(&["check", "--format", "json"])["diagnostics"].as_array().unwrap().clone()
+    }
+
+    fn rules(&self) -> Vec<String> {
+        self.findings().iter().map(|finding| finding["rule"].as_str().unwrap().to_owned()).collect()
+    }
+
+    fn resolved(&self) -> Value {
+        self.json(&["resolve", "ref-core", "--format", "json"])
+    }
+}
+
+/// The files under `folder`, relative to `root`.
+fn files(root: &Path, folder: &Path) -> Vec<PathBuf> {
+    let names = fs::read_dir(root.join(folder)).unwrap().map(|entry| folder.join(entry.unwrap().file_name()));
+    let sources = names.filter(|name| !name.ends_with("dist") && !name.ends_with("__pycache__"));
+    sources.flat_map(|name| if root.join(&name).is_dir() { files(root, &name) } else { vec![name] }).collect()
+}
+
+fn text(bytes: &[u8]) -> &str {
+    std::str::from_utf8(bytes).unwrap()
+}

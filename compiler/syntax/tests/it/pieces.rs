@@ -1,0 +1,73 @@
+//! Parsing a large text in pieces gives what parsing it whole gives.
+
+use proptest::prelude::*;
+use ziac_syntax::cut::cut;
+use ziac_syntax::{Node, Value, parse_yaml};
+
+/// Values that hold lines which look like the start of a record or a field.
+const VALUES: &[&str] = &[
+    "plain",
+    "{a: 1, b: [x, y]}",
+    "|\n@  - id: inside\n@  tools:\n",
+    ">+\n@  folded\n\n",
+    "\"two\n@  - id: lines\"",
+    "'it''s # no comment'",
+    "\n@- nested\n@- list",
+    "[a,\n@  b]",
+    "R & D # remark\n# tools:",
+    "",
+];
+const SLIPS: &[&str] = &["\"open", "'open", "[open", "a: b", "&anchor x", "*anchor", "\n\ttab: 1"];
+
+fn document(values: &[(usize, &str)], indent: usize, line_end: &str) -> String {
+    let mut text = String::from("name: x\ntools:\n");
+    let mut margin = " ".repeat(indent);
+    for (number, (padding, value)) in values.iter().enumerate() {
+        if number == values.len() / 2 {
+            text += "graph: # steps\n  nodes:\n";
+            margin += "  ";
+        }
+        let value = value.replace('@', &format!("{margin}  "));
+        text +=
+            &format!("{margin}- id: r{number}\n{margin}  pad: {}\n{margin}  value: {value}\n", "p".repeat(*padding));
+    }
+    (text + "  result: {a: b}\nlast: 1\n").replace('\n', line_end)
+}
+
+/// Every scalar with its keys from the top and its offset in the whole text.
+fn leaves(node: &Node, path: &str, shift: i64, out: &mut Vec<(String, Value, i64)>) {
+    match &node.value {
+        Value::Map(entries) => {
+            entries.iter().for_each(|it| leaves(&it.node, &format!("{path}.{}", it.key), shift, out))
+        }
+        Value::List(elements) => elements.iter().for_each(|it| leaves(it, &format!("{path}[]"), shift, out)),
+        value => out.push((path.into(), value.clone(), i64::from(node.span.start) + shift)),
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(150))]
+
+    #[test]
+    fn pieces_agree_with_the_whole(
+        mut values in prop::collection::vec((150..250_usize, prop::sample::select(VALUES)), 60..80),
+        slips in prop::collection::vec((0..60_usize, prop::sample::select(SLIPS)), 0..3),
+        indent in prop::sample::select(&[0_usize, 2, 4][..]),
+        line_end in prop::sample::select(&["\n", "\r\n"][..]),
+    ) {
+        slips.iter().for_each(|(index, slip)| values[*index].1 = slip);
+        let text = document(&values, indent, line_end);
+        let pieces = cut(&text, |path| matches!(path, ["tools"] | ["graph", "nodes"]));
+        prop_assert_eq!(pieces.len() == 1, text.contains("&anchor"));
+        let (mut joined, mut faults) = (Vec::new(), 0);
+        for piece in pieces {
+            let parsed = parse_yaml(&[&piece.prefix, piece.span.of(&text)].concat());
+            leaves(&parsed.root, "", i64::from(piece.span.start) - piece.prefix.len() as i64, &mut joined);
+            faults += parsed.faults.len();
+        }
+        let (whole, mut expected) = (parse_yaml(&text), Vec::new());
+        leaves(&whole.root, "", 0, &mut expected);
+        prop_assert_eq!((faults, joined), (whole.faults.len(), expected));
+        prop_assert!(faults == 0 || !slips.is_empty());
+    }
+}
