@@ -106,6 +106,9 @@ fn parent(db: &dyn Db, layer: File, project: File) -> Result<File, Stop> {
     };
     let written = extends.text().unwrap_or_default();
     let parent = db.file(&folder.join(SPEC_FILE));
+    if let Some(fault) = read::artifact::escaped_backslash(written, extends.loc) {
+        return stop(fault);
+    }
     if read::artifact::is_absolute(written) {
         let action = "write it relative to this layer's folder, such as `../support`";
         return stop(rules::BAD_PARENT.at(extends.loc, "a parent's folder cannot be an absolute path", action));

@@ -139,7 +139,9 @@ impl Report {
             let Place { file, bytes, .. } = &finding.span;
             let next = found.get(found.partition_point(|it| (&it.file, it.bytes.end) <= (file, bytes.start)));
             let holds_secret = next.is_some_and(|it| it.file == *file && it.bytes.start < bytes.end);
-            !holds_secret || ![rules::INVALID_VALUE.name, rules::SECRET_VALUE.name].contains(&finding.rule)
+            !holds_secret
+                || ![rules::INVALID_VALUE.name, rules::UNKNOWN_FIELD.name, rules::SECRET_VALUE.name]
+                    .contains(&finding.rule)
         });
     }
 }

@@ -37,8 +37,8 @@ fn a_blank_first_line_and_backslashes_in_paths_change_nothing() {
     );
     examples.edit("ref-core/local.build.yaml", "src/support.py", "src\\support.py").edit(
         "ref-core/local.build.yaml",
-        "file:data/",
-        "file:data\\",
+        "\"file:data/cases.json\"",
+        "'file:data\\cases.json'",
     );
     assert_eq!(examples.rules(), [""; 0]);
     assert_eq!(examples.resolved(), clean);
@@ -66,6 +66,8 @@ fn each_slip_gets_one_message_that_names_its_cause() {
     for (old, new, cause) in [
         ("statement: A reply", "statement: Note: a reply", "colon"),
         ("    kind: chat", "\tkind: chat", "tab"),
+        ("fixtures/rejected.json", "\"fixtures\\rejected.json\"", "backslash"),
+        ("fixtures/heartbeat.json", "\"fixtures\\heartbeat.json\"", "backslash"),
         ("mode: 2", "mode: 2\nmode: 2", "repeated"),
         ("\"*/30 * * * *\"", "“*/30 * * * *”", "curly"),
         ("\"*/30 * * * *\"", "*/30 * * * *", "sign"),

@@ -47,6 +47,12 @@ pub fn normalize(folder: &str, path: &str) -> Text {
     parts.join("/").into()
 }
 
+/// In double quotes, the `\r` of `"fixtures\rejected.json"` is a carriage return.
+pub(crate) fn escaped_backslash(path: &str, at: Loc) -> Option<Diagnostic> {
+    let message = "in double quotes a backslash starts an escape, so this path holds a control character";
+    path.contains(char::is_control).then(|| rules::YAML_SYNTAX.at(at, message, "write `/` between the folders"))
+}
+
 /// A query of its own, so that editing a file does not reread every spec that names it.
 #[salsa::tracked(returns(copy))]
 pub fn exists(db: &dyn Db, file: File) -> bool {
@@ -67,6 +73,9 @@ pub fn find(
         let action = "move the file into the layer's folder, or name a parent's file as `PACKAGE-ID:path`";
         Err(Some(rules::ARTIFACT_OUTSIDE.at(at, format!("{} {how}", quoted(written)), action).into()))
     };
+    if let Some(fault) = escaped_backslash(written, at) {
+        return Err(Some(fault.into()));
+    }
     let (layer, folder, path) = match written.split_once(':') {
         Some((package, path)) if scalars::is_id(package) && !is_absolute(written) => {
             (owner(db, layer, package, at)?, "", path)

@@ -10,7 +10,7 @@ use super::faults::in_quotes;
 use crate::fields::{Field, Holds, Shape};
 use crate::suggest::{Suggestion, suggest};
 use crate::words::{one_of, quoted};
-use crate::{Data, codes, rules};
+use crate::{Data, codes, rules, secrets};
 
 const LONGEST_ID: usize = 64;
 
@@ -43,7 +43,9 @@ impl Reader<'_> {
             Shape::Line => Some(text.trim()).filter(|it| it.lines().count() == 1).map(|it| Data::Text(it.into())),
             Shape::Id | Shape::Name(_) if is_id(text) => as_text(true),
             Shape::Id | Shape::Name(_) => {
-                let lower = Some(text.trim().to_lowercase()).filter(|lower| is_id(lower))?;
+                // In lower case, a credential would no longer be recognized and masked.
+                let lower =
+                    Some(text.trim().to_lowercase()).filter(|it| is_id(it) && secrets::find(text).is_empty())?;
                 Some(self.near_miss(node, field, "an id is in lower case", &lower))
             }
             Shape::Choice(choices) if choices.contains(&text.as_str()) => as_text(true),
