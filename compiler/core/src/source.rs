@@ -90,7 +90,7 @@ pub fn unreadable(db: &dyn Db, file: File) -> Option<Diagnostic> {
         Content::Text(..) => return None,
         Content::NotText(readable) => rules::NOT_TEXT.at(
             start.at(Span::new(readable.len(), readable.len())),
-            format!("`{name}` must be UTF-8, and the next character is in another encoding"),
+            format!("`{name}` must be UTF-8, and the next character is a zero byte or in another encoding"),
             "save the file as UTF-8",
         ),
         Content::Unread(ReadFault::TooLarge) => rules::PAST_LIMIT.at(
@@ -121,6 +121,7 @@ fn split(db: &dyn Db, file: File) -> Result<(Span, Span), Box<Diagnostic>> {
             "the lines of this file end in a carriage return alone, so it reads as one line",
             "save it with LF or CRLF line ends",
         ),
+        Missing::Opening(line) if line.of(text).starts_with("```") => crate::read::faults::code_fence(at(line)),
         Missing::Opening(line) => rules::NO_FRONT_MATTER.at(
             at(line),
             "this spec has no front matter: its first line is not `---`",

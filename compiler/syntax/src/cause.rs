@@ -6,8 +6,10 @@ use crate::cut::key_length;
 use crate::{Fault, FaultKind, Span};
 
 pub(crate) fn diagnose(text: &str, error: &ScanError) -> Fault {
-    if let Some(marker) = Line::all(text).find(|line| line.text.starts_with("<<<<<<< ")) {
-        return Fault::new(marker.content(), FaultKind::MergeConflict);
+    for (mark, kind) in [("<<<<<<< ", FaultKind::MergeConflict), ("```", FaultKind::CodeFence)] {
+        if let Some(line) = Line::all(text).find(|line| line.text.starts_with(mark)) {
+            return Fault::new(line.content(), kind);
+        }
     }
     let at = error.marker().byte_offset().unwrap_or_default().min(text.trim_end().len());
     let mut above: Vec<Line<'_>> = Line::all(text).take_while(|line| line.start <= at).collect();
@@ -17,7 +19,7 @@ pub(crate) fn diagnose(text: &str, error: &ScanError) -> Fault {
 
     // The library marks the start of the value that it was reading, which can be a line above the slip.
     let next = Line::all(text).find(|line| line.start > at && !line.text.is_empty());
-    if let Some(fault) = [Some(&line), previous, next.as_ref()].into_iter().flatten().find_map(Line::odd_indentation) {
+    if let Some(fault) = [Some(&line), previous, next.as_ref()].into_iter().flatten().find_map(Line::odd_space) {
         return fault;
     }
     let (span, kind) = match error.kind() {
@@ -59,14 +61,11 @@ fn unclosed_bracket(text: &str) -> Option<Span> {
         if open.is_empty() && !first.starts_with(['[', '{']) {
             continue;
         }
-        let mut quote = None;
-        for (index, character) in line.text.char_indices() {
-            match (quote, character) {
-                (None, '"' | '\'') => quote = Some(character),
-                (Some(opener), _) if opener == character => quote = None,
-                (None, '[' | '{') => open.push((line.start + index, character)),
-                (None, ']') if matches!(open.last(), Some((_, '['))) => drop(open.pop()),
-                (None, '}') if matches!(open.last(), Some((_, '{'))) => drop(open.pop()),
+        for (at, character) in line.outside_quotes().0 {
+            match character {
+                '[' | '{' => open.push((at, character)),
+                ']' if matches!(open.last(), Some((_, '['))) => drop(open.pop()),
+                '}' if matches!(open.last(), Some((_, '{'))) => drop(open.pop()),
                 _ => {}
             }
         }
@@ -110,27 +109,35 @@ impl<'text> Line<'text> {
         Some(Span::new(self.start + index, self.start + index + found.len()))
     }
 
-    fn odd_indentation(&self) -> Option<Fault> {
+    fn odd_space(&self) -> Option<Fault> {
         let rest = self.text.trim_start_matches([' ', '-']);
+        let after_name = rest.split_once(':').filter(|(name, _)| key_length(&format!("{name}:")).is_some());
+        let rest = after_name.map_or(rest, |(_, value)| value.trim_start_matches([' ', '\t']));
         let odd = rest.chars().next().filter(|first| first.is_whitespace())?;
         let start = self.tail(rest).start as usize;
         let kind = if odd == '\t' { FaultKind::Tab } else { FaultKind::OddSpace };
         Some(Fault::new(Span::new(start, start + odd.len_utf8()), kind))
     }
 
-    /// A quote that starts a value and has no partner on this line.
-    fn open_quote(&self) -> Option<Span> {
-        let mut open: Option<(usize, char)> = None;
-        let mut before = ' ';
-        for (index, character) in self.text.char_indices() {
+    /// The characters that are in no quotes and no comment, with their offsets, and a quote that is left open.
+    fn outside_quotes(&self) -> (Vec<(usize, char)>, Option<Span>) {
+        let (mut outside, mut open, mut before) = (Vec::new(), None, ' ');
+        for (at, character) in self.text.char_indices().map(|(index, character)| (self.start + index, character)) {
             match open {
-                None if matches!(character, '"' | '\'') && " [{,".contains(before) => open = Some((index, character)),
+                None if character == '#' && before == ' ' => break,
+                // An apostrophe inside a word opens nothing.
+                None if matches!(character, '"' | '\'') && " [{,".contains(before) => open = Some((at, character)),
+                None => outside.push((at, character)),
                 Some((_, quote)) if quote == character && before != '\\' => open = None,
-                _ => {}
+                Some(_) => {}
             }
             before = character;
         }
-        open.map(|(index, _)| Span::new(self.start + index, self.start + index + 1))
+        (outside, open.map(|(at, _)| Span::new(at, at + 1)))
+    }
+
+    fn open_quote(&self) -> Option<Span> {
+        self.outside_quotes().1
     }
 
     fn unquoted_value(&self, text: &str) -> Option<Fault> {

@@ -26,6 +26,8 @@ pub enum FaultKind {
     MissingColon,
     Indentation,
     MergeConflict,
+    /// The three backticks of a Markdown code block, pasted along with the text.
+    CodeFence,
     RepeatedKey {
         key: Text,
         first: Span,

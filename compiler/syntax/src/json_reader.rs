@@ -141,6 +141,7 @@ impl Reader<'_> {
             Some(Err(())) => Err(match self.lexer.slice().chars().next() {
                 Some('“' | '”' | '‘' | '’') => self.fault(FaultKind::CurlyQuotes),
                 Some(space) if space.is_whitespace() => self.fault(FaultKind::OddSpace),
+                Some('`') => self.fault(FaultKind::CodeFence),
                 Some('/' | '#') => self.malformed("JSON has no comments"),
                 Some('\'') => self.malformed("JSON takes double quotes, not single ones"),
                 Some('"') => self.malformed("this text holds a tab, or has no closing quote on its line"),

@@ -12,7 +12,11 @@ pub fn parse_yaml(text: &str) -> Parsed {
     };
     if matches!(
         first.kind,
-        FaultKind::TooDeep | FaultKind::TooManyNodes | FaultKind::TooMuchText | FaultKind::MergeConflict
+        FaultKind::TooDeep
+            | FaultKind::TooManyNodes
+            | FaultKind::TooMuchText
+            | FaultKind::MergeConflict
+            | FaultKind::CodeFence
     ) {
         return Parsed::unreadable(vec![first]);
     }

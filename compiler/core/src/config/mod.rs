@@ -82,10 +82,10 @@ pub(crate) fn check(db: &dyn Db, config: File) -> Vec<Diagnostic> {
 }
 
 impl<'db> Build<'db> {
-    /// Nothing where the configuration or its spec cannot be read.
+    /// Nothing where the configuration is empty, or it or its spec cannot be read.
     pub fn new(db: &'db dyn Db, config: File) -> Option<Self> {
         let (layer, root) = (project_of(db, config), &document(db, config).root);
-        let verdict = verdict(db, layer).filter(|_| !root.is_invalid())?;
+        let verdict = verdict(db, layer).filter(|_| !root.members().is_empty())?;
         Some(Self {
             spec: Spec::new(db, layer, composed(db, layer)?),
             root,

@@ -10,6 +10,11 @@ pub fn in_quotes(text: &str) -> String {
     Json::text(text).to_string()
 }
 
+pub(crate) fn code_fence(at: Loc) -> Diagnostic {
+    let message = "this is the fence of a Markdown code block, pasted along with the text";
+    rules::YAML_SYNTAX.at(at, message, "remove this line, and the fence at the end")
+}
+
 pub(super) fn word(origin: Loc, fault: &Fault) -> Diagnostic {
     let at = origin.at(fault.span);
     let yaml = |message: &str, action: &str| rules::YAML_SYNTAX.at(at, message, action);
@@ -69,6 +74,7 @@ pub(super) fn word(origin: Loc, fault: &Fault) -> Diagnostic {
         FaultKind::MergeConflict => {
             yaml("this file holds an unfinished git merge", "keep one side, and remove the markers")
         }
+        FaultKind::CodeFence => code_fence(at),
         FaultKind::RepeatedKey { key, first } => rules::REPEATED_KEY
             .at(at, format!("the key {} is repeated", quoted(key)), "keep one of the two, or join their contents")
             .related(origin.at(*first), "it is first set here"),

@@ -2,7 +2,7 @@
 
 pub mod artifact;
 pub(crate) mod collections;
-mod faults;
+pub(crate) mod faults;
 mod join;
 pub mod required;
 pub mod scalars;

@@ -24,6 +24,8 @@ fn each_slip_is_named_once_with_either_line_end() {
         ("  - id: a\n    kind:b\n    text: c", MissingColon, "kind:b"),
         ("  - id: a\n     kind: b", Indentation, "kind: b"),
         ("  - id: a\n   kind: b", Indentation, "kind: b"),
+        ("  - id: a\n    who: [learners' names]\n    kind:\u{a0}b\n    text: c", OddSpace, "\u{a0}"),
+        ("```yaml\n  - id: a\n```", CodeFence, "```yaml"),
         ("  - id: !env A", Tag, "!env"),
         ("  - id: {{name}}", KeyNotText, "{name}"),
         ("<<<<<<< HEAD\n  - a\n=======\n  - b\n>>>>>>> other", MergeConflict, "<<<<<<< HEAD"),
