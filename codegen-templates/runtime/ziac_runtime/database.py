@@ -4,6 +4,7 @@ import fcntl
 import hashlib
 import sqlite3
 import threading
+import time
 import uuid
 from collections.abc import Generator
 from contextlib import contextmanager, suppress
@@ -70,6 +71,7 @@ class Database:
             if self.path:
                 marker = self._marker(self.process)
                 marker.parent.mkdir(exist_ok=True)
+                self._forget_the_dead(marker.parent)
                 self._presence = marker.open("w")
                 fcntl.flock(self._presence, fcntl.LOCK_EX)
             else:
@@ -155,6 +157,13 @@ class Database:
         elif found[0][0] > FORMAT:
             message = f"the store has format {found[0][0]}, and this worker reads up to {FORMAT}"
             raise WorkerError("newer_store", f"{message}; build it with a newer ziac")
+
+    def _forget_the_dead(self, markers: Path) -> None:
+        for marker in markers.iterdir():
+            # A new marker may not be locked yet. Asking about a dead process removes its marker.
+            with suppress(FileNotFoundError):
+                if marker.stat().st_mtime < time.time() - 3600:
+                    self.is_alive(marker.name)
 
     def _marker(self, process: str) -> Path:
         return Path(f"{self.path}.processes") / process
