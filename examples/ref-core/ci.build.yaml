@@ -1,4 +1,5 @@
 # The heartbeat runs on GitHub Actions, which keeps no files, so state is in PostgreSQL.
+spec_hash: sha256:67fe44ab538856f6094b98602b577a4f060826b2a4ef3bb7541e821028d80746
 target: host-plugin/claude-code
 requirements: requirements.txt
 

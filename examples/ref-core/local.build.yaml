@@ -1,4 +1,5 @@
 # Everything on one machine: SQLite, the worker's own scheduler, nothing to set up.
+spec_hash: sha256:67fe44ab538856f6094b98602b577a4f060826b2a4ef3bb7541e821028d80746
 target: host-plugin/claude-code
 requirements: requirements.txt
 

@@ -22,6 +22,8 @@ struct Cli {
 enum Command {
     Check(commands::check::Check),
     Resolve(commands::resolve::Resolve),
+    Lock(commands::lock::Lock),
+    Approve(commands::approve::Approve),
     Build(commands::build::Build),
     Eval(commands::eval::Eval),
 }
@@ -30,6 +32,8 @@ fn main() -> ExitCode {
     match Cli::parse().command {
         Command::Check(command) => command.run(),
         Command::Resolve(command) => command.run(),
+        Command::Lock(command) => command.run(),
+        Command::Approve(command) => command.run(),
         Command::Build(command) => command.run(),
         Command::Eval(command) => command.run(),
     }

@@ -60,18 +60,25 @@ pub fn chain(db: &dyn Db, layer: File) -> Chain {
         if current.is_built_in(db) {
             break repeated_package(db, &layers);
         }
-        match parent(db, current, layer).and_then(|parent| admit(db, &layers, current, parent)) {
+        match parent(db, current).and_then(|parent| admit(db, &layers, current, parent)) {
             Ok(parent) => current = parent,
             Err(stop) => break Err(stop),
         }
         layers.push(current);
     };
     layers.reverse();
-    Chain {
-        layers,
-        is_whole: outcome.is_ok(),
-        diagnostics: outcome.err().flatten().into_iter().map(|it| *it).collect(),
-    }
+    let is_whole = outcome.is_ok();
+    let mut diagnostics: Vec<Diagnostic> = outcome.err().flatten().into_iter().map(|it| *it).collect();
+    diagnostics.extend(layers.windows(2).filter_map(|pair| deprecated(db, pair[0], pair[1])));
+    Chain { layers, is_whole, diagnostics }
+}
+
+fn deprecated(db: &dyn Db, parent: File, child: File) -> Option<Diagnostic> {
+    let status = header(db, parent).at(&["package", "approval_status"]).filter(|it| it.text() == Some("deprecated"))?;
+    let message = format!("the parent {} is deprecated", layer_and_owner(db, parent));
+    let at = header(db, child).get("extends")?.loc;
+    let warning = rules::DEPRECATED_PARENT.at(at, message, "ask its owner what replaces it, and extend that");
+    Some(warning.related(status.loc, "marked here"))
 }
 
 /// Holds nothing where the cause is reported by reading the layer.
@@ -81,7 +88,7 @@ fn stop<T>(diagnostic: Diagnostic) -> Result<T, Stop> {
     Err(Some(Box::new(diagnostic)))
 }
 
-fn parent(db: &dyn Db, layer: File, project: File) -> Result<File, Stop> {
+fn parent(db: &dyn Db, layer: File) -> Result<File, Stop> {
     let own = header(db, layer);
     if own.count("af_spec").is_some_and(|major| major != 1) {
         return Err(None);
@@ -96,7 +103,7 @@ fn parent(db: &dyn Db, layer: File, project: File) -> Result<File, Stop> {
         Some(written) => db.resolve(layer.folder(db), Path::new(&written.replace('\\', "/"))),
         None => {
             let source = git_parent(db, layer).ok_or(None)?;
-            let Some(folder) = db.fetched(project.folder(db), &source) else {
+            let Some(folder) = db.fetched(layer.folder(db), &source) else {
                 let message =
                     format!("there is no verified copy of {} at {}", quoted(&source.git), quoted(&source.rev));
                 return stop(rules::PARENT_NOT_FETCHED.at(extends.loc, message, "run `ziac lock` to fetch it"));
@@ -175,7 +182,7 @@ fn admit(db: &dyn Db, below: &[File], child: File, parent: File) -> Result<File,
 
 /// A cycle always breaks the order too, and is the better message.
 fn leads_back(db: &dyn Db, from: File, to: File) -> bool {
-    let ancestors = std::iter::successors(Some(from), |layer| parent(db, *layer, to).ok());
+    let ancestors = std::iter::successors(Some(from), |layer| parent(db, *layer).ok());
     ancestors.take(MAX_LAYERS).any(|layer| layer == to)
 }
 

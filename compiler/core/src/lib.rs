@@ -25,7 +25,7 @@ pub mod spec;
 pub mod suggest;
 pub mod types;
 mod view;
-mod words;
+pub mod words;
 
 pub use check::{check_layer, configurations};
 pub use database::{Content, Database, Db, Disk, DiskEntry, File, GitSource, HORIZONTAL, ReadFault, SPEC_FILE};

@@ -9,7 +9,7 @@ use ziac_core::report::Report;
 use ziac_core::{Database, Db, DiskEntry, File, SPEC_FILE, check_layer, config, gates, read, secrets, source};
 
 use crate::project::{locate, no_spec, working_folder};
-use crate::{RealDisk, Refusal, disk};
+use crate::{RealDisk, Refusal, approval, disk};
 
 /// Fewer folders than this are not worth a thread.
 const MANY_FOLDERS: usize = 8;
@@ -17,14 +17,15 @@ const MANY_FOLDERS: usize = 8;
 const LAYERS_PER_DATABASE: usize = 64;
 
 /// Gives the report and the number of layers.
-pub fn check(paths: &[PathBuf]) -> Result<(Report, usize), Refusal> {
+/// With `locked`, the runtime's own pinned requirements, each lock and approval is judged too.
+pub fn check(paths: &[PathBuf], locked: Option<&str>) -> Result<(Report, usize), Refusal> {
     let working_folder = working_folder()?;
     let (mut reports, mut total) = (Vec::new(), 0);
     for path in paths {
         let (root, is_file) = locate(path)?;
         let (mut level, before) = (vec![root.clone()], total);
         while !level.is_empty() {
-            let found = check_level(&level, &working_folder)?;
+            let found = check_level(&level, &working_folder, locked)?;
             level = Vec::new();
             for mut share in found {
                 total += share.layers;
@@ -47,7 +48,7 @@ struct Share {
     deeper: Vec<PathBuf>,
 }
 
-fn check_level(folders: &[PathBuf], working_folder: &Path) -> Result<Vec<Share>, Refusal> {
+fn check_level(folders: &[PathBuf], working_folder: &Path, locked: Option<&str>) -> Result<Vec<Share>, Refusal> {
     let next = AtomicUsize::new(0);
     let work = || {
         let (mut share, mut db) = (Share::default(), None);
@@ -63,7 +64,7 @@ fn check_level(folders: &[PathBuf], working_folder: &Path) -> Result<Vec<Share>,
             if is_layer {
                 db.take_if(|_| share.layers % LAYERS_PER_DATABASE == 0);
                 let db = db.get_or_insert_with(|| Database::new(Arc::new(RealDisk)));
-                share.reports.extend(check_folder(db, folder, &entries, working_folder));
+                share.reports.extend(check_folder(db, folder, &entries, working_folder, locked));
                 share.layers += 1;
             }
         }
@@ -96,11 +97,21 @@ fn subfolders(entries: &[DiskEntry], is_layer: bool) -> impl Iterator<Item = &st
         .map(|entry| &*entry.name)
 }
 
-fn check_folder(db: &Database, folder: &Path, entries: &[DiskEntry], working_folder: &Path) -> Option<Report> {
+fn check_folder(
+    db: &Database,
+    folder: &Path,
+    entries: &[DiskEntry],
+    working_folder: &Path,
+    locked: Option<&str>,
+) -> Option<Report> {
     let layer = db.file(&folder.join(SPEC_FILE));
     let configs: Vec<File> = config::among(entries).map(|name| db.file(&folder.join(name))).collect();
-    let found = with_helpers(db, layer, || check_layer(db, layer, &configs));
-    (!found.is_empty()).then(|| Report::new(db, &found, working_folder))
+    let mut found = with_helpers(db, layer, || check_layer(db, layer, &configs));
+    if let Some(runtime) = locked.filter(|_| found.iter().all(|it| !it.rule.code.starts_with("E-"))) {
+        found.extend(approval::locked(db, layer, &configs, runtime));
+    }
+    let report = (!found.is_empty()).then(|| Report::new(db, &found, working_folder));
+    if locked.is_some() { report.map(Report::strict) } else { report }
 }
 
 /// Shares a large file's pieces and gates among all cores. `check` then finds much of its work done.

@@ -49,8 +49,8 @@ impl Disk for RealDisk {
         path
     }
 
-    fn fetched(&self, _: &Path, _: &GitSource) -> Option<PathBuf> {
-        None
+    fn fetched(&self, project: &Path, source: &GitSource) -> Option<PathBuf> {
+        crate::cache::fetched(project, source)
     }
 
     fn today(&self) -> String {

@@ -9,21 +9,21 @@ use ziac_core::output::digest::sha256;
 use ziac_core::report::{Edit, Report};
 use ziac_syntax::encoding::{decode, encode};
 
-use crate::{Refusal, check};
+use crate::{Refusal, cache, check};
 
 /// One fix can uncover another, such as a misspelling inside a record that did not parse.
 const MOST_ROUNDS: usize = 1000;
 
 /// Gives what is left, the number of layers, and the number of fixes made.
-pub fn fix(paths: &[PathBuf]) -> Result<(Report, usize, usize), Refusal> {
-    let (mut report, mut layers) = check(paths)?;
+pub fn fix(paths: &[PathBuf], locked: Option<&str>) -> Result<(Report, usize, usize), Refusal> {
+    let (mut report, mut layers) = check(paths, locked)?;
     let mut made = 0;
     for _ in 0..MOST_ROUNDS {
         match apply(&report)? {
             0 => break,
             count => made += count,
         }
-        (report, layers) = check(paths)?;
+        (report, layers) = check(paths, locked)?;
     }
     Ok((report, layers, made))
 }
@@ -40,6 +40,9 @@ fn apply(report: &Report) -> Result<usize, Refusal> {
         edits.sort_by_key(|edit| edit.span.bytes.start);
         edits.dedup_by(|later, first| later.span.bytes.start < first.span.bytes.end);
         let path = &edits[0].span.path;
+        if cache::package_of(path).is_some() {
+            continue;
+        }
         // A file that changed since it was checked is someone's newer work.
         let current = std::fs::read(path).ok().and_then(|bytes| decode(&bytes).ok());
         let is_checked =

@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use ziac_core::compose::composed;
 use ziac_core::report::Report;
+use ziac_core::spec::Spec;
 use ziac_core::suggest::suggest;
 use ziac_core::{CheckedSpec, Database, Db, Diagnostic, File, SPEC_FILE, check_layer, config, configurations};
 
-use crate::{RealDisk, Refusal};
+use crate::{RealDisk, Refusal, approval};
 
 pub struct Project {
     pub db: Database,
@@ -64,9 +66,20 @@ impl Project {
         }
     }
 
-    /// What `build` may generate from.
-    pub fn approved_build(&self, config: File) -> Result<CheckedSpec, Refusal> {
-        CheckedSpec::new(&self.db, config, "").map_err(|found| Refusal::Errors(self.report(&found).strict()))
+    /// The resolved spec, or else the errors that keep it from being composed.
+    pub fn spec(&self) -> Result<Spec<'_>, Refusal> {
+        let unreadable = || Refusal::Errors(self.report(&check_layer(&self.db, self.layer, &[])));
+        Ok(Spec::new(&self.db, self.layer, composed(&self.db, self.layer).ok_or_else(unreadable)?))
+    }
+
+    /// What `build` may generate from. `runtime` is the runtime's own pinned requirements.
+    pub fn approved_build(&self, config: File, runtime: &str) -> Result<CheckedSpec, Refusal> {
+        self.judged(approval::approved(&self.db, config, runtime))
+    }
+
+    /// Refuses what `check` lets pass in a draft, too.
+    pub fn judged<T>(&self, outcome: Result<T, Vec<Diagnostic>>) -> Result<T, Refusal> {
+        outcome.map_err(|found| Refusal::Errors(self.report(&found).strict()))
     }
 }
 

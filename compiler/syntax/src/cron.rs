@@ -126,11 +126,26 @@ fn number(text: &str) -> Option<u32> {
     text.parse().ok().filter(|_| !text.starts_with('+'))
 }
 
-/// One spelling for each meaning, which is what a digest takes. It is not itself a cron.
+/// One spelling for each meaning, which is what a digest takes and a reviewer reads.
 impl fmt::Display for Cron {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [minutes, hours, days, months, weekdays] = self.sets;
-        let joint = if self.either_day { "or" } else { "and" };
-        write!(out, "{minutes:x} {hours:x} {months:x} {days:x} {joint} {weekdays:x}")
+        let spell = |(index, field): (usize, &Field)| {
+            let (high, mut runs) = (if index == 4 { 6 } else { field.high }, Vec::<(u32, u32)>::new());
+            for value in (field.low..=high).filter(|value| self.has(index, *value)) {
+                match runs.last_mut() {
+                    Some((_, last)) if *last + 1 == value => *last = value,
+                    _ => runs.push((value, value)),
+                }
+            }
+            let run = |&(first, last): &(u32, u32)| match (first, last) {
+                _ if (first, last) == (field.low, high) => "*".into(),
+                _ if first == last => first.to_string(),
+                _ => format!("{first}-{last}"),
+            };
+            runs.iter().map(run).collect::<Vec<String>>().join(",")
+        };
+        let needs_both = !self.either_day && self.sets[2] != EVERY_DAY && self.sets[4] != EVERY_WEEKDAY;
+        let fields: Vec<String> = FIELDS.iter().enumerate().map(spell).collect();
+        write!(out, "{}{}", fields.join(" "), if needs_both { " (where both days match)" } else { "" })
     }
 }

@@ -19,15 +19,20 @@ pub struct Check {
     /// Apply the safe fixes, then report what is left
     #[arg(long)]
     fix: bool,
+    /// Also refuse what `build` would: a stale `af.lock`, or a missing approval
+    #[arg(long)]
+    locked: bool,
 }
 
 impl Check {
     pub fn run(self) -> ExitCode {
-        let unfixed = || ziac_project::check(&self.paths).map(|(report, layers)| (report, layers, 0));
-        let (report, layers, fixed) = match if self.fix { ziac_project::fix::fix(&self.paths) } else { unfixed() } {
-            Ok(outcome) => outcome,
-            Err(refusal) => return render::refusal(&refusal, self.format),
-        };
+        let locked = self.locked.then_some(ziac_codegen::RUNTIME_REQUIREMENTS);
+        let unfixed = || ziac_project::check(&self.paths, locked).map(|(report, layers)| (report, layers, 0));
+        let (report, layers, fixed) =
+            match if self.fix { ziac_project::fix::fix(&self.paths, locked) } else { unfixed() } {
+                Ok(outcome) => outcome,
+                Err(refusal) => return render::refusal(&refusal, self.format),
+            };
         let mut text = render::report(&report, self.format, render::Stream::Out);
         if self.format == ReportFormat::Human {
             text += &render::summary(&report, layers, fixed);

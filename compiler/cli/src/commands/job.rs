@@ -1,6 +1,5 @@
 //! What `build` and `eval` share: an approved project, its generated files, and the checks on them.
 
-use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use ziac_codegen::Output;
@@ -11,7 +10,7 @@ use ziac_project::output::{self, Changes, OutputError};
 use ziac_project::{Project, Refusal};
 use ziac_syntax::Span;
 
-use crate::render::{self, Built, Format, Outcome};
+use crate::render::{Built, Format, Outcome, progress};
 
 #[derive(clap::Args)]
 pub struct Subject {
@@ -44,7 +43,7 @@ impl Job {
     pub fn new(subject: &Subject, outcome: &mut Outcome) -> Result<Self, Refusal> {
         let project = Project::open(&subject.dir)?;
         let config = project.config(subject.config.as_deref())?;
-        let spec = project.approved_build(config)?;
+        let spec = project.approved_build(config, ziac_codegen::RUNTIME_REQUIREMENTS)?;
         outcome.report = project.check(&[config])?;
         let output = ziac_codegen::generate(&spec).map_err(|obstacles| {
             let placed = obstacles.into_iter().map(|obstacle| {
@@ -141,10 +140,4 @@ fn real_path(path: &Path) -> Result<PathBuf, Refusal> {
         Some(known.canonicalize().ok()?.components().chain(missing.components()).collect())
     });
     Ok(real.unwrap_or(path))
-}
-
-fn progress(step: &str) {
-    if std::io::stderr().is_terminal() {
-        render::note(&format!("{step}...\n"));
-    }
 }

@@ -102,6 +102,13 @@ pub fn finish(text: &str, status: u8) -> ExitCode {
     }
 }
 
+/// Names a slow step before it starts, where a person is watching.
+pub fn progress(step: &str) {
+    if std::io::stderr().is_terminal() {
+        note(&format!("{step}...\n"));
+    }
+}
+
 /// Prints to standard error. Where that fails, there is nobody left to tell.
 pub fn note(text: &str) {
     _ = std::io::stderr().write_all(text.as_bytes());

@@ -81,6 +81,14 @@ impl CheckedSpec {
         Ok(Self { contract, files, requirements: requirements.into() })
     }
 
+    /// Adds the runtime's own pinned requirements, which are outside `build_hash`, to those of the bound code.
+    pub fn beside(mut self, runtime: &str) -> Self {
+        if !self.requirements.is_empty() {
+            self.requirements.insert_str(0, runtime);
+        }
+        self
+    }
+
     /// The resolved spec, the configuration and every type, as the worker reads them.
     pub fn contract(&self) -> &Value {
         &self.contract

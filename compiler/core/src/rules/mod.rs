@@ -33,6 +33,7 @@ mod files;
 mod generation;
 mod graph;
 mod layers;
+mod records;
 
 pub use builds::*;
 pub use contracts::*;
@@ -40,6 +41,7 @@ pub use files::*;
 pub use generation::*;
 pub use graph::*;
 pub use layers::*;
+pub use records::*;
 
 pub static FAMILIES: &[(&str, &[&Rule])] = &[
     ("files", files::FAMILY),
@@ -47,6 +49,7 @@ pub static FAMILIES: &[(&str, &[&Rule])] = &[
     ("contracts", contracts::FAMILY),
     ("graph", graph::FAMILY),
     ("builds", builds::FAMILY),
+    ("records", records::FAMILY),
     ("generation", generation::FAMILY),
 ];
 

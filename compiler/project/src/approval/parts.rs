@@ -1,0 +1,185 @@
+//! A subject as a flat list of values, so that a record can tell what has changed since.
+//!
+//! The hashes of `fixtures` and `data_flows` are digests of these lists, so what they hold must never change.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use serde::{Deserialize, Serialize};
+use ziac_core::fields::{BUILD, Holds};
+use ziac_core::output::digest::{self, sha256};
+use ziac_core::output::render::{Style, render, schema_json};
+use ziac_core::output::resolved::written_out;
+use ziac_core::read::{artifact::Artifact, document, schema::Schema};
+use ziac_core::spec::Spec;
+use ziac_core::{CheckedSpec, File};
+use ziac_syntax::Json;
+
+/// A longer value is kept as its digest.
+const LONGEST: usize = 240;
+
+/// What decides which data goes where. `*` stands for any name, and a pattern covers the fields under it.
+const SPEC_FLOWS: &[&str] = &[
+    "data_policy",
+    "delegation",
+    "resources",
+    "tools.*.input",
+    "tools.*.output",
+    "tools.*.reads",
+    "tools.*.writes",
+    "tools.*.permissions",
+    "roles.*.permissions",
+    "roles.*.handoffs",
+    "triggers.*.input",
+    "triggers.*.source",
+    "triggers.*.public",
+    "graph.nodes.*.role",
+    "graph.nodes.*.input",
+    "graph.nodes.*.with",
+    "graph.nodes.*.reads",
+    "graph.nodes.*.writes",
+    "graph.nodes.*.tools",
+    "graph.result",
+];
+const BUILD_FLOWS: &[&str] = &[
+    "target",
+    "service_url",
+    "models.*.provider",
+    "bindings.tools.*.url",
+    "bindings.tools.*.command",
+    "bindings.tools.*.secrets",
+    "bindings.resources",
+    "bindings.triggers.*.scheduler",
+    "bindings.triggers.*.endpoint",
+    "bindings.reviewers",
+    "data_inventory",
+    "secrets",
+    "environment",
+    "surfaces",
+    "telemetry",
+];
+
+/// Field paths with their values. Files and types stand as the digests of their meaning.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Parts(BTreeMap<String, String>);
+
+#[derive(Debug, Serialize)]
+pub struct Change {
+    pub field: String,
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
+impl Parts {
+    pub fn of_spec(spec: &Spec<'_>) -> Self {
+        let mut parts = Self::default();
+        parts.add(String::new(), &written_out(spec, &mut Digests::new(spec)));
+        parts
+    }
+
+    pub fn of_build(spec: &Spec<'_>, config: File, build: &CheckedSpec) -> Self {
+        let mut parts = Self::default();
+        parts.add(String::new(), &render(&BUILD, &document(spec.db, config).root, &mut Digests::new(spec)));
+        parts.0.insert("spec_hash".into(), build.spec_hash().into());
+        let shipped = build.files().iter().filter(|(path, _)| !path.starts_with("artifacts/"));
+        parts.0.extend(shipped.map(|(path, content)| (path.clone(), sha256(content))));
+        for entry in build.requirements().replace("\\\n", "").lines() {
+            parts.0.insert(format!("package {}", entry.split(' ').next().unwrap_or_default()), sha256(entry));
+        }
+        parts
+    }
+
+    /// How each criterion is run and judged, without its wording.
+    pub fn fixtures(&self) -> Self {
+        self.only(|path| covers("acceptance", path) && !covers("acceptance.*.statement", path))
+    }
+
+    pub fn data_flows(&self, build: &Self) -> Self {
+        let mut flows = self.only(|path| SPEC_FLOWS.iter().any(|pattern| covers(pattern, path)));
+        flows.0.extend(build.only(|path| BUILD_FLOWS.iter().any(|pattern| covers(pattern, path))).0);
+        flows
+    }
+
+    pub fn digest(&self) -> String {
+        sha256(Json::object(self.0.iter().map(|(path, value)| (path, Json::text(value)))).to_string())
+    }
+
+    pub fn since(&self, before: &Self) -> Vec<Change> {
+        let paths: BTreeSet<&String> = self.0.keys().chain(before.0.keys()).collect();
+        let change = |path: &String| Change {
+            field: path.clone(),
+            before: before.0.get(path).cloned(),
+            after: self.0.get(path).cloned(),
+        };
+        paths.into_iter().filter(|path| self.0.get(*path) != before.0.get(*path)).map(change).collect()
+    }
+
+    /// The paths and values that a pattern covers.
+    pub fn under(&self, pattern: &str) -> impl Iterator<Item = (&String, &String)> {
+        self.0.iter().filter(move |(path, _)| covers(pattern, path))
+    }
+
+    fn only(&self, is_kept: impl Fn(&str) -> bool) -> Self {
+        Self(self.0.iter().filter(|(path, _)| is_kept(path)).map(|(path, it)| (path.clone(), it.clone())).collect())
+    }
+
+    fn add(&mut self, path: String, value: &Json) {
+        if let Json::Object(members) = value
+            && !members.is_empty()
+        {
+            let dot = if path.is_empty() { "" } else { "." };
+            members.iter().for_each(|(name, member)| self.add(format!("{path}{dot}{name}"), member));
+        } else if let Some(records) = records(value) {
+            records.iter().for_each(|(id, record)| self.add(format!("{path}[{id}]"), record));
+        } else {
+            let text = value.as_text().map_or_else(|| value.to_string(), Into::into);
+            self.0.insert(path, if text.len() > LONGEST { sha256(text) } else { text });
+        }
+    }
+}
+
+/// The elements of a list in which each has a name of its own, without that name.
+fn records(value: &Json) -> Option<BTreeMap<String, Json>> {
+    let Json::List(elements) = value else { return None };
+    let named = |element: &Json| {
+        let Json::Object(mut fields) = element.clone() else { return None };
+        let id = ["id", "name", "identity", "component"].into_iter().find_map(|key| fields.remove(key))?;
+        Some((id.as_text()?.to_owned(), Json::Object(fields)))
+    };
+    let records: BTreeMap<_, _> = elements.iter().map(named).collect::<Option<_>>()?;
+    (!records.is_empty() && records.len() == elements.len()).then_some(records)
+}
+
+pub(super) fn steps(path: &str) -> impl Iterator<Item = &str> {
+    path.split(['.', '[', ']']).filter(|step| !step.is_empty())
+}
+
+fn covers(pattern: &str, path: &str) -> bool {
+    let mut path = steps(path);
+    pattern.split('.').all(|wanted| path.next().is_some_and(|step| wanted == "*" || wanted == step))
+}
+
+struct Digests<'spec, 'db> {
+    spec: &'spec Spec<'db>,
+    types: HashMap<Json, String>,
+    files: HashMap<(File, Holds), String>,
+}
+
+impl<'spec, 'db> Digests<'spec, 'db> {
+    fn new(spec: &'spec Spec<'db>) -> Self {
+        Self { spec, types: HashMap::new(), files: HashMap::new() }
+    }
+}
+
+impl Style for Digests<'_, '_> {
+    const CANONICAL: bool = true;
+
+    fn artifact(&mut self, artifact: &Artifact, holds: Holds) -> Json {
+        let content = || digest::of(self.spec, |style| style.artifact(artifact, holds));
+        Json::text(&*self.files.entry((artifact.file, holds)).or_insert_with(content))
+    }
+
+    fn schema(&mut self, schema: &Schema) -> Json {
+        let written = schema_json(schema, true, true, |link| link.reference.0.to_string());
+        Json::text(&*self.types.entry(written).or_insert_with(|| digest::of(self.spec, |style| style.schema(schema))))
+    }
+}

@@ -1,0 +1,88 @@
+//! Who must approve each subject.
+
+use ziac_core::chain::{layer_and_owner, layer_loc};
+use ziac_core::compose::composed;
+use ziac_core::fields::Names;
+use ziac_core::read::{document, header};
+use ziac_core::spec::Spec;
+use ziac_core::words::{all_of, one_of};
+use ziac_core::{File, Item, rules};
+
+use super::Subject;
+use crate::stored::Judged;
+
+/// The role of a project's owner. No reviewer can have this id.
+pub(super) const OWNER: &str = "project owner";
+
+/// Any one member approves for it.
+pub(super) struct Role<'db> {
+    pub id: &'db str,
+    pub members: Vec<Member<'db>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Member<'db> {
+    pub identity: &'db str,
+    pub key: Option<&'db str>,
+}
+
+impl<'db> Role<'db> {
+    pub fn member(&self, identity: &str) -> Option<Member<'db>> {
+        self.members.iter().find(|member| member.identity == identity).copied()
+    }
+
+    pub fn names(&self) -> String {
+        one_of(self.members.iter().map(|member| member.identity))
+    }
+}
+
+pub(super) fn customer(spec: &Spec<'_>) -> Option<File> {
+    spec.composed.layers.iter().copied().find(|layer| header(spec.db, *layer).is("kind", "customer"))
+}
+
+/// A project cannot appoint the people who approve on its customer's behalf.
+pub(super) fn check_appointed(spec: &Spec<'_>) -> Judged<()> {
+    let Some(customer) = customer(spec) else { return Ok(()) };
+    let reviewers = composed(spec.db, customer).map_or(&[][..], |packages| packages.root.list("reviewers"));
+    let is_given = |subject: &&str| reviewers.iter().any(|it| it.names("approves").any(|name| name == *subject));
+    let subjects = [Subject::Spec, Subject::Fixtures, Subject::DataFlows].map(Subject::name);
+    let missing: Vec<&str> = subjects.into_iter().filter(|subject| !is_given(subject)).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    let missing = all_of(missing);
+    let message = format!("no reviewer of {} approves {missing}", layer_and_owner(spec.db, customer));
+    let action = format!("have that layer's owner add {missing} to a reviewer's `approves`");
+    Err(vec![rules::NO_APPROVER.at(layer_loc(spec.db, customer), message, action).field("reviewers")])
+}
+
+/// A reviewer to whom the spec gives no members has those that the configuration binds.
+pub(super) fn of<'db>(spec: &Spec<'db>, config: Option<File>, subject: Subject) -> Judged<Vec<Role<'db>>> {
+    let reviewers = spec.all(Names::Reviewer);
+    let members = |reviewer: &'db Item| {
+        let bound = || document(spec.db, config?).root.at(&["bindings", "reviewers", reviewer.id(), "members"]);
+        reviewer.get("members").or_else(bound).map_or(&[][..], Item::elements)
+    };
+    // Someone who has a key in one role signs in every role.
+    let member = |identity: &'db str, own: Option<&'db str>| {
+        let elsewhere = reviewers.iter().flat_map(members).filter(|it| it.id() == identity);
+        Member { identity, key: own.or_else(|| elsewhere.filter_map(|it| it.text_of("key")).next()) }
+    };
+    let gates = || spec.all(Names::Tool).iter().filter_map(|tool| tool.get("gate"));
+    let has_standing = |id| gates().any(|gate| gate.is("reviewer", id) && gate.get("standing").is_some());
+    let lists = |reviewer: &Item| reviewer.names("approves").any(|name| name == subject.name());
+    let mut roles = Vec::new();
+    for reviewer in reviewers.iter().filter(|it| lists(it) || (subject == Subject::Spec && has_standing(it.id()))) {
+        let (id, people) = (reviewer.id(), members(reviewer));
+        if people.is_empty() {
+            let message = format!("`{id}` must approve `{}`, and has no members", subject.name());
+            return Err(vec![rules::NO_APPROVER.at(reviewer.id_loc(), message, "give it `members`")]);
+        }
+        roles.push(Role { id, members: people.iter().map(|it| member(it.id(), it.text_of("key"))).collect() });
+    }
+    if roles.is_empty() {
+        let owner = header(spec.db, spec.layer).text_of("owner").unwrap_or_default();
+        roles.push(Role { id: OWNER, members: vec![member(owner, None)] });
+    }
+    Ok(roles)
+}
