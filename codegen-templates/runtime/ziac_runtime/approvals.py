@@ -18,7 +18,7 @@ def identify(worker: Worker, run: Run, node: Node, tool: Tool, value: Json) -> C
             key.append(digest(value))
         if tool.effect == "reversible":
             key.append(run.nodes[node.id].round)
-    operation = short_id("op", [worker.contract.customer, worker.contract.name, tool.name, key])
+    operation = short_id("op", [run.customer, worker.contract.name, tool.name, key])
     return Call(
         node=node.id, tool=tool.name, input=value, operation=operation, digest=digest(value)
     )

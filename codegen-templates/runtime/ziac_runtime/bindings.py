@@ -72,11 +72,12 @@ def request(
         **target,
         "value": value,
         "run_id": run.id if run else "",
+        "customer": run.customer if run else worker.contract.customer,
         "iteration": run.usage.iterations if run else 1,
         "operation_id": "",
         "secrets": {},
         "settings": worker.contract.spec.settings,
-        "state_dir": str(worker.state_dir / "files"),
+        "state_dir": str(worker.files(run.customer if run else worker.contract.customer)),
         "workspace": str(worker.workspace(run.id if run else "schedules")),
     }
 

@@ -96,7 +96,7 @@ def _call(request: dict[str, Json], ask: Callable[[str, str, object, object], An
         return describe_error(WorkerError("not_started", _summary(error)))
     context = Context(
         *(request["run_id"], request["iteration"], request["operation_id"], request["settings"]),
-        *(Path(request["state_dir"]), request["secrets"], ask),
+        *(Path(request["state_dir"]), request["customer"], request["secrets"], ask),
     )
     try:
         result = function(value, context)

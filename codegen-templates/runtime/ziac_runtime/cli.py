@@ -66,12 +66,15 @@ def _parser() -> argparse.ArgumentParser:
     add("health", _health, "check the code, secrets, stores and host")
     add("describe", _describe, "print the self-description")
     add("mcp", _mcp, "serve MCP on stdio")
+    serve = add("serve", _serve, "serve the inbox and the triggers, and do the work")
+    serve.add_argument("--host", default="127.0.0.1", help="the address to listen on")
+    serve.add_argument("--port", type=int, default=8750, help="0 takes a free one")
     beat = add("heartbeat", _heartbeat, "resume waiting work and fire due schedules")
     beat.add_argument("--fire", metavar="TRIGGER", help="fire this schedule now")
     beat.add_argument("--watch", action="store_true", help="keep going until stopped")
     run = add("run", _run, "start one run of the chat trigger")
     run.add_argument("--input", required=True, type=_json, metavar="JSON")
-    for command in (beat, run):
+    for command in (serve, beat, run):
         command.add_argument("--script", type=Path, help="a scenario that plays the model")
     add("runs", _runs, "list runs, newest first").add_argument("--status", choices=_STATUSES)
     trace = add("trace", _trace, "print a run's trace")
@@ -157,6 +160,14 @@ def _mcp(contract: Contract, arguments: Arguments) -> int:
     from . import server
 
     server.serve(contract)
+    return 0
+
+
+def _serve(contract: Contract, arguments: Arguments) -> int:
+    from .service import app
+
+    with _driving(contract, arguments.script) as driver:
+        app.serve(driver, arguments.host, arguments.port)
     return 0
 
 

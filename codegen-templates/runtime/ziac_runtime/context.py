@@ -20,7 +20,8 @@ class Context:
     """In a tool, the same on every attempt: the outside service's idempotency key."""
     settings: Mapping[str, Any]
     state_dir: Path
-    """A folder for the bound code's own files, which lasts across runs."""
+    """A folder for the bound code's own files, which lasts across one customer's runs."""
+    customer: str
     _secrets: Mapping[str, str] = field(repr=False)
     _ask: Callable[[str, str, object, object], Any] = field(repr=False)
 

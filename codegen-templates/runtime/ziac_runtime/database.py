@@ -18,7 +18,7 @@ _BUSY_SECONDS = 15
 _TABLES = (
     "ziac_format (version INTEGER NOT NULL)",
     "ziac_runs (worker TEXT, id TEXT, source TEXT, status TEXT, build TEXT, wake_at BIGINT,"
-    " created_at BIGINT, locks TEXT, document TEXT, PRIMARY KEY (worker, id))",
+    " created_at BIGINT, locks TEXT, document TEXT, customer TEXT, PRIMARY KEY (worker, id))",
     "ziac_events (run TEXT, seq INTEGER, document TEXT, PRIMARY KEY (run, seq))",
     "ziac_records (worker TEXT, kind TEXT, name TEXT, document TEXT,"
     " PRIMARY KEY (worker, kind, name))",

@@ -19,7 +19,7 @@ class Desk:
         with worker.edit(run_id) as run:
             if run.is_halted or run.build_hash != worker.contract.build_hash:
                 return None
-            for task in run.tasks_in("ready"):
+            for task in [] if worker.store.is_paused() else run.tasks_in("ready"):
                 is_for_host = task.role and not worker.graph.is_checker(
                     worker.graph.nodes[task.node]
                 )

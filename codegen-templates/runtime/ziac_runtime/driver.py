@@ -58,6 +58,11 @@ class Driver:
         self._executor = executor
         self._model = model
         self._attached = attached
+        self._is_stopping = False
+
+    def stop(self) -> None:
+        """From now on, sees through what is under way and starts nothing."""
+        self._is_stopping = True
 
     def take_over(self) -> list[str]:
         """Ends what other builds left unfinished: their approvals do not carry over."""
@@ -137,7 +142,7 @@ class Driver:
         if run.build_hash != worker.contract.build_hash:
             return found
         found.under_way = [task.lease for task in run.tasks_in("running") if task.role is None]
-        if run.is_halted:
+        if run.is_halted or self._is_stopping or worker.store.is_paused():
             return found
         for task in run.tasks_in("ready"):
             if holder := tasks.blocker(worker, run, task):

@@ -112,6 +112,9 @@ class Gateway:
             reconcile = bindings.prepare_reconcile(worker, run, call)
             self._intend(run, task, call, calling)
             return partial(self._reconcile, call, reconcile)
+        if worker.store.is_paused():
+            task.status, task.unfinished = "ready", call
+            return _paused
         if flow.stop_if_spent(worker, run) and run.error:
             raise Denied(run.error.code, run.error.message)
         try:
@@ -119,6 +122,9 @@ class Gateway:
         except Held:
             task.unfinished = call
             raise
+        if run.restored and known is None and tool.effect != "read":
+            self._intend(run, task, call, calling)
+            return partial(self._reconcile, call, bindings.prepare_reconcile(worker, run, call))
         make = bindings.prepare_tool(worker, run, call)
         self.access.commit([worker.resources.place(n, run) for n in (*tool.reads, *tool.writes)])
         run.log("tool_allowed", tool=call.tool, operation=call.operation, approvals=allowed_by)
@@ -225,6 +231,10 @@ class Gateway:
             partial(self._worker.edit, self._run_id),
         )
         return Access(self._worker, edit, tool.name, tool.reads, tool.writes, is_tool=True)
+
+
+def _paused() -> Json:
+    raise Closed("paused", "the worker is paused; the call is made once it is resumed")
 
 
 def _wait_for_other(deadline: int) -> Json:

@@ -16,6 +16,7 @@ def new_run(worker: Worker, trigger: str, payload: Json, key: str | None = None)
     contract, run_id = worker.contract, f"r{secrets.token_hex(6)}"
     run = Run(
         id=run_id,
+        customer=contract.customer,
         trigger=trigger,
         key=key or run_id,
         conversation=run_id,

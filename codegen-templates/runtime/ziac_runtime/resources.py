@@ -62,9 +62,10 @@ class Resources:
         self._scenario = scenario
         self._others: dict[str, Database] = {}
 
-    def place(self, resource: str, run: Run | None) -> Place:
+    def place(self, resource: str, run: Run | None, customer: str | None = None) -> Place:
+        """Outside a run, it is the place of `customer`, or else of the worker's own."""
         scope = self._contract.resources[resource].scope
-        owner = [self._contract.customer]
+        owner = [run.customer if run else customer or self._contract.customer]
         if scope != "customer":
             owner.append(self._contract.name)
         if scope in ("run", "conversation"):
@@ -84,7 +85,7 @@ class Resources:
         store, _ = store_of(self._contract, resource)
         return store.startswith("file:") and not self._contract.resources[resource].mutable
 
-    def read(self, resource: str, run: Run | None) -> Json:
+    def read(self, resource: str, run: Run | None, customer: str | None = None) -> Json:
         """The value, or `ABSENT`."""
         seeds = self._scenario.resources if self._scenario else {}
         if self.is_shipped(resource):
@@ -92,7 +93,7 @@ class Resources:
             shipped = self._contract.root / "bound" / path
             return seeds[resource] if resource in seeds else _read_file(shipped)
         self.flush()
-        place = self.place(resource, run)
+        place = self.place(resource, run, customer)
         if path := self._file(place):
             return _read_file(path)
         rows = self._execute(
@@ -149,6 +150,9 @@ class Resources:
         if self._scenario or not place.store.startswith("file:"):
             return None
         path = self._state_dir / place.store.removeprefix("file:")
+        customer = place.scope.partition("/")[0]
+        if customer != self._contract.customer:
+            path = Path(f"{path}.customers") / customer / path.name
         within = "/".join(filter(None, [place.partition, *place.scope.split("/")[2:]]))
         return Path(f"{path}.d") / f"{quote(within, safe='')}.json" if within else path
 

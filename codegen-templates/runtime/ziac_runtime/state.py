@@ -126,6 +126,8 @@ class Notice(BaseModel):
 
 class Run(BaseModel):
     id: str
+    customer: str
+    """Whose run it is. It reaches only that customer's resources and operations."""
     trigger: str
     key: str
     """The deduplication key, which a rerun shares."""
@@ -156,6 +158,10 @@ class Run(BaseModel):
     error: Fault | None = None
     result: Json = None
     rerun_as: str | None = None
+    queued: bool = False
+    """It waits for its trigger's active run to stop being active."""
+    restored: bool = False
+    """It came from a backup, so it may have made calls that the ledger does not know."""
     notices: list[Notice] = []
     event_count: int = 0
     new_events: list[Json] = Field(default=[], exclude=True)
@@ -173,7 +179,7 @@ class Run(BaseModel):
     @property
     def is_halted(self) -> bool:
         """Whether nothing new may start."""
-        return bool(self.ending or self.unknown or self.failed_checks)
+        return bool(self.ending or self.unknown or self.failed_checks or self.queued)
 
     def wake_at(self) -> int | None:
         """When the run next needs attention if nobody acts."""

@@ -25,11 +25,11 @@ class Store:
 
     def save(self, run: Run, locks: Locks) -> None:
         self._sql(
-            "INSERT INTO ziac_runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (worker, id) DO"
-            " UPDATE SET status = excluded.status, wake_at = excluded.wake_at,"
+            "INSERT INTO ziac_runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (worker, id)"
+            " DO UPDATE SET status = excluded.status, wake_at = excluded.wake_at,"
             " locks = excluded.locks, document = excluded.document",
             *(self._worker, run.id, run.trigger, run.status, run.build_hash, run.wake_at()),
-            *(run.created_at, dumps(locks), dumps(run.model_dump())),
+            *(run.created_at, dumps(locks), dumps(run.model_dump()), run.customer),
         )
         for event in run.new_events:
             self._sql(
@@ -37,9 +37,11 @@ class Store:
             )
         run.new_events = []
 
-    def runs(self, status: str | None = None, limit: int = 2**31 - 1) -> list[Run]:
+    def runs(
+        self, status: str | None = None, limit: int = 2**31 - 1, customer: str | None = None
+    ) -> list[Run]:
         """Newest first."""
-        where, values = ("AND status = ?", (status,)) if status else ("", ())
+        where, values = _only(status=status, customer=customer)
         rows = self._sql(
             f"SELECT document FROM ziac_runs WHERE worker = ? {where}"
             " ORDER BY created_at DESC, id LIMIT ?",
@@ -47,10 +49,18 @@ class Store:
         )
         return [Run.model_validate(loads(document)) for (document,) in rows]
 
-    def due(self) -> list[str]:
+    def due(self, customer: str | None = None) -> list[str]:
         """The runs that need attention now, oldest first."""
-        query = "SELECT id FROM ziac_runs WHERE worker = ? AND wake_at <= ? ORDER BY created_at, id"
-        return [run_id for (run_id,) in self._sql(query, self._worker, now())]
+        where, values = _only(customer=customer)
+        rows = self._sql(
+            f"SELECT id FROM ziac_runs WHERE worker = ? AND wake_at <= ? {where}"
+            " ORDER BY created_at, id",
+            *(self._worker, now(), *values),
+        )
+        return [run_id for (run_id,) in rows]
+
+    def is_paused(self) -> bool:
+        return self.get("operator", "paused") is not None
 
     def of_other_builds(self, build_hash: str) -> list[str]:
         rows = self._sql(
@@ -60,9 +70,10 @@ class Store:
         )
         return [run_id for (run_id,) in rows]
 
-    def is_busy(self, trigger: str) -> bool:
-        query = "SELECT 1 FROM ziac_runs WHERE worker = ? AND status = 'running' AND source = ?"
-        return bool(self._sql(f"{query} LIMIT 1", self._worker, trigger))
+    def is_busy(self, trigger: str, customer: str | None = None) -> bool:
+        where, values = _only(source=trigger, customer=customer)
+        query = f"SELECT 1 FROM ziac_runs WHERE worker = ? AND status = 'running' {where} LIMIT 1"
+        return bool(self._sql(query, self._worker, *values))
 
     def locks(self) -> Iterator[tuple[str, Locks]]:
         query = "SELECT id, locks FROM ziac_runs WHERE worker = ? AND locks <> '{}'"
@@ -103,3 +114,9 @@ class Store:
         if rows:
             self._sql(f"DELETE {where}", self._worker, kind)
         return [loads(document) for (document,) in rows]
+
+
+def _only(**columns: str | None) -> tuple[str, list[str]]:
+    """The conditions and values that hold a query to the columns which are given."""
+    given = {name: value for name, value in columns.items() if value is not None}
+    return " ".join(f"AND {name} = ?" for name in given), list(given.values())

@@ -60,7 +60,7 @@ def trace(worker: Worker, run_id: str) -> dict[str, Json]:
     return {
         "format": TRACE_FORMAT,
         "run_id": run.id,
-        "customer": worker.contract.customer,
+        "customer": run.customer,
         "worker": worker.contract.name,
         "trigger": run.trigger,
         "spec_hash": run.spec_hash,

@@ -89,6 +89,11 @@ class Worker:
             if declared[name].mutable and declared[name].scope != "run"
         }
 
+    def files(self, customer: str) -> Path:
+        """The folder for the bound code's own files."""
+        is_own = customer == self.contract.customer
+        return self.state_dir / ("files" if is_own else f"files.customers/{customer}")
+
     def workspace(self, run_id: str) -> Path:
         """The working folder of a run's bound code, which is removed when the run ends."""
         return self.state_dir / "workspaces" / run_id
