@@ -26,6 +26,7 @@ enum Command {
     Approve(commands::approve::Approve),
     Build(commands::build::Build),
     Eval(commands::eval::Eval),
+    Lsp(commands::lsp::Lsp),
 }
 
 fn main() -> ExitCode {
@@ -36,5 +37,6 @@ fn main() -> ExitCode {
         Command::Approve(command) => command.run(),
         Command::Build(command) => command.run(),
         Command::Eval(command) => command.run(),
+        Command::Lsp(command) => command.run(),
     }
 }

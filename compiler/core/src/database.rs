@@ -160,11 +160,16 @@ impl Database {
 
     /// Asks again for everything that the disk has answered so far.
     pub fn reload_all(&mut self) {
-        let inputs = Arc::clone(&self.inputs);
-        for (path, _) in inputs.files.entries() {
+        self.reload_where(|_| true);
+    }
+
+    /// Asks again for these files and folders, and for every link and package. Says whether any answer changed.
+    pub fn reload_where(&mut self, is_wanted: impl Fn(&Path) -> bool) -> bool {
+        let (inputs, before) = (Arc::clone(&self.inputs), salsa::plumbing::current_revision(self));
+        for (path, _) in inputs.files.entries().filter(|(path, _)| is_wanted(path)) {
             self.reload(&path);
         }
-        for (folder, listing) in inputs.listings.entries() {
+        for (folder, listing) in inputs.listings.entries().filter(|(folder, _)| is_wanted(folder)) {
             let entries = self.load_listing(&folder);
             if listing.entries(self) != entries {
                 listing.set_entries(self).to(entries);
@@ -181,6 +186,7 @@ impl Database {
         if let Some(today) = inputs.today.get().filter(|today| today.date(self) != inputs.disk.today()) {
             today.set_date(self).to(inputs.disk.today());
         }
+        salsa::plumbing::current_revision(self) != before
     }
 
     fn load(&self, path: &Path) -> Content {

@@ -102,6 +102,13 @@ impl Report {
         report
     }
 
+    /// The findings alone, for a caller that holds the sources itself.
+    pub fn findings(db: &dyn Db, diagnostics: &[Diagnostic], folder: &Path) -> Vec<Finding> {
+        let mut placer = Placer { db, folder, files: FxHashMap::default() };
+        let diagnostics = diagnostics.iter().map(|diagnostic| placer.finding(diagnostic)).collect();
+        Self::join([Self { diagnostics, ..Self::default() }]).diagnostics
+    }
+
     pub fn join(reports: impl IntoIterator<Item = Self>) -> Self {
         let mut all = Self::default();
         for mut report in reports {

@@ -86,7 +86,7 @@ fn check_level(folders: &[PathBuf], working_folder: &Path, locked: Option<&str>)
 }
 
 /// Leaves out what holds no source: hidden folders, build output, and other tools' caches and environments.
-fn subfolders(entries: &[DiskEntry], is_layer: bool) -> impl Iterator<Item = &str> {
+pub fn subfolders(entries: &[DiskEntry], is_layer: bool) -> impl Iterator<Item = &str> {
     let is_cache = !is_layer && entries.iter().any(|entry| matches!(&*entry.name, "CACHEDIR.TAG" | "pyvenv.cfg"));
     let is_skipped = move |name: &str| {
         name.starts_with('.') || matches!(name, "node_modules" | "__pycache__") || (is_layer && name == "dist")

@@ -13,6 +13,7 @@ mod refusal;
 mod stored;
 
 pub use check::check;
+pub use check::subfolders;
 pub use disk::RealDisk;
 pub use lock::{Locked, lock};
 pub use project::Project;

@@ -6,4 +6,5 @@ pub mod check;
 pub mod eval;
 mod job;
 pub mod lock;
+pub mod lsp;
 pub mod resolve;

@@ -1,0 +1,102 @@
+//! Tells the editor what `ziac check` finds.
+
+use std::path::Path;
+
+use tower_lsp_server::ls_types::*;
+use ziac_core::report::{Finding, Place, Severity};
+use ziac_core::{Db, Loc, rules};
+
+use super::session::Session;
+use crate::features::is_source;
+
+impl Session {
+    /// Editors pull only for the sources that they have open, so every other file's diagnostics are pushed.
+    pub fn is_pulled(&self, path: &Path) -> bool {
+        self.would_be_pulled(path) && self.versions.contains_key(path)
+    }
+
+    fn would_be_pulled(&self, path: &Path) -> bool {
+        self.abilities.pulls && is_source(&path.file_name().unwrap_or_default().to_string_lossy())
+    }
+
+    /// A file that is opened would otherwise show its pushed diagnostics beside the pulled ones.
+    pub fn withdraw_pushed(&mut self, path: &Path) {
+        if self.would_be_pulled(path) && self.told.remove(path).is_some() {
+            self.push(path, Vec::new());
+        }
+    }
+
+    pub fn pull(&mut self, uri: &Uri) -> DocumentDiagnosticReportResult {
+        self.workspace.check_all();
+        let items = self.uris.file(uri).map(|path| self.diagnostics(&path)).unwrap_or_default();
+        let full_document_diagnostic_report = FullDocumentDiagnosticReport { result_id: None, items };
+        let report = RelatedFullDocumentDiagnosticReport { related_documents: None, full_document_diagnostic_report };
+        DocumentDiagnosticReport::Full(report).into()
+    }
+
+    /// An edited source always gets an answer, which carries its version. Other files get one when theirs changed.
+    pub fn tell_diagnostics(&mut self) {
+        let (edited, mut must_pull_again) = (std::mem::take(&mut self.edited), false);
+        for path in self.workspace.take_touched() {
+            let diagnostics = self.diagnostics(&path);
+            let has_changed = self.told.get(&path).map_or(&[][..], Vec::as_slice) != diagnostics;
+            let is_edited = edited.contains(&path) && is_source(self.db().file(&path).name(self.db()));
+            if self.is_pulled(&path) {
+                must_pull_again |= has_changed && (edited != [path.clone()] || self.has_outside_change);
+            } else if has_changed || is_edited {
+                self.push(&path, diagnostics.clone());
+            }
+            _ = if diagnostics.is_empty() { self.told.remove(&path) } else { self.told.insert(path, diagnostics) };
+        }
+        let must_hint_again =
+            std::mem::take(&mut self.has_outside_change) || (!edited.is_empty() && self.versions.len() > 1);
+        if must_pull_again {
+            let client = self.client.clone();
+            self.runtime.spawn(async move { client.workspace_diagnostic_refresh().await });
+        }
+        if must_hint_again && self.abilities.refreshes_hints {
+            let client = self.client.clone();
+            self.runtime.spawn(async move { client.inlay_hint_refresh().await });
+        }
+    }
+
+    fn push(&self, path: &Path, diagnostics: Vec<Diagnostic>) {
+        if let Some(uri) = self.uris.of(self.db(), self.db().file(path)) {
+            self.runtime.block_on(self.client.publish_diagnostics(uri, diagnostics, self.versions.get(path).copied()));
+        }
+    }
+
+    fn diagnostics(&self, path: &Path) -> Vec<Diagnostic> {
+        self.workspace.findings(path).iter().map(|finding| self.diagnostic(finding)).collect()
+    }
+
+    pub fn diagnostic(&self, finding: &Finding) -> Diagnostic {
+        let loc = |place: &Place| Loc::in_file(self.db().file(&place.path), place.bytes.clone().into());
+        let related = finding.related.iter().filter_map(|note| {
+            Some(DiagnosticRelatedInformation {
+                location: self.location(loc(&note.span))?,
+                message: note.message.clone(),
+            })
+        });
+        Diagnostic {
+            range: self.lines(loc(&finding.span).file).range(finding.span.bytes.clone()),
+            severity: Some(match finding.severity {
+                Severity::Error => DiagnosticSeverity::ERROR,
+                Severity::Warning => DiagnosticSeverity::WARNING,
+            }),
+            code: Some(NumberOrString::String(finding.code.into())),
+            code_description: self.explanation(finding.rule).map(|href| CodeDescription { href }),
+            source: Some("ziac".into()),
+            message: format!("{}\nhelp: {}", finding.message, finding.action),
+            related_information: Some(related.collect()).filter(|notes: &Vec<_>| !notes.is_empty()),
+            tags: None,
+            data: Some(serde_json::json!({ "rule": finding.rule, "field": finding.field, "witness": finding.witness })),
+        }
+    }
+
+    fn explanation(&self, name: &str) -> Option<Uri> {
+        let rule = rules::all().find(|rule| rule.name == name)?;
+        let page = || format!("# {} ({})\n\n{}\n", rule.name, rule.code, rule.reason);
+        self.uris.copy(Path::new(&format!("rules/{name}.md")), page)
+    }
+}
