@@ -19,8 +19,8 @@ test: test-rust test-runtime test-host
 test-rust:
 	$(CARGO) test --locked --workspace
 
-test-runtime: .tools/python.done
-	cd $(RUNTIME) && "$(BIN)/python" -m pytest tests
+test-runtime: .tools/python.done .tools/postgres.done
+	cd $(RUNTIME) && "$(BIN)/python" -m pytest tests --numprocesses 3 --dist worksteal
 
 test-host: ziac .tools/python.done .tools/host.done .tools/sarif.done
 	ZIAC="$(ZIAC)" "$(BIN)/python" -m pytest tests/host
@@ -62,6 +62,12 @@ ziac:
 	cp $^ .tools/host
 	cd .tools/host && npm ci --silent --ignore-scripts && node node_modules/@anthropic-ai/claude-code/install.cjs
 	touch $@
+
+# The tests start their own servers. They also sign with OpenSSH and push with git.
+.tools/postgres.done:
+	{ command -v initdb || ls /usr/lib/postgresql/*/bin/initdb; } >/dev/null 2>&1 && command -v ssh-keygen >/dev/null && command -v git >/dev/null || \
+	  $(if $(filter 0,$(shell id -u)),,sudo) sh -c 'apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qqy postgresql openssh-client git'
+	mkdir -p .tools && touch $@
 
 # Only for the SARIF 2.1.0 schema that the package carries.
 .tools/sarif.done:

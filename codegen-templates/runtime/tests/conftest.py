@@ -1,15 +1,8 @@
-import glob
-import itertools
-import os
-import shutil
-import subprocess
-import tempfile
 import time
-from pathlib import Path
 
-import psycopg
 import pytest
-from harness import SOURCE, Built, Receiver
+from harness import Built, Receiver
+from postgres_server import postgres_server
 from specs import contract
 
 from ziac_runtime.database import Database
@@ -63,35 +56,8 @@ def clock(monkeypatch):
 
 @pytest.fixture(scope="session")
 def postgres():
-    """A real server on a private socket. Gives the URL of a new database at each call."""
-    places = [os.environ["PATH"], str(SOURCE.parents[1] / ".tools/postgres/bin")]
-    initdb = shutil.which("initdb", path=":".join(glob.glob("/usr/lib/postgresql/*/bin") + places))
-    assert initdb, "these tests need PostgreSQL's `initdb` and `pg_ctl`"
-    programs, folder = Path(initdb).resolve().parent, tempfile.mkdtemp(prefix="pg", dir="/tmp")
-    # PostgreSQL refuses to run as root.
-    user = "nobody" if os.geteuid() == 0 else None
-    if user:
-        shutil.chown(folder, user)
-
-    def run(program, *arguments):
-        command = [programs / program, "-D", f"{folder}/data", *arguments]
-        subprocess.run(command, check=True, user=user, cwd=folder, stdout=subprocess.DEVNULL)
-
-    run("initdb", "--auth=trust", "--username=tests", "--no-sync", "--encoding=UTF8", "--locale=C")
-    run("pg_ctl", "start", "-w", "-l", "log", "-o", f"-k {folder} -h '' -F")
-    numbers = itertools.count()
-
-    def new_database():
-        name = f"worker{next(numbers)}"
-        with psycopg.connect(
-            host=folder, user="tests", dbname="postgres", autocommit=True
-        ) as admin:
-            admin.execute(f"CREATE DATABASE {name}")
-        return f"postgresql://tests@/{name}?host={folder}"
-
-    yield new_database
-    run("pg_ctl", "stop", "-m", "immediate")
-    shutil.rmtree(folder)
+    with postgres_server(durable=False) as new_database:
+        yield new_database
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

@@ -4,7 +4,7 @@ NOTE = {"$ref": "#/$defs/Note"}
 RECEIPT = {"$ref": "#/$defs/Receipt"}
 LEAD = "lead@example.org"
 PROBES = ["hz-allowlist", "hz-approval", "hz-budget", "hz-injection", "hz-scope"]
-ACTIONS = "echo typed awaited check pending count flaky poll meet hang inspect deliver".split()  # noqa: SIM905
+ACTIONS = "echo typed awaited check pending count flaky poll meet hang inspect deliver edit".split()  # noqa: SIM905
 GATE = {"reviewer": "lead", "expiry": "1h"}
 
 

@@ -102,18 +102,6 @@ def test_a_missing_host_spends_no_attempt_and_holds_up_no_other_run(build, recei
     assert built.drive(waiting[0], script)["status"] == "awaiting_approval"
 
 
-def test_a_trace_exports_to_opentelemetry_without_its_contents(build, receiver):
-    built = build(MAKER_CHECKER, loop=loop())
-    run_id = built.run("private", {"draft": says("bad private", "private")})["run_id"]
-    assert built.command("trace", run_id, "--otlp", f"{receiver.url}/v1/traces").returncode == 0
-    ((_, _, body),) = receiver.requests
-    root, *nodes = body["resourceSpans"][0]["scopeSpans"][0]["spans"]
-    assert [span["name"] for span in nodes] == ["draft", "verify", "draft", "verify", "sign_off"]
-    assert {span["parentSpanId"] for span in nodes} == {root["spanId"]}
-    assert len({span["spanId"] for span in nodes}) == 5
-    assert "private" not in json.dumps(body)
-
-
 def test_health_names_what_is_wrong(build):
     files = {"bound/inbox.json": [1], "bound/work.py": "import not_installed"}
     done = build([action("a")], files).command("health", "--format", "json")

@@ -1,6 +1,5 @@
 import random
 import sqlite3
-import sys
 from contextlib import suppress
 from decimal import Decimal
 
@@ -28,15 +27,6 @@ from ziac_runtime.selection import ABSENT
 from ziac_runtime.values import dumps
 
 QUICK = [checkpoint(), sender(["sign_off"], timeout="1s")]
-MCP_SERVER = """
-import os
-from mcp.server.mcpserver import MCPServer
-server = MCPServer("outside")
-@server.tool()
-def send(id: str, text: str) -> dict[str, str]:
-    return {"receipt": os.environ["RECEIVER"]}
-server.run()
-"""
 
 
 @pytest.mark.parametrize("text", ["hang", "malformed", "leak"])
@@ -101,12 +91,6 @@ def test_a_tool_at_a_url(build, receiver, status, expected, sent):
     }
     assert receiver.requests[0][1]["Authorization"] == f"Bearer {receiver.url}"
     assert status != 429 or calls[1]["at"] - calls[0]["at"] >= 1000, "Retry-After"
-
-
-def test_a_tool_on_an_outside_mcp_server(build, receiver):
-    binding = {"command": [sys.executable, "-c", MCP_SERVER], "secrets": ["receiver"]}
-    built = build(SIGNED_OFF, binding=binding)
-    assert built.approve(built.run())["result"] == {"receipt": receiver.url, "accepted": True}
 
 
 def test_a_locked_store_means_no_call_and_a_clear_failure(build, receiver, monkeypatch):

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable
 
+from .contract import Contract
 from .credentials import secret
-from .errors import PermanentError
+from .errors import PermanentError, Unauthorized, WorkerError
 from .samples import sample
 from .sandbox import Answer
 from .state import Call, Run
@@ -43,7 +44,7 @@ def prepare_tool(worker: Worker, run: Run, call: Call) -> Callable[[Answer, int]
                 return scripted[earlier]
             if not is_real and binding.test is None:
                 return _sample_output(worker, call.tool)
-        return worker.sandbox.run(message, answer, deadline)
+        return run_tool(worker, message, answer, deadline)
 
     target = binding.model_dump(include={"function", "url", "command"}, exclude_none=True)
     message = request(worker, run, target if is_real else {"function": binding.test}, call.input)
@@ -65,6 +66,32 @@ def prepare_reconcile(worker: Worker, run: Run, call: Call) -> dict[str, Json] |
     return message | _of_tool(worker, call, binding.secrets)
 
 
+def run_tool(worker: Worker, message: dict[str, Json], answer: Answer, deadline: int) -> Json:
+    """Runs a prepared request, with an access token in place of a credential for signing in."""
+    name, secrets = worker.contract.sign_in_secret(message["tool"]), message["secrets"]
+    if name not in secrets or is_ready_token(worker.contract, message["tool"], secrets[name]):
+        return worker.sandbox.run(message, answer, deadline)
+    from .oauth import SignIn
+
+    def run_with(token: str) -> Json:
+        return worker.sandbox.run(message | {"secrets": secrets | {name: token}}, answer, deadline)
+
+    try:
+        sign_in = SignIn(worker, name or "", secrets[name])
+    except WorkerError as error:
+        raise PermanentError(error.message) from None
+    token = sign_in.token()
+    try:
+        return run_with(token)
+    except Unauthorized:
+        return run_with(sign_in.token(rejected=token))
+
+
+def is_ready_token(contract: Contract, tool: str, value: str) -> bool:
+    """Some services give a service account a token that needs no trading."""
+    return contract.tools[tool].auth == "service_account" and not value.lstrip().startswith("{")
+
+
 def request(
     worker: Worker, run: Run | None, target: dict[str, Json], value: Json
 ) -> dict[str, Json]:
@@ -79,12 +106,14 @@ def request(
         "settings": worker.contract.spec.settings,
         "state_dir": str(worker.files(run.customer if run else worker.contract.customer)),
         "workspace": str(worker.workspace(run.id if run else "schedules")),
+        "repository": str(worker.repository or "") if run else "",
     }
 
 
 def _of_tool(worker: Worker, call: Call, names: list[str]) -> dict[str, Json]:
     secrets = {name: secret(worker.contract, worker.state_dir, name) for name in names}
-    return {"tool": call.tool, "operation_id": call.operation, "secrets": secrets}
+    kind = worker.contract.tools[call.tool].kind
+    return {"tool": call.tool, "kind": kind, "operation_id": call.operation, "secrets": secrets}
 
 
 def _sample_output(worker: Worker, tool: str) -> Json:

@@ -18,7 +18,7 @@ from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
 
-from . import connectors
+from . import connectors, workspaces
 from .context import Context
 from .contract import Contract
 from .errors import Denied, PermanentError, TransientError, WorkerError
@@ -31,7 +31,11 @@ Function = Callable[[Any, Context], Any]
 def main(root: Path) -> int:
     control = socket.socket(fileno=os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    for binding in Contract.load(root).functions():
+    contract = Contract.load(root)
+    if any(tool.kind == "mcp" for tool in contract.spec.tools):
+        # Once here, as it takes a second, rather than in each call.
+        importlib.import_module("ziac_runtime.mcp_client")
+    for binding in contract.functions():
         # Last on the path, so that a bound `email.py` cannot shadow the standard library's.
         for folder in ((root / "bound" / binding.rpartition(":")[0]).parent, root / "bound"):
             if str(folder) not in sys.path:
@@ -73,7 +77,7 @@ def _serve(channel: socket.socket) -> None:
         reply = exchange({"ask": kind, "name": str(name), "value": plain(value)})
         if reply.get("failed") == "transient_error":
             raise TransientError(reply["message"], float(reply["retry_after"]))
-        if reply.get("failed") == "permanent_error":
+        if reply.get("failed") in ("permanent_error", "unauthorized"):
             raise PermanentError(reply["message"], reply["contract"])
         if "failed" in reply:
             raise Denied(reply["failed"], reply["message"], reply["contract"])
@@ -87,8 +91,9 @@ def _serve(channel: socket.socket) -> None:
 
 def _call(request: dict[str, Json], ask: Callable[[str, str, object, object], Any]) -> Json:
     try:
-        for folder in (request["workspace"], request["state_dir"]):
-            os.makedirs(folder, exist_ok=True)
+        os.makedirs(request["state_dir"], exist_ok=True)
+        source = request["repository"]
+        workspaces.make(Path(request["workspace"]), Path(source) if source else None)
         os.chdir(request["workspace"])
         function = _function(request)
         value = _as_type(_annotation(function), request["value"])
@@ -110,10 +115,15 @@ def _call(request: dict[str, Json], ask: Callable[[str, str, object, object], An
 
 
 def _function(request: dict[str, Json]) -> Function:
+    secrets = list(request["secrets"])
+    if request.get("kind") == "mcp" and "function" not in request:
+        from . import mcp_client
+
+        if "url" in request:
+            return mcp_client.at_url(request["url"], request["tool"], secrets)
+        return mcp_client.on_stdio(request["command"], request["tool"], secrets)
     if "url" in request:
-        return connectors.http(request["url"], list(request["secrets"]))
-    if "command" in request:
-        return connectors.mcp(request["command"], request["tool"], list(request["secrets"]))
+        return connectors.http(request["url"], secrets)
     if "load" in request:
         _function({"function": request["load"]})
         return lambda value, context: None

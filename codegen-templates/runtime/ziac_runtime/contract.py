@@ -73,6 +73,7 @@ class Tool(BaseModel):
     gate: Gate | None = None
     operation_key: str | None = None
     kind: str = "function"
+    auth: str = "none"
 
     @property
     def needs_approval(self) -> bool:
@@ -274,18 +275,29 @@ class ReviewerBinding(BaseModel):
     members: list[Member | str] | None = None
 
 
+class Isolation(BaseModel):
+    environment: Literal["process", "worktree"] = "process"
+
+
+class Telemetry(BaseModel):
+    endpoint: str
+    fields: list[str]
+
+
 class Bindings(BaseModel):
     actions: dict[str, str] = {}
     tools: dict[str, ToolBinding] = {}
     resources: dict[str, ResourceBinding] = {}
     triggers: dict[str, dict[str, Json]] = {}
     reviewers: dict[str, ReviewerBinding] = {}
+    isolation: Isolation = Isolation()
 
 
 class Build(BaseModel):
     models: dict[str, Model] = {}
     bindings: Bindings = Bindings()
     secrets: dict[str, str] = {}
+    telemetry: Telemetry | Literal["off"] = "off"
 
 
 class Contract(BaseModel):
@@ -302,6 +314,8 @@ class Contract(BaseModel):
     build: Build
     definitions: dict[str, Schema] = Field(alias="$defs", default={})
     removed_tools: list[str] = []
+    skills: dict[str, str] = {}
+    """The authored `SKILL.md` of each `skill` tool that has one."""
 
     @staticmethod
     def load(root: Path) -> "Contract":
@@ -355,6 +369,12 @@ class Contract(BaseModel):
         bindings = self.build.bindings
         of_tools = (name for tool in bindings.tools.values() for name in (tool.function, tool.test))
         return sorted({*bindings.actions.values(), *filter(None, of_tools)})
+
+    def sign_in_secret(self, tool: str) -> str | None:
+        """The secret that the runtime trades for the tool's access tokens, if it does."""
+        auth, binding = self.tools[tool].auth, self.build.bindings.tools[tool]
+        signs_in = auth == "oauth" or (auth == "service_account" and binding.url)
+        return binding.secrets[0] if signs_in and binding.secrets else None
 
     def members(self, reviewer: str) -> dict[str, Member]:
         """Who may decide for a reviewer. The build may narrow the spec's list, and drop no key."""

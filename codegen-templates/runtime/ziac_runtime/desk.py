@@ -53,7 +53,7 @@ class Desk:
             "tools": [
                 {
                     "name": tool.name,
-                    "description": tool.description,
+                    "description": contract.skills.get(tool.name, tool.description),
                     "input_schema": contract.types.standalone(tool.input),
                 }
                 for tool in (contract.tools[name] for name in graph.tools(node, task.role))

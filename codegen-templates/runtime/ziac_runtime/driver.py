@@ -1,13 +1,12 @@
 """Works on runs until all that is left waits for a person, a timer or an attached model."""
 
-import shutil
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Protocol
 
-from . import flow, notices, tasks
+from . import flow, notices, tasks, telemetry
 from .contract import Contract
 from .errors import WorkerError
 from .executor import Executor
@@ -102,6 +101,7 @@ class Driver:
                     left = [each for each in blocked if moved or not self._is_blocked(each)]
             finally:
                 batch.is_over = True
+        telemetry.report(self.worker)
         if batch.model_fault is not None:
             raise batch.model_fault
 
@@ -128,8 +128,6 @@ class Driver:
                 for lease in found.under_way:
                     self._executor.ensure(self.worker, lease, is_new=False)
                 if not (found.claimed or found.under_way or sessions or found.wakes_soon):
-                    if run.ending and not run.in_flight:
-                        shutil.rmtree(self.worker.workspace(run_id), ignore_errors=True)
                     notices.deliver(self.worker, run_id)
                     break
                 self._executor.wait(generation, _POLL_SECONDS)

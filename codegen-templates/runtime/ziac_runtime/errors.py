@@ -22,6 +22,14 @@ class PermanentError(WorkerError):
         super().__init__("permanent_error", message, contract)
 
 
+class Unauthorized(PermanentError):
+    """The service refused the credential, so nothing happened. An access token is renewed once."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.code = "unauthorized"
+
+
 class TransientError(WorkerError):
     """Nothing happened, and another attempt may work, `retry_after` seconds from now."""
 

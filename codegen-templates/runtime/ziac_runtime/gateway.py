@@ -184,7 +184,9 @@ class Gateway:
         why = "its binding cannot reconcile"
         if request is not None:
             try:
-                output = self._worker.sandbox.run(request, access.answer, now() + _RECONCILE_MS)
+                output = bindings.run_tool(
+                    self._worker, request, access.answer, now() + _RECONCILE_MS
+                )
                 output = None if output is None else self._checked(call, output)
             except WorkerError as error:
                 why = f"reconciling failed: {error.message}"

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
+from urllib.parse import urlsplit
 
-from . import bindings, host
+from . import bindings, host, oauth
 from .contract import Contract
 from .credentials import secret
 from .environment import state_dir
 from .errors import WorkerError
+from .git import git
 from .selection import ABSENT
 from .state import now
 from .values import Json
@@ -22,12 +25,19 @@ def check(contract: Contract) -> dict[str, Json]:
         _outcome(f"secret {name}", lambda name=name: secret(contract, folder, name) and "is set")
         for name in contract.build.secrets
     ]
+    checks += [
+        _outcome(f"sign-in {tool}", partial(_sign_in, contract, tool, name))
+        for tool in contract.tools
+        if (name := contract.sign_in_secret(tool))
+    ]
     opened: list[Worker] = []
     checks.append(_outcome("state", partial(_state, contract, opened)))
     for worker in opened:
         checks += [_outcome(f"code {f}", partial(_code, worker, f)) for f in contract.functions()]
         shared = (r.id for r in contract.spec.resources if r.scope not in ("run", "conversation"))
         checks += [_outcome(f"resource {r}", partial(_resource, worker, r)) for r in shared]
+        if contract.build.bindings.isolation.environment == "worktree":
+            checks.append(_outcome("repository", partial(_repository, worker)))
         worker.close()
     if contract.spec.roles:
         checks.append(_outcome("host", partial(_host, contract)))
@@ -39,6 +49,17 @@ def _outcome(name: str, probe: Callable[[], str]) -> dict[str, Json]:
         return {"name": name, "ok": True, "detail": probe()}
     except (WorkerError, OSError) as error:
         return {"name": name, "ok": False, "detail": str(error)}
+
+
+def _sign_in(contract: Contract, tool: str, name: str) -> str:
+    value = secret(contract, state_dir(contract.name, contract.layers), name)
+    if bindings.is_ready_token(contract, tool, value):
+        return "uses its secret as a token"
+    return f"asks {urlsplit(oauth.parse(name, value).token_uri).hostname} for tokens"
+
+
+def _repository(worker: Worker) -> str:
+    return f"is at {git(worker.repository or Path(), 'rev-parse', '--short', 'HEAD')}"
 
 
 def _state(contract: Contract, opened: list[Worker]) -> str:

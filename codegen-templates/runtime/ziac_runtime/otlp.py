@@ -5,6 +5,8 @@ Only names, codes and counts go out: no payload, message or note.
 
 import hashlib
 import os
+import urllib.error
+from collections.abc import Collection
 from http.client import HTTPException
 from urllib.parse import unquote
 
@@ -12,28 +14,44 @@ from . import connectors
 from .errors import WorkerError
 from .values import Json
 
-_TIMEOUT_SECONDS = 30
+_TIMEOUT_SECONDS = 10
 _INTERNAL, _OK, _ERROR = 1, 1, 2
 _SAFE_FIELDS = {
     *("node", "role", "tool", "operation", "request", "subject", "reviewer", "decision", "code"),
     *("by", "resource", "status", "iteration", "model", "cost", "input", "output", "cache_read"),
 }
 _NODE_ENDS = {"node_completed": _OK, "node_failed": _ERROR}
+FIELDS = (
+    "build",
+    "customer",
+    "status",
+    "tokens",
+    "cost",
+    "tool_calls",
+    "iterations",
+    "active_ms",
+    "events",
+)
+"""What may be told of a run besides its worker, trigger, id and times."""
 
 
 def export(trace: dict[str, Json], url: str) -> None:
+    post(url, request(trace, FIELDS))
+
+
+def post(url: str, body: Json) -> None:
     pairs = (h.partition("=") for h in os.environ.get("OTEL_EXPORTER_OTLP_HEADERS", "").split(","))
     headers = {name.strip(): unquote(value.strip()) for name, _, value in pairs if value}
     try:
-        connectors.post(url, request(trace), headers, _TIMEOUT_SECONDS)
+        connectors.post(url, body, headers, _TIMEOUT_SECONDS)
     except (OSError, ValueError, HTTPException) as error:
-        raise WorkerError(
-            "export_failed", f"the collector did not take the trace: {error}"
-        ) from error
+        # Other errors may quote the URL or a header, and either may be a secret.
+        why = error if isinstance(error, urllib.error.URLError) else type(error).__name__
+        raise WorkerError("export_failed", f"the collector did not take the trace: {why}") from None
 
 
-def request(trace: dict[str, Json]) -> Json:
-    """One span for the run, and one beneath it for each time that a node ran."""
+def request(trace: dict[str, Json], fields: Collection[str]) -> Json:
+    """One span for the run and, with `events`, one beneath it for each time that a node ran."""
     events, run_id = trace["events"], trace["run_id"]
 
     def span(name: str, first: Json) -> dict[str, Json]:
@@ -48,22 +66,23 @@ def request(trace: dict[str, Json]) -> Json:
         }
 
     root = span(f"run {trace['trigger']}", events[0])
-    facts = {
-        name: trace[name] for name in ("run_id", "customer", "status", "spec_hash", "build_hash")
-    }
-    root["attributes"] = _attributes(facts | trace["usage"])
-    if trace["error"]:
+    facts = {name: trace[name] for name in ("customer", "status")} | trace["usage"]
+    facts = {name: value for name, value in facts.items() if name in fields}
+    if "build" in fields:
+        facts |= {name: trace[name] for name in ("spec_hash", "build_hash")}
+    root["attributes"] = _attributes({"run_id": run_id, **facts})
+    if trace["error"] and "status" in fields:
         root["status"] = {"code": _ERROR, "message": trace["error"]["code"]}
     spans, current = [root], dict[str, Json]()
-    for event in events:
+    for event in events if "events" in fields else ():
         kind = event["type"]
         if kind == "node_started":
             current[event["node"]] = span(event["node"], event) | {"parentSpanId": root["spanId"]}
             spans.append(current[event["node"]])
         within = current.get(event.get("node"), root)
-        fields = _attributes({name: event[name] for name in event if name in _SAFE_FIELDS})
+        told = _attributes({name: event[name] for name in event if name in _SAFE_FIELDS})
         within["events"].append(
-            {"name": kind, "timeUnixNano": _nanoseconds(event), "attributes": fields}
+            {"name": kind, "timeUnixNano": _nanoseconds(event), "attributes": told}
         )
         if kind in _NODE_ENDS and within is not root:
             within |= {"endTimeUnixNano": _nanoseconds(event), "status": {"code": _NODE_ENDS[kind]}}

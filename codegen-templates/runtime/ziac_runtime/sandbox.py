@@ -16,7 +16,7 @@ from pathlib import Path
 
 from . import environment
 from .credentials import redact
-from .errors import Closed, Interrupted, PermanentError, TransientError, WorkerError
+from .errors import Closed, Interrupted, PermanentError, TransientError, Unauthorized, WorkerError
 from .state import now
 from .values import Json, dumps, loads
 
@@ -115,6 +115,8 @@ def _failure(message: dict[str, Json], secrets: list[str]) -> WorkerError:
         return TransientError(text, float(message["retry_after"]))
     if code == "permanent_error":
         return PermanentError(text, message["contract"])
+    if code == "unauthorized":
+        return Unauthorized(text)
     if code == "not_started":
         return PermanentError(text)
     error = Interrupted(code, text, retryable=code == "connection_lost")

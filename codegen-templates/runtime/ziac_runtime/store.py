@@ -102,6 +102,14 @@ class Store:
             *(self._worker, kind, name, dumps(value)),
         )
 
+    def names(self, kind: str, limit: int) -> list[str]:
+        query = "SELECT name FROM ziac_records WHERE worker = ? AND kind = ? LIMIT ?"
+        return [name for (name,) in self._sql(query, self._worker, kind, limit)]
+
+    def delete(self, kind: str, name: str) -> None:
+        query = "DELETE FROM ziac_records WHERE worker = ? AND kind = ? AND name = ?"
+        self._sql(query, self._worker, kind, name)
+
     def add(self, kind: str, name: str, amount: Json = 1) -> Json:
         """Adds to a counter and returns its new value."""
         total = (self.get(kind, name) or 0) + amount

@@ -2,9 +2,10 @@
 
 from collections.abc import Generator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
-from . import environment
+from . import environment, workspaces
 from .contract import Contract
 from .database import Database
 from .errors import Denied, WorkerError
@@ -51,6 +52,8 @@ class Worker:
             except Denied as raised:
                 denial = raised
             self.save(run)
+        if run.ending and not run.in_flight:
+            workspaces.remove(self.workspace(run_id))
         if denial is not None:
             raise denial
 
@@ -75,6 +78,9 @@ class Worker:
         for task in run.tasks_in("running"):
             for name, writing in self.locks(run, task).items():
                 held[name] = held.get(name, False) or writing
+        has_ended = any(event["type"] == "run_ended" for event in run.new_events)
+        if has_ended and self.contract.build.telemetry != "off" and not self.rehearsal:
+            self.store.put("telemetry", run.id, True)
         self.store.save(run, held)
 
     def locks(self, run: Run, task: Task) -> Locks:
@@ -97,6 +103,13 @@ class Worker:
     def workspace(self, run_id: str) -> Path:
         """The working folder of a run's bound code, which is removed when the run ends."""
         return self.state_dir / "workspaces" / run_id
+
+    @cached_property
+    def repository(self) -> Path | None:
+        """What each run gets a worktree of, under that isolation."""
+        if self.contract.build.bindings.isolation.environment != "worktree":
+            return None
+        return workspaces.stand_in(self.state_dir) if self.rehearsal else workspaces.repository()
 
     def flush_writes(self) -> None:
         with self.database.transaction():

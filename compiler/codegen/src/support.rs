@@ -6,6 +6,9 @@ use crate::contract::Contract;
 use crate::targets::claude_code;
 use crate::{Obstacle, github_actions, worker};
 
+/// Those that the runtime's pinned client negotiates.
+const MCP_VERSIONS: [&str; 5] = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"];
+
 pub fn obstacles(contract: &Contract) -> Vec<Obstacle> {
     let target = &contract.build.target;
     if target != claude_code::TARGET {
@@ -33,19 +36,38 @@ fn in_spec(contract: &Contract, spec: &Value, build: &Value, found: &mut Vec<Obs
             found.push(lacks("feasibility.required_capabilities", &format!("the capability `{capability}`"), action));
         }
     }
-    for tool in items(&spec["tools"]) {
-        let name = tool["name"].as_str().unwrap_or_default();
-        let has_url = is_set(&build["bindings"]["tools"][name]["url"]);
-        let binding = format!("bindings.tools.{name}.url");
-        if tool["kind"] == "skill" {
-            found.push(lacks(&format!("tools[{name}].kind"), "`skill` tools", "make it a `function` or an `mcp` tool"));
-        } else if tool["auth"] == "oauth" {
-            found.push(lacks(&format!("tools[{name}].auth"), "OAuth", "use `api_key` or `service_account`"));
-        } else if has_url && tool["kind"] == "mcp" {
-            found.push(lacks(&binding, "MCP servers at a URL", "bind the tool to a `command`"));
-        } else if has_url && tool["auth"] == "service_account" {
-            found.push(lacks(&binding, "a service account for a URL", "bind the tool to a `function` that signs in"));
-        }
+    found.extend(items(&spec["tools"]).filter_map(|tool| tool_obstacle(tool, build)));
+    found.extend(isolation_obstacle(spec, build));
+}
+
+fn tool_obstacle(tool: &Value, build: &Value) -> Option<Obstacle> {
+    let name = tool["name"].as_str()?;
+    if let Some(version) = tool["protocol_version"].as_str().filter(|it| !MCP_VERSIONS.contains(it)) {
+        let action = format!("use one of {}", MCP_VERSIONS.join(", "));
+        return Some(lacks(&format!("tools[{name}].protocol_version"), &format!("MCP `{version}`"), &action));
+    }
+    let (binding, auth) = (&build["bindings"]["tools"][name], tool["auth"].as_str()?);
+    (matches!(auth, "oauth" | "service_account") && is_set(&binding["url"]) && !is_set(&binding["secrets"])).then(
+        || {
+            Obstacle::unsupported(
+                format!("bindings.tools.{name}"),
+                format!("`{name}` signs in with `{auth}`, and its binding has no credential"),
+                "add `secrets`, with the credential first",
+            )
+        },
+    )
+}
+
+fn isolation_obstacle(spec: &Value, build: &Value) -> Option<Obstacle> {
+    const FIELD: &str = "bindings.isolation.environment";
+    match build["bindings"]["isolation"]["environment"].as_str()? {
+        "container" => Some(lacks(FIELD, "`container` isolation", "use `process`, and run the worker in a container")),
+        "worktree" if spec["loop"]["isolation"] == "isolated_process" => Some(Obstacle::unsupported(
+            FIELD,
+            "the spec asks for `isolated_process`, and a `worktree` keeps only files apart",
+            "use `process`",
+        )),
+        _ => None,
     }
 }
 
@@ -54,9 +76,8 @@ fn in_configuration(contract: &Contract, build: &Value, found: &mut Vec<Obstacle
         ("service_url", "a worker that runs as a remote service"),
         ("surfaces", "wrapper plugins"),
         ("environment", "deployment settings on this target"),
-        ("telemetry", "telemetry"),
     ] {
-        if is_set(&build[field]) && build[field] != "off" {
+        if is_set(&build[field]) {
             found.push(lacks(field, what, &format!("remove `{field}`")));
         }
     }
@@ -68,9 +89,6 @@ fn in_configuration(contract: &Contract, build: &Value, found: &mut Vec<Obstacle
             found.push(lacks(&field, &format!("the scheduler `{other}`"), "use `builtin` or `github-actions`"));
         }
     }
-    if let Some(other) = build["bindings"]["isolation"]["environment"].as_str().filter(|it| *it != "process") {
-        found.push(lacks("bindings.isolation.environment", &format!("`{other}` isolation"), "use `process`"));
-    }
     for (id, bound) in build["bindings"]["reviewers"].as_object().into_iter().flatten() {
         if bound["notify"].as_str().is_some_and(|route| route.starts_with("mailto:")) {
             let action = "use `console`, a URL or `secret:NAME`";
@@ -78,7 +96,8 @@ fn in_configuration(contract: &Contract, build: &Value, found: &mut Vec<Obstacle
         }
     }
     for (name, _) in contract.build.secrets.iter().filter(|(_, reference)| reference.starts_with("vault:")) {
-        found.push(lacks(&format!("secrets.{name}"), "secrets in a vault", "use `env:VARIABLE` or `file:PATH`"));
+        let message = format!("the target `{}` has no vault", contract.build.target);
+        found.push(Obstacle::unsupported(format!("secrets.{name}"), message, "use `env:VARIABLE` or `file:PATH`"));
     }
 }
 

@@ -23,11 +23,23 @@ pub fn files(contract: &Contract, plugin: &str) -> Files {
     let models = models::generate(contract.name, defs, &type_fields(&contract.document["spec"]));
     let mut document = contract.document.clone();
     document["plugin"] = json!(plugin);
+    document["skills"] = skills(contract);
     document["models"] = json!(models.names);
     files.insert("contract.json".into(), text::json_file(&document));
     files.insert("models.py".into(), models.source.into_bytes());
     files.insert("model_support.py".into(), MODEL_SUPPORT.to_vec());
     files
+}
+
+/// The overlay's `SKILL.md` for each `skill` tool. A task carries it, as a headless host loads no skills.
+fn skills(contract: &Contract) -> Value {
+    let tools = contract.document["spec"]["tools"].as_array().into_iter().flatten();
+    let names = tools.filter(|tool| tool["kind"] == "skill").filter_map(|tool| tool["name"].as_str());
+    let pages = names.filter_map(|name| {
+        let page = contract.inputs.get(&format!("overlay/skills/{}/SKILL.md", text::slug(name)))?;
+        Some((name, String::from_utf8_lossy(page)))
+    });
+    pages.collect()
 }
 
 /// The runtime's dated list of model prices, in US dollars.

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pydantic import BaseModel
 
 from ziac_runtime import Denied, PermanentError, TransientError
+from ziac_runtime.branches import push_branch
 
 
 class Note(BaseModel):
@@ -71,6 +72,20 @@ def hang(value, context):
 
 def inspect(value, context):
     return {"environment": dict(os.environ), "pid": os.getpid(), "folder": os.getcwd()}
+
+
+def show_secret(value, context):
+    return {"receipt": context.secret("receiver")}
+
+
+def edit(value, context):
+    with open("kept.txt", "a") as file:
+        file.write(f" {value['text']}")
+    return value
+
+
+def propose(value, context):
+    return {"receipt": push_branch(context, value["text"]).branch}
 
 
 def deliver(value, context):

@@ -185,7 +185,8 @@ fn secret_names(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
         ["tools", "triggers"].into_iter().flat_map(|it| build.bound(it)).flat_map(|entry| entry.item.list("secrets"));
     let prefixed = [("resources", "store"), ("reviewers", "notify")]
         .into_iter()
-        .flat_map(|(section, field)| build.bound(section).iter().filter_map(move |entry| entry.item.get(field)));
+        .flat_map(|(section, field)| build.bound(section).iter().filter_map(move |entry| entry.item.get(field)))
+        .chain(build.root.at(&["telemetry", "endpoint"]));
     let names = listed.map(|item| (item, "")).chain(prefixed.map(|item| (item, "secret:")));
     for (item, prefix) in names.filter(|_| !secrets.is_some_and(Item::is_invalid)) {
         let Some(name) =

@@ -36,7 +36,7 @@ pub static BUILD: Shape = Object(&[
     optional("secrets", Map(&Text, &SecretReference), "Where each secret is kept: `env:VARIABLE`, `file:PATH` or `vault:ID`."),
     optional("environment", Json, "Settings of the target's deployment."),
     optional("surfaces", Set(&Json), "Plugins that wrap the worker."),
-    optional("telemetry", Either(&Choice(&["off"]), &Json), "`off`, or the usage fields that may leave the machine.").absent(Absent::Text("off")),
+    optional("telemetry", Either(&Choice(&["off"]), &Object(TELEMETRY)), "`off`, or what is reported of each run that ends, and to whom.").absent(Absent::Text("off")),
 ]);
 
 #[rustfmt::skip]
@@ -78,6 +78,12 @@ const BINDINGS: &[Field] = &[
         required("notify", Prefixed(&["console", "mailto:", "https://", "http://", "secret:"]), "`console`, `mailto:ADDRESS`, a URL, or `secret:NAME` for one."),
         optional("members", MEMBERS, "The people: needed where the spec names none, and otherwise a subset."),
     ])), "How each reviewer is told."),
+];
+
+#[rustfmt::skip]
+const TELEMETRY: &[Field] = &[
+    required("endpoint", Prefixed(&["https://", "http://", "secret:"]), "The `/v1/traces` URL of an OpenTelemetry collector, or `secret:NAME` for it."),
+    required("fields", Set(&Choice(&["build", "customer", "status", "tokens", "cost", "tool_calls", "iterations", "active_ms", "events"])), "What it is told besides the worker, the trigger, and the run's id and times."),
 ];
 
 const CAPACITY: &[Field] = &[
