@@ -53,13 +53,11 @@ def test_without_python_only_no_eval_builds(project):
 
 def test_what_the_runtime_cannot_enforce_is_refused_by_field(project):
     config = project.folder / "local.build.yaml"
-    edit(config, "notify: console", 'notify: "mailto:support-lead@example.org"')
     edit(config, "environment: process", "environment: container")
     project.approve()
     faults = project.build("--no-eval", status=1)["diagnostics"]
     assert {(fault["code"], fault["field"]) for fault in faults} == {
         ("E-CAP", "bindings.isolation.environment"),
-        ("E-CAP", "bindings.reviewers.support-lead.notify"),
     }
     assert not (project.folder / "dist").exists()
 

@@ -142,4 +142,4 @@ def _ask(run: Run, approval: Approval) -> None:
     )
     until = timestamp(approval.expires_at)
     text = f"request {approval.id} (`{approval.subject}`) waits for a decision until {until}"
-    run.notices.append(Notice(reviewer=approval.reviewer, text=text))
+    run.notices.append(Notice(reviewer=approval.reviewer, text=text, request=approval.id))

@@ -47,6 +47,7 @@ def scope(worker: Worker, run: Run) -> dict[str, Json]:
 def take_output(worker: Worker, run: Run, task: Task, output: Json) -> None:
     node, state = worker.graph.nodes[task.node], run.nodes[task.node]
     run.tasks = [each for each in run.tasks if each is not task]
+    state.history += task.history
     if node.for_each:
         state.output[task.index] = output
     else:
@@ -97,6 +98,7 @@ def end(run: Run, ending: Ending, error: WorkerError | None = None, to: str | No
         approval.decision = "void"
     if error is not None:
         run.error = Fault(code=error.code, contract=error.contract, message=error.message)
+        run.referred_to = to
         run.notices.append(Notice(reviewer=to, text=f"run {run.id} {ending} ({error.code})"))
     run.log("run_ended", status=ending, error=run.error and run.error.model_dump())
 

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from . import bindings, host, oauth
+from . import bindings, host, mail, notices, oauth
 from .contract import Contract
 from .credentials import secret
 from .environment import state_dir
@@ -39,6 +39,8 @@ def check(contract: Contract) -> dict[str, Json]:
         if contract.build.bindings.isolation.environment == "worktree":
             checks.append(_outcome("repository", partial(_repository, worker)))
         worker.close()
+    if notices.uses_mail(contract):
+        checks.append(_outcome("mail", mail.check))
     if contract.spec.roles:
         checks.append(_outcome("host", partial(_host, contract)))
     return {"ok": all(each["ok"] for each in checks), "checks": checks}

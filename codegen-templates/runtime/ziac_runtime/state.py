@@ -53,6 +53,15 @@ class Approval(BaseModel):
     note: str | None = None
     signature: str | None = None
 
+    @property
+    def is_standing(self) -> bool:
+        return self.identity == "standing"
+
+    @property
+    def outcome(self) -> Decision:
+        """The decision as it was made, though an approval may have been used up or voided since."""
+        return "approved" if self.decision == "void" and self.decided_at else self.decision
+
 
 class Task(BaseModel):
     """A node's work on one input, across its attempts."""
@@ -92,6 +101,8 @@ class NodeState(BaseModel):
     output: Json = None
     opened: int = 0
     """How many of the node's inputs have had a task."""
+    history: list[Json] = []
+    """What its model asked of tools and was told, for a reviewer to see."""
 
 
 class ToolCounts(BaseModel):
@@ -122,6 +133,17 @@ class Fault(BaseModel):
 class Notice(BaseModel):
     reviewer: str | None
     text: str
+    request: str | None = None
+    due_at: int = 0
+    failures: int = 0
+
+
+class Closure(BaseModel):
+    """A person's word that a run which escalated or failed has been dealt with."""
+
+    identity: str
+    at: int
+    note: str | None
 
 
 class Run(BaseModel):
@@ -162,7 +184,11 @@ class Run(BaseModel):
     """It waits for its trigger's active run to stop being active."""
     restored: bool = False
     """It came from a backup, so it may have made calls that the ledger does not know."""
+    referred_to: str | None = None
+    """The reviewer who answers for its error, where that is not the owner."""
+    closure: Closure | None = None
     notices: list[Notice] = []
+    docketed: list[tuple[str, str]] = []
     event_count: int = 0
     new_events: list[Json] = Field(default=[], exclude=True)
 
@@ -177,18 +203,24 @@ class Run(BaseModel):
         return "awaiting_approval" if self.pending_approvals() else "waiting"
 
     @property
+    def is_open(self) -> bool:
+        """Whether it went wrong in a way that no person has dealt with yet."""
+        return bool(self.unknown or (self.error and not (self.closure or self.rerun_as)))
+
+    @property
     def is_halted(self) -> bool:
         """Whether nothing new may start."""
         return bool(self.ending or self.unknown or self.failed_checks or self.queued)
 
     def wake_at(self) -> int | None:
         """When the run next needs attention if nobody acts."""
-        if self.in_flight or self.notices or self.status == "running":
+        if self.in_flight or self.status == "running":
             return 0
-        if self.ending or self.unknown:
-            return None
-        expiries = [approval.expires_at for approval in self.pending_approvals()]
-        return min(expiries + [task.wake_at for task in self.tasks_in("sleeping")], default=None)
+        times = [notice.due_at for notice in self.notices]
+        if not (self.ending or self.unknown):
+            times += (approval.expires_at for approval in self.pending_approvals())
+            times += (task.wake_at for task in self.tasks_in("sleeping"))
+        return min(times, default=None)
 
     def tasks_in(self, *statuses: str) -> list[Task]:
         return [task for task in self.tasks if task.status in statuses]

@@ -110,6 +110,12 @@ class Store:
         query = "DELETE FROM ziac_records WHERE worker = ? AND kind = ? AND name = ?"
         self._sql(query, self._worker, kind, name)
 
+    def after(self, kind: str, name: str, limit: int) -> list[Json]:
+        """The records whose names come next in order."""
+        query = "SELECT document FROM ziac_records WHERE worker = ? AND kind = ? AND name > ?"
+        rows = self._sql(f"{query} ORDER BY name LIMIT ?", self._worker, kind, name, limit)
+        return loads(f"[{','.join(document for (document,) in rows)}]")
+
     def add(self, kind: str, name: str, amount: Json = 1) -> Json:
         """Adds to a counter and returns its new value."""
         total = (self.get(kind, name) or 0) + amount

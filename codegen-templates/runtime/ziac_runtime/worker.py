@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
-from . import environment, workspaces
+from . import docket, environment, workspaces
 from .contract import Contract
 from .database import Database
 from .errors import Denied, WorkerError
@@ -81,6 +81,7 @@ class Worker:
         has_ended = any(event["type"] == "run_ended" for event in run.new_events)
         if has_ended and self.contract.build.telemetry != "off" and not self.rehearsal:
             self.store.put("telemetry", run.id, True)
+        docket.update(self.store, run)
         self.store.save(run, held)
 
     def locks(self, run: Run, task: Task) -> Locks:

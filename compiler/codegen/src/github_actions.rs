@@ -33,6 +33,11 @@ pub fn workflow(contract: &Contract) -> Result<Value, Obstacle> {
     if !contract.spec.roles.is_empty() {
         variables.insert("ANTHROPIC_API_KEY");
     }
+    let reviewers = contract.document["build"]["bindings"]["reviewers"].as_object();
+    let mut routes = reviewers.into_iter().flat_map(|it| it.values()).filter_map(|bound| bound["notify"].as_str());
+    if routes.any(|route| route.starts_with("mailto:")) {
+        variables.extend(["ZIAC_MAIL_FROM", "ZIAC_SMTP_URL"]);
+    }
     let path = format!(".github/workflows/{}-heartbeat.yml", contract.slug());
     Ok(json!({"path": path, "schedules": schedules, "variables": variables}))
 }

@@ -89,12 +89,6 @@ fn in_configuration(contract: &Contract, build: &Value, found: &mut Vec<Obstacle
             found.push(lacks(&field, &format!("the scheduler `{other}`"), "use `builtin` or `github-actions`"));
         }
     }
-    for (id, bound) in build["bindings"]["reviewers"].as_object().into_iter().flatten() {
-        if bound["notify"].as_str().is_some_and(|route| route.starts_with("mailto:")) {
-            let action = "use `console`, a URL or `secret:NAME`";
-            found.push(lacks(&format!("bindings.reviewers.{id}.notify"), "notices by email", action));
-        }
-    }
     for (name, _) in contract.build.secrets.iter().filter(|(_, reference)| reference.starts_with("vault:")) {
         let message = format!("the target `{}` has no vault", contract.build.target);
         found.push(Obstacle::unsupported(format!("secrets.{name}"), message, "use `env:VARIABLE` or `file:PATH`"));
