@@ -17,6 +17,7 @@ from ziac_runtime.values import equal, loads, plain  # noqa: E402
 
 contract = loads((worker / "contract.json").read_bytes())
 types = Types(contract["$defs"])
+[everything] = [it for it in contract["$defs"].values() if "Tree" in it.get("properties", {})]
 counts = {"valid": 0, "invalid": 0}
 disagreements = []
 
@@ -29,9 +30,10 @@ def has_null_property(value):
 
 
 def compare(name, values, expected=None):
-    adapter = TypeAdapter(getattr(models, contract["models"][name]))
+    reference = everything["properties"][name]
+    adapter = TypeAdapter(getattr(models, contract["models"][reference["$ref"].split("/")[-1]]))
     for value in loads(json.dumps(values)):
-        valid = types.fault(schemas.ref(name), value) is None
+        valid = types.fault(reference, value) is None
         assert expected in (None, valid), (name, value)
         counts["valid" if valid else "invalid"] += 1
         try:

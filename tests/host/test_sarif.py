@@ -32,7 +32,12 @@ def test_errors_related_places_and_fixes_are_valid(tmp_path):
     run = sarif(tmp_path)
 
     raised, misspelt = run["results"]
-    assert {rule["id"] for rule in run["tool"]["driver"]["rules"]} == {"budget-raised", "invalid-value"}
+    assert {rule["id"] for rule in run["tool"]["driver"]["rules"]} == {
+        "budget-raised",
+        "invalid-value",
+    }
     parent = raised["relatedLocations"][0]["physicalLocation"]["artifactLocation"]["uri"]
     assert parent == "my%20specs/example-academy/agent.spec.md"
-    assert misspelt["fixes"][0]["artifactChanges"][0]["replacements"][0]["insertedContent"] == {"text": "must"}
+    assert misspelt["fixes"][0]["artifactChanges"][0]["replacements"][0]["insertedContent"] == {
+        "text": "must"
+    }

@@ -5,7 +5,7 @@ mod render;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -20,23 +20,33 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    New(commands::new::New),
     Check(commands::check::Check),
+    Fmt(commands::fmt::Fmt),
     Resolve(commands::resolve::Resolve),
+    Why(commands::why::Why),
+    Graph(commands::graph::Graph),
     Lock(commands::lock::Lock),
     Approve(commands::approve::Approve),
     Build(commands::build::Build),
     Eval(commands::eval::Eval),
     Lsp(commands::lsp::Lsp),
+    Completions(commands::completions::Completions),
 }
 
 fn main() -> ExitCode {
     match Cli::parse().command {
+        Command::New(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Resolve(command) => command.run(),
+        Command::Fmt(command) => command.run(),
+        Command::Why(command) => command.run(),
+        Command::Graph(command) => command.run(),
         Command::Lock(command) => command.run(),
         Command::Approve(command) => command.run(),
         Command::Build(command) => command.run(),
         Command::Eval(command) => command.run(),
         Command::Lsp(command) => command.run(),
+        Command::Completions(command) => command.run(Cli::command()),
     }
 }

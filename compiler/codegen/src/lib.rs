@@ -18,6 +18,7 @@ use ziac_core::CheckedSpec;
 use ziac_core::rules::{self, Rule};
 
 use contract::Contract;
+pub use python::stubs::{Binding, unwritten_bindings};
 
 /// File contents by `/`-separated path.
 pub type Files = BTreeMap<String, Vec<u8>>;

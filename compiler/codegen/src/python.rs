@@ -5,3 +5,4 @@ pub mod models;
 mod module;
 mod names;
 mod schema;
+pub mod stubs;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::contract::Contract;
-use crate::python::models;
+use crate::python::models::{self, Models};
 use crate::{Files, text};
 
 const RUNTIME: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/runtime.rs"));
@@ -18,9 +18,7 @@ pub fn files(contract: &Contract, plugin: &str) -> Files {
         files.insert("requirements.txt".into(), contract.requirements.into());
     }
 
-    let no_defs = serde_json::Map::new();
-    let defs = contract.document["$defs"].as_object().unwrap_or(&no_defs);
-    let models = models::generate(contract.name, defs, &type_fields(&contract.document["spec"]));
+    let models = models(contract.name, contract.document);
     let mut document = contract.document.clone();
     document["plugin"] = json!(plugin);
     document["skills"] = skills(contract);
@@ -48,15 +46,16 @@ pub fn prices() -> Value {
     file.and_then(|(_, bytes)| serde_json::from_slice(bytes).ok()).unwrap_or_default()
 }
 
-/// Every type that bound code or a model meets, with words that say where it stands.
-fn type_fields(spec: &Value) -> Vec<(String, &Value)> {
-    let lists = [&spec["tools"], &spec["actions"], &spec["graph"]["nodes"], &spec["triggers"], &spec["resources"]];
-    let mut fields = Vec::new();
-    for record in lists.into_iter().filter_map(Value::as_array).flatten() {
-        let id = record["id"].as_str().or(record["name"].as_str()).unwrap_or_default();
-        for (key, role) in [("input", "input"), ("output", "output"), ("schema", "resource")] {
-            fields.extend(record.get(key).map(|schema| (format!("{id} {role}"), schema)));
+/// Of every type that bound code or a model meets.
+pub fn models(name: &str, document: &Value) -> Models {
+    let (spec, no_defs, mut fields) = (&document["spec"], serde_json::Map::new(), Vec::new());
+    for list in ["tools", "actions", "nodes", "triggers", "resources"] {
+        for record in spec.get(list).unwrap_or(&spec["graph"][list]).as_array().into_iter().flatten() {
+            let id = record["id"].as_str().or(record["name"].as_str()).unwrap_or_default();
+            for (key, part) in [("input", "input"), ("output", "output"), ("schema", "resource")] {
+                fields.extend(record.get(key).map(|schema| ((list, id.to_owned(), part), schema)));
+            }
         }
     }
-    fields
+    models::generate(name, document["$defs"].as_object().unwrap_or(&no_defs), &fields)
 }

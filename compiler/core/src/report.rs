@@ -161,6 +161,12 @@ pub fn shown_path(path: &Path, folder: &Path) -> String {
     std::iter::repeat_n("..".into(), up).chain(rest).collect::<Vec<_>>().join("/")
 }
 
+/// Lines and columns for places that are no diagnostic's.
+pub fn places(db: &dyn Db, all: impl Iterator<Item = Option<Loc>>, folder: &Path) -> Vec<Option<Place>> {
+    let mut placer = Placer { db, folder, files: FxHashMap::default() };
+    all.map(|loc| loc.map(|loc| placer.place(loc))).collect()
+}
+
 struct Placer<'db> {
     db: &'db dyn Db,
     folder: &'db Path,

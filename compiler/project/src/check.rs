@@ -1,5 +1,6 @@
 //! Finds every layer under some paths and checks them, on all cores.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -40,6 +41,38 @@ pub fn check(paths: &[PathBuf], locked: Option<&str>) -> Result<(Report, usize),
     Ok((Report::join(reports), total))
 }
 
+/// The folder of each layer under the paths, sorted. With it comes a file's name, where a path named that alone.
+pub fn layers(paths: &[PathBuf]) -> Result<BTreeSet<(PathBuf, Option<String>)>, Refusal> {
+    let mut found = BTreeSet::new();
+    for path in paths {
+        let (root, is_file) = locate(path)?;
+        let only = path.file_name().filter(|_| is_file).map(|name| name.to_string_lossy().into_owned());
+        let (mut pending, mut has_layer) = (vec![root.clone()], false);
+        while let Some(folder) = pending.pop() {
+            let (entries, is_layer) = look_in(&folder)?;
+            pending.extend(subfolders(&entries, is_layer).filter(|_| !is_file).map(|name| folder.join(name)));
+            found.extend(is_layer.then(|| (folder, only.clone())));
+            has_layer |= is_layer;
+        }
+        if !has_layer {
+            return Err(no_spec(path, &root));
+        }
+    }
+    Ok(found)
+}
+
+/// A folder's entries, and whether it is a layer.
+fn look_in(folder: &Path) -> Result<(Vec<DiskEntry>, bool), Refusal> {
+    let entries = disk::entries(folder).map_err(|cause| {
+        Refusal::failed(
+            format!("cannot look in `{}`: {cause}", folder.display()),
+            "let ziac read it, or name other paths",
+        )
+    })?;
+    let is_layer = entries.iter().any(|entry| entry.name == SPEC_FILE && !entry.is_folder);
+    Ok((entries, is_layer))
+}
+
 /// What one thread found in its folders.
 #[derive(Default)]
 struct Share {
@@ -53,13 +86,7 @@ fn check_level(folders: &[PathBuf], working_folder: &Path, locked: Option<&str>)
     let work = || {
         let (mut share, mut db) = (Share::default(), None);
         while let Some(folder) = folders.get(next.fetch_add(1, Relaxed)) {
-            let entries = disk::entries(folder).map_err(|cause| {
-                Refusal::failed(
-                    format!("cannot look in `{}`: {cause}", folder.display()),
-                    "let ziac read it, or name other paths",
-                )
-            })?;
-            let is_layer = entries.iter().any(|entry| entry.name == SPEC_FILE && !entry.is_folder);
+            let (entries, is_layer) = look_in(folder)?;
             share.deeper.extend(subfolders(&entries, is_layer).map(|name| folder.join(name)));
             if is_layer {
                 db.take_if(|_| share.layers % LAYERS_PER_DATABASE == 0);

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use atomic_write_file::AtomicWriteFile;
 use ziac_core::output::digest::sha256;
 use ziac_core::report::{Edit, Report};
+use ziac_core::{Db, File};
 use ziac_syntax::encoding::{decode, encode};
 
 use crate::{Refusal, cache, check};
@@ -56,6 +57,25 @@ fn apply(report: &Report) -> Result<usize, Refusal> {
         }
     }
     Ok(made)
+}
+
+/// Gives a file that was read a new text, in the encoding that it had.
+pub fn rewrite(db: &dyn Db, file: File, text: &str) -> Result<(), Refusal> {
+    let (path, now) = (file.path(db), std::fs::read(file.path(db)).ok().and_then(|bytes| decode(&bytes).ok()));
+    match now {
+        _ if cache::package_of(path).is_some() => Err(Refusal::cannot_write(path, "it belongs to a fetched package")),
+        Some((current, encoding)) if current == file.text(db) => replace_file(path, &encode(text, encoding)),
+        // An edit made meanwhile is someone's newer work.
+        _ => {
+            Err(Refusal::failed(format!("`{}` changed while ziac was at work", file.name(db)), "run the command again"))
+        }
+    }
+}
+
+/// As [`replace_file`], making the folders on the way.
+pub fn write_file(path: &Path, content: &[u8]) -> Result<(), Refusal> {
+    path.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(|cause| Refusal::cannot_write(path, cause))?;
+    replace_file(path, content)
 }
 
 /// Writes a whole file in one step. A link keeps pointing at it, and a read-only file is refused.

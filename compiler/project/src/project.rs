@@ -15,7 +15,7 @@ pub struct Project {
     pub db: Database,
     pub layer: File,
     /// File names in reports are relative to this.
-    working_folder: PathBuf,
+    pub working_folder: PathBuf,
 }
 
 impl Project {
@@ -119,4 +119,14 @@ pub(crate) fn no_spec(path: &Path, folder: &Path) -> Refusal {
         None => "name a layer's folder, or start one with `ziac new`".into(),
     };
     Refusal::wrong_call(format!("there is no `{SPEC_FILE}` in `{}`", path.display()), action)
+}
+
+/// The path without links, though its last parts may not exist yet.
+pub fn real_path(path: &Path) -> Result<PathBuf, Refusal> {
+    let path = std::path::absolute(path).map_err(|cause| Refusal::cannot_write(path, cause))?;
+    let real = path.ancestors().find_map(|known| {
+        let missing = path.strip_prefix(known).ok()?;
+        Some(known.canonicalize().ok()?.components().chain(missing.components()).collect())
+    });
+    Ok(real.unwrap_or(path))
 }

@@ -85,6 +85,60 @@ impl Cron {
         })
     }
 
+    /// Such as "at 09:00 on Mon to Fri".
+    pub fn in_words(&self) -> String {
+        const FEW: u32 = 4;
+        let number = |index| self.spelled(index, " to ", ", ", |value| value.to_string());
+        let named = |index: usize| {
+            let name = |value: u32| FIELDS[index].names[(value - FIELDS[index].low) as usize];
+            self.spelled(index, " to ", ", ", |value| name(value).char_indices().map(capital).collect())
+        };
+        let minutes: Vec<u32> = (0..60).filter(|minute| self.has(0, *minute)).collect();
+        let step = 60 / minutes.len() as u32;
+        let time = match number(0) {
+            _ if self.firings_a_day() <= FEW => {
+                let times: Vec<String> =
+                    self.times().map(|time| format!("{:02}:{:02}", time / 60, time % 60)).collect();
+                format!("at {}", times.join(", "))
+            }
+            None => "every minute".into(),
+            _ if minutes == [0] => "every hour".into(),
+            _ if minutes.iter().copied().eq((0..60).step_by(step as usize)) && 60 % step == 0 => {
+                format!("every {step} minutes")
+            }
+            Some(minutes) => format!("at minute {minutes} of each hour"),
+        };
+        let hours = number(1).filter(|_| self.firings_a_day() > FEW).map(|hours| format!("in hours {hours}"));
+        let days = match (number(2), named(4)) {
+            (Some(dates), Some(days)) => {
+                Some(format!("on day {dates} {} {days}", if self.either_day { "and on" } else { "if it is" }))
+            }
+            (dates, days) => {
+                dates.map(|dates| format!("on day {dates} of the month")).or(days.map(|days| format!("on {days}")))
+            }
+        };
+        let days = days.or_else(|| (self.firings_a_day() <= FEW).then(|| "every day".into()));
+        let parts = [Some(time), hours, days, named(3).map(|months| format!("in {months}"))];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    }
+
+    /// Whether it fires only when `other` does. False also where that is not plain from each field.
+    pub fn is_within(&self, other: &Self) -> bool {
+        (other.either_day || !self.either_day) && self.sets.iter().zip(other.sets).all(|(own, other)| own & !other == 0)
+    }
+
+    /// One field as runs of values. Nothing where it has them all.
+    fn spelled(&self, index: usize, through: &str, and: &str, name: impl Fn(u32) -> String) -> Option<String> {
+        let (low, high) = (FIELDS[index].low, if index == 4 { 6 } else { FIELDS[index].high });
+        let values: Vec<u32> = (low..=high).filter(|value| self.has(index, *value)).collect();
+        let run = |run: &[u32]| match run {
+            [first, .., last] => format!("{}{through}{}", name(*first), name(*last)),
+            _ => name(run[0]),
+        };
+        let runs: Vec<String> = values.chunk_by(|one, next| one + 1 == *next).map(run).collect();
+        (values.len() as u32 <= high - low).then(|| runs.join(and))
+    }
+
     fn times(&self) -> impl Iterator<Item = u32> {
         (0..MINUTES_A_DAY).filter(|time| self.has(1, time / 60) && self.has(0, time % 60))
     }
@@ -122,30 +176,24 @@ impl Field {
     }
 }
 
+fn capital((index, letter): (usize, char)) -> char {
+    if index == 0 { letter.to_ascii_uppercase() } else { letter }
+}
+
 fn number(text: &str) -> Option<u32> {
     text.parse().ok().filter(|_| !text.starts_with('+'))
 }
 
-/// One spelling for each meaning, which is what a digest takes and a reviewer reads.
+/// One spelling for each meaning, which is what a digest takes.
 impl fmt::Display for Cron {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let spell = |(index, field): (usize, &Field)| {
-            let (high, mut runs) = (if index == 4 { 6 } else { field.high }, Vec::<(u32, u32)>::new());
-            for value in (field.low..=high).filter(|value| self.has(index, *value)) {
-                match runs.last_mut() {
-                    Some((_, last)) if *last + 1 == value => *last = value,
-                    _ => runs.push((value, value)),
-                }
-            }
-            let run = |&(first, last): &(u32, u32)| match (first, last) {
-                _ if (first, last) == (field.low, high) => "*".into(),
-                _ if first == last => first.to_string(),
-                _ => format!("{first}-{last}"),
-            };
-            runs.iter().map(run).collect::<Vec<String>>().join(",")
-        };
+        let field = |index| self.spelled(index, "-", ",", |value| value.to_string()).unwrap_or("*".into());
         let needs_both = !self.either_day && self.sets[2] != EVERY_DAY && self.sets[4] != EVERY_WEEKDAY;
-        let fields: Vec<String> = FIELDS.iter().enumerate().map(spell).collect();
-        write!(out, "{}{}", fields.join(" "), if needs_both { " (where both days match)" } else { "" })
+        write!(
+            out,
+            "{}{}",
+            [0, 1, 2, 3, 4].map(field).join(" "),
+            if needs_both { " (where both days match)" } else { "" }
+        )
     }
 }

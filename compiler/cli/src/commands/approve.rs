@@ -56,10 +56,7 @@ fn subject() -> impl TypedValueParser<Value = Subject> {
 
 impl Approve {
     pub fn run(self) -> ExitCode {
-        match self.decide() {
-            Ok(text) => render::finish(&text, 0),
-            Err(refusal) => render::refusal(&refusal, self.format),
-        }
+        render::outcome(self.decide(), self.format)
     }
 
     fn decide(&self) -> Result<String, Refusal> {

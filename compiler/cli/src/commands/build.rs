@@ -29,7 +29,7 @@ impl Build {
     }
 
     fn build(&self, outcome: &mut Outcome) -> Result<(), Refusal> {
-        let job = Job::new(&self.subject, outcome)?;
+        let job = Job::new(&self.subject, true, outcome)?;
         let python = (!self.no_eval).then(Python::find).transpose().map_err(super::job::refusal)?;
         outcome.changes = Some(job.write()?);
         python.map_or(Ok(()), |python| job.verify(python, outcome))

@@ -25,7 +25,7 @@ impl Eval {
 
     fn eval(&self, outcome: &mut Outcome) -> Result<(), Refusal> {
         const NAMED: usize = 3;
-        let job = Job::new(&self.subject, outcome)?;
+        let job = Job::new(&self.subject, false, outcome)?;
         let differences = job.differences()?;
         let verdict = job.verify(Python::find().map_err(super::job::refusal)?, outcome);
         if differences.is_empty() {

@@ -7,9 +7,10 @@ use ziac_core::report::shown_path;
 use ziac_core::{CheckedSpec, Db, Diagnostic, File, Loc, config, rules};
 use ziac_eval::{Failure, Python, TypeFault, Worker};
 use ziac_project::output::{self, Changes, OutputError};
-use ziac_project::{Project, Refusal};
+use ziac_project::{Project, Refusal, real_path};
 use ziac_syntax::Span;
 
+use super::stubs;
 use crate::render::{Built, Format, Outcome, progress};
 
 #[derive(clap::Args)]
@@ -39,12 +40,20 @@ pub struct Job {
 }
 
 impl Job {
-    /// Passes every gate and generates the files, in memory.
-    pub fn new(subject: &Subject, outcome: &mut Outcome) -> Result<Self, Refusal> {
-        let project = Project::open(&subject.dir)?;
+    /// Passes every gate and generates the files, in memory. `may_write` lets it add stubs to the bound code.
+    pub fn new(subject: &Subject, may_write: bool, outcome: &mut Outcome) -> Result<Self, Refusal> {
+        let mut project = Project::open(&subject.dir)?;
         let config = project.config(subject.config.as_deref())?;
         let spec = project.approved_build(config, ziac_codegen::RUNTIME_REQUIREMENTS)?;
         outcome.report = project.check(&[config])?;
+        let bindings = ziac_codegen::unwritten_bindings(&spec);
+        if may_write {
+            stubs::add(&mut project, &bindings)?;
+        }
+        let unwritten = stubs::unwritten(&project, &bindings);
+        if !unwritten.is_empty() {
+            return Err(Refusal::Errors(project.report(&unwritten)));
+        }
         let output = ziac_codegen::generate(&spec).map_err(|obstacles| {
             let placed = obstacles.into_iter().map(|obstacle| {
                 let loc = config::place_of(&project.db, config, &obstacle.field);
@@ -130,14 +139,4 @@ fn is_input(spec: &CheckedSpec, path: &Path) -> bool {
     let ships = |inner: &Path| inner.iter().all(|name| name != "dist" && !name.as_encoded_bytes().starts_with(b"."));
     code_folders.any(|folder| path.strip_prefix(folder).is_ok_and(ships))
         || build["overlay"].as_str().is_some_and(|overlay| path.starts_with(overlay))
-}
-
-/// The path without links, though its last parts may not exist yet.
-fn real_path(path: &Path) -> Result<PathBuf, Refusal> {
-    let path = std::path::absolute(path).map_err(|cause| Refusal::cannot_write(path, cause))?;
-    let real = path.ancestors().find_map(|known| {
-        let missing = path.strip_prefix(known).ok()?;
-        Some(known.canonicalize().ok()?.components().chain(missing.components()).collect())
-    });
-    Ok(real.unwrap_or(path))
 }

@@ -3,8 +3,14 @@
 pub mod approve;
 pub mod build;
 pub mod check;
+pub mod completions;
 pub mod eval;
+pub mod fmt;
+pub mod graph;
 mod job;
 pub mod lock;
 pub mod lsp;
+pub mod new;
 pub mod resolve;
+mod stubs;
+pub mod why;

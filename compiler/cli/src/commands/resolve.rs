@@ -22,10 +22,7 @@ pub struct Resolve {
 
 impl Resolve {
     pub fn run(self) -> ExitCode {
-        match self.resolve() {
-            Ok(resolved) => render::finish(&render::json(&resolved), 0),
-            Err(refusal) => render::refusal(&refusal, self.format),
-        }
+        render::outcome(self.resolve().map(|resolved| render::json(&resolved)), self.format)
     }
 
     fn resolve(&self) -> Result<Value, Refusal> {

@@ -8,8 +8,9 @@ mod sarif;
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use ziac_core::report::Report;
+use ziac_core::secrets;
 use ziac_project::Refusal;
 
 pub use self::human::summary;
@@ -67,6 +68,21 @@ pub fn json(value: &impl serde::Serialize) -> String {
     serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
 }
 
+/// With no credential in any text of it.
+pub fn masked(value: Value) -> Value {
+    match value {
+        Value::String(text) => secrets::mask(&text).into(),
+        Value::Array(items) => items.into_iter().map(masked).collect(),
+        Value::Object(entries) => entries.into_iter().map(|(key, value)| (key, masked(value))).collect(),
+        other => other,
+    }
+}
+
+/// Prints a command's output, or why there is none.
+pub fn outcome(text: Result<String, Refusal>, format: Format) -> ExitCode {
+    text.map_or_else(|stopped| refusal(&stopped, format), |text| finish(&text, 0))
+}
+
 /// Prints why a command stopped, and gives its exit status: 2 for a wrong call, else 1.
 pub fn refusal(refusal: &Refusal, format: impl Into<ReportFormat>) -> ExitCode {
     let format = format.into();
@@ -84,8 +100,8 @@ pub fn refusal(refusal: &Refusal, format: impl Into<ReportFormat>) -> ExitCode {
 }
 
 /// Prints a failure that has no place in a file, and gives it as JSON.
-fn tell_failure(message: &str, action: &str) -> serde_json::Value {
-    let (message, action) = (ziac_core::secrets::mask(message), ziac_core::secrets::mask(action));
+fn tell_failure(message: &str, action: &str) -> Value {
+    let (message, action) = (secrets::mask(message), secrets::mask(action));
     note(&format!("error: {message}\n help: {action}\n"));
     json!({"message": message, "action": action})
 }

@@ -63,7 +63,7 @@ impl Outcome {
         // A failing criterion shows what the bound code returned, which could be a secret.
         let text = match format {
             Format::Human => secrets::mask(&outcome.human(status)).into_owned(),
-            Format::Json => super::json(&masked(outcome.machine(status, error))),
+            Format::Json => super::json(&super::masked(outcome.machine(status, error))),
         };
         super::finish(&text, u8::from(status == "not_built"))
     }
@@ -114,14 +114,5 @@ impl Outcome {
             _ = writeln!(text, "to install it, follow {}/README.md", built.out);
         }
         text
-    }
-}
-
-fn masked(value: Value) -> Value {
-    match value {
-        Value::String(text) => secrets::mask(&text).into(),
-        Value::Array(items) => items.into_iter().map(masked).collect(),
-        Value::Object(entries) => entries.into_iter().map(|(key, value)| (key, masked(value))).collect(),
-        other => other,
     }
 }

@@ -66,7 +66,7 @@ pub fn object<S: Style>(fields: &'static [Field], item: &Item, style: &mut S) ->
     Json::object(fields.iter().filter_map(|field| Some((Text::const_new(field.name), member(field)?))))
 }
 
-fn default(field: &Field) -> Option<Json> {
+pub fn default(field: &Field) -> Option<Json> {
     match field.absent {
         Absent::Empty => Some(Json::List(Vec::new())),
         Absent::False => Some(Json::Bool(false)),

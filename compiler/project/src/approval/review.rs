@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use serde::Serialize;
 use ziac_core::chain::layer_loc;
@@ -15,7 +14,7 @@ use super::roles::{self, Role};
 use super::{Change, Decision, Matter, Subject, signature, summary};
 use crate::lock::{self, Lock};
 use crate::stored::{self, Judged};
-use crate::{Project, Refusal, program};
+use crate::{Project, Refusal, git};
 
 pub struct Request {
     /// By default, every configuration.
@@ -234,10 +233,7 @@ fn duties<'all, 'db>(
 fn identity(spec: &Spec<'_>, given: Option<&str>, duties: &[Duty<'_, '_>]) -> Result<String, Refusal> {
     let people: BTreeSet<&str> = duties.iter().flat_map(|duty| &duty.role.members).map(|it| it.identity).collect();
     let owner = spec.root.text_of("owner").filter(|owner| people.iter().all(|person| person == owner));
-    let from_git = || {
-        program::text(Command::new("git").current_dir(spec.layer.folder(spec.db)).args(["config", "user.email"])).ok()
-    };
-    let claimed = given.or(owner).map(String::from).or_else(from_git);
+    let claimed = given.or(owner).map(String::from).or_else(|| git::email(spec.layer.folder(spec.db)));
     let known = |claimed: &String| {
         people.get(claimed.as_str()).or_else(|| people.iter().find(|it| it.eq_ignore_ascii_case(claimed)))
     };

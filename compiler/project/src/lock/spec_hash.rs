@@ -1,26 +1,20 @@
 //! Writes `spec_hash` into a configuration, leaving every other byte as it is.
 
-use ziac_core::{Content, Db, File};
-use ziac_syntax::encoding::{decode, encode};
+use ziac_core::{Db, File};
 use ziac_syntax::{Json, parse_yaml};
 
 use crate::Refusal;
 
 const FIELD: &str = "spec_hash";
 
-/// The file's new content, or nothing where it has the hash already.
-pub(super) fn written_into(db: &dyn Db, file: File, hash: &str) -> Result<Option<Vec<u8>>, Refusal> {
-    let Content::Text(text, encoding) = file.content(db) else { return Ok(None) };
+/// The file's new text, or nothing where it has the hash already.
+pub(super) fn written_into(db: &dyn Db, file: File, hash: &str) -> Result<Option<String>, Refusal> {
     if ziac_core::read::document(db, file).root.text_of(FIELD) == Some(hash) {
         return Ok(None);
     }
     let name = file.name(db);
-    // Pinning can take a while, and an edit made meanwhile is someone's newer work.
-    if std::fs::read(file.path(db)).ok().and_then(|bytes| decode(&bytes).ok()).is_none_or(|now| now.0 != *text) {
-        return Err(Refusal::failed(format!("`{name}` changed while it was being locked"), "run `ziac lock` again"));
-    }
     let by_hand = || Refusal::failed(format!("cannot add to `{name}`"), format!("give it the line `{FIELD}: {hash}`"));
-    edited(text, hash).map(|text| Some(encode(&text, *encoding))).ok_or_else(by_hand)
+    edited(file.text(db), hash).map(Some).ok_or_else(by_hand)
 }
 
 /// Tries each way in which the field may be written, and takes the first that changes nothing else.

@@ -39,15 +39,15 @@ pub fn lock(path: &Path, runtime: &str, progress: &dyn Fn(&str)) -> Result<Locke
             let entry = project.judged(new.configuration(db, file, &build))?;
             new.configurations.insert(build.config().into(), entry);
         }
-        writes.extend(spec_hash::written_into(db, file, &new.spec_hash)?.map(|content| (file.name(db), content)));
+        writes.extend(spec_hash::written_into(db, file, &new.spec_hash)?.map(|text| (file, text)));
     }
+    writes.iter().try_for_each(|(file, text)| fix::rewrite(db, *file, text))?;
+    let mut written: Vec<String> = writes.iter().map(|(file, _)| file.name(db).into()).collect();
     if new != old {
-        writes.push((Lock::FILE, stored::text(&new).into_bytes()));
+        fix::replace_file(&project.folder().join(Lock::FILE), stored::text(&new).as_bytes())?;
+        written.push(Lock::FILE.into());
     }
-    for (name, content) in &writes {
-        fix::replace_file(&project.folder().join(name), content)?;
-    }
-    Ok(Locked { spec_hash: new.spec_hash, written: writes.iter().map(|(name, _)| (*name).into()).collect() })
+    Ok(Locked { spec_hash: new.spec_hash, written })
 }
 
 /// Nothing for a draft, which can be locked but has no build yet.
