@@ -1,10 +1,12 @@
 import random
 from decimal import Decimal
+from pathlib import Path
 
 import jsonschema
 import pytest
 
 from ziac_runtime import Denied
+from ziac_runtime.patterns import matches
 from ziac_runtime.samples import sample
 from ziac_runtime.schema import Types
 from ziac_runtime.selection import ABSENT, holds, select
@@ -14,38 +16,42 @@ TREE = {"type": "object", "properties": {"next": {"$ref": "#/$defs/Tree"}}, "tit
 TYPES = Types({"Tree": TREE})
 
 
-@pytest.mark.parametrize(
-    ("schema", "valid", "invalid"),
-    [
-        ('{"type": "integer"}', "[1, 1.0, 1e400, 0.0]", '["1", true, 1.5, null, 1e-400]'),
-        ('{"type": "boolean"}', "[false]", '[0, "true"]'),
-        ('{"const": 1}', "[1.0]", '[true, "1"]'),
-        ('{"maximum": 9007199254740992}', "[9007199254740992]", "[9007199254740993]"),
-        ('{"exclusiveMaximum": 0.3}', "[0.29999999999999999999999999999999]", "[0.30]"),
-        ('{"multipleOf": 0.01}', "[19.99, 0, 1e999999999, 100]", "[0.001, 1e-999999999]"),
-        ('{"uniqueItems": true}', "[[1, true]]", '[[1, 1.0], [{"a":1,"b":2}, {"b":2,"a":1}]]'),
-        ('{"required": ["a"]}', '[{"a": null}]', "[{}]"),
-        ('{"maxLength": 1}', '["😀"]', r'["ab", "\ud800"]'),
-        (r'{"pattern": "^\\d+$"}', '["12"]', r'["12\n", "١٢"]'),
-        (r'{"pattern": "^\\p{Lu}"}', '["Éa"]', '["éa"]'),
-        ('{"format": "date"}', '["2024-02-29"]', '["2023-02-29", "20240229", "2024-2-9"]'),
-        (
-            '{"format": "date-time"}',
-            '["2024-01-01t10:00:00.5+05:00", "1998-12-31T15:59:60-08:00"]',
-            '["2024-01-01T10:00:00", "2024-01-01 10:00:00Z", "1998-12-31T22:59:60Z"]',
-        ),
-        ('{"format": "email"}', '["a.b+c@example.org"]', '["a..b@example.org", "a", "a@b c"]'),
-        ('{"format": "uri"}', '["https://[::1]:8/a?b#c", "urn:a:b"]', '["/a", "http://a b"]'),
-        ('{"format": "uuid"}', '["00000000-0000-4000-8000-00000000000A"]', '["0"]'),
-        ('{"format": "decimal"}', '["-1.50"]', r'["1e3", "1.", "1\n", "+1"]'),
-        ('{"$ref": "#/$defs/Tree"}', '[{"next": {"next": {}}}]', '[{"next": {"next": 1}}]'),
-    ],
-)
-def test_values_are_judged_exactly_and_never_coerced(schema, valid, invalid):
-    for value in loads(valid):
-        assert TYPES.fault(loads(schema), value) is None
-    for value in loads(invalid):
-        assert TYPES.fault(loads(schema), value), value
+# The compiler's tests read the same two files.
+SHARED = Path(__file__).resolve().parents[3] / "tests/types"
+CASES = loads((SHARED / "values.json").read_bytes())
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_values_get_the_compilers_verdict(name):
+    schema = CASES[name]["schema"]
+    types = Types(schema.get("$defs", {}))
+    for value in CASES[name]["valid"]:
+        assert types.fault(schema, value) is None, value
+    for value in CASES[name]["invalid"]:
+        assert "limit" not in (types.fault(schema, value) or "limit"), value
+
+
+def test_random_patterns_get_javascripts_verdict():
+    shared = loads((SHARED / "patterns.json").read_bytes())
+    for pattern, row in shared["verdicts"].items():
+        assert "".join(str(int(matches(pattern, text))) for text in shared["texts"]) == row, pattern
+
+
+def test_a_long_text_is_matched_within_the_limit():
+    assert matches("^(?:[A-Za-z0-9+/]{4})*$", "QUJD" * 100_000)
+    assert not matches(r"^(\w+\s?)*$", "word " * 50_000 + "!")
+
+
+def test_a_value_with_no_verdict_is_refused_even_where_one_branch_takes_it():
+    costly = {"pattern": "(?=[^!]*!)"}
+    assert "limit" in TYPES.fault({"oneOf": [True, costly]}, "a" * 5000)
+    assert "too deeply" in TYPES.fault(TREE, loads('{"next":' * 500 + "{}" + "}" * 500))
+
+
+def test_what_a_spec_cannot_spell_is_judged_too():
+    assert TYPES.fault({"multipleOf": Decimal("0.01")}, loads("1e999999999")) is None
+    assert TYPES.fault({"multipleOf": Decimal("0.01")}, loads("1e-999999999"))
+    assert TYPES.fault({"type": "string"}, "\ud800")
 
 
 def random_value(rng, depth=2):

@@ -1,12 +1,9 @@
-"""The asserted string formats, and patterns with their ECMA-262 meaning."""
+"""The asserted string formats."""
 
 import calendar
-import functools
 import ipaddress
 import re
 from collections.abc import Callable
-
-from regress import Regex
 
 _DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)", re.ASCII)
 _TIME = re.compile(r"(\d\d):(\d\d):(\d\d)(?:\.\d+)?(?:[Zz]|([+-])(\d\d):(\d\d))", re.ASCII)
@@ -27,15 +24,6 @@ _DECIMAL = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 def has_format(name: str, text: str) -> bool:
     """Any other format is an annotation, which every text meets."""
     return name not in _FORMATS or bool(_FORMATS[name](text))
-
-
-def matches(pattern: str, text: str) -> bool:
-    return _compiled(pattern).find(text) is not None
-
-
-@functools.cache
-def _compiled(pattern: str) -> Regex:
-    return Regex(pattern, "u")
 
 
 def _date(text: str) -> bool:
@@ -75,7 +63,8 @@ def _uri(text: str) -> bool:
 
 def _ip_version(text: str) -> int | None:
     try:
-        return ipaddress.ip_address(text).version
+        # Python also takes a zone, as in `::1%eth0`, which neither format has.
+        return None if "%" in text else ipaddress.ip_address(text).version
     except ValueError:
         return None
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
-from .formats import matches
+from .patterns import matches
 from .schema import Schema, Types, type_names
 from .values import Json
 

@@ -9,7 +9,8 @@ from decimal import Decimal
 from typing import Any, TypeAlias
 
 from .errors import Denied
-from .formats import has_format, matches
+from .formats import has_format
+from .patterns import TooCostly, matches
 from .values import Json, canonical, dumps, equal, is_array, is_number, is_object, significand
 
 Schema: TypeAlias = bool | dict[str, Any]
@@ -30,7 +31,13 @@ class Types:
 
     def fault(self, schema: Schema, value: Json) -> str | None:
         """The first way in which the value breaks the schema, or `None`."""
-        return _Validation(self).first(schema, value, "$")
+        # These end the whole validation: inside `oneOf`, a branch that failed could let a value in.
+        try:
+            return _Validation(self).first(schema, value, "$")
+        except TooCostly:
+            return "$ holds text that takes more work to match than the limit allows"
+        except RecursionError:
+            return "$ is nested too deeply to check"
 
     def require(self, schema: Schema, value: Json, what: str) -> None:
         if fault := self.fault(schema, value):
