@@ -22,7 +22,7 @@ test-rust:
 test-runtime: .tools/python.done .tools/postgres.done
 	cd $(RUNTIME) && "$(BIN)/python" -m pytest tests --numprocesses 3 --dist worksteal
 
-test-host: ziac .tools/python.done .tools/host.done .tools/sarif.done
+test-host: ziac .tools/python.done .tools/host.done .tools/sarif.done .tools/exporters.done
 	ZIAC="$(ZIAC)" "$(BIN)/python" -m pytest tests/host
 
 lint: .tools/python.done
@@ -73,4 +73,13 @@ ziac:
 .tools/sarif.done:
 	mkdir -p .tools/sarif
 	cd .tools/sarif && tar xzf "$$(npm pack --silent @microsoft/jest-sarif@1.0.0-beta.0)"
+	touch $@
+
+# The releases of Pydantic and Zod that have a file of exports in tests/types.
+.tools/exporters.done: .tools/uv.done $(wildcard tests/types/pydantic-*.json tests/types/zod-*.json)
+	set -e; for release in $(basename $(notdir $(filter %.json,$^))); do case $$release in \
+	  zod-*) npm install --silent --ignore-scripts --prefix .tools/exporters/$$release zod@$${release#*-};; \
+	  *) "$(BIN)/uv" pip install --quiet --python "$(BIN)/python" --target .tools/exporters/$$release \
+	    "pydantic[email]==$${release#*-}";; \
+	esac; done
 	touch $@

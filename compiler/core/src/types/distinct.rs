@@ -128,11 +128,13 @@ fn vary(value: &Json, number: u64) -> Option<Json> {
         Json::Null | Json::Bool(_) => None,
         Json::Number(start) => Some(Json::Number(start + Decimal::new(number.into(), start.fractional_digit_count()))),
         Json::Text(text) => {
-            // Counts in the last characters, keeping each a digit or a letter of its case.
+            // Counts in the last characters, keeping each a digit, a hex digit or a letter of its case.
             let (mut characters, mut left): (Vec<_>, _) = (text.chars().rev().collect(), number);
             for character in &mut characters {
                 let (first, base) = match character {
                     '0'..='9' => (b'0', 10),
+                    'a'..='f' => (b'a', 6),
+                    'A'..='F' => (b'A', 6),
                     'a'..='z' => (b'a', 26),
                     'A'..='Z' => (b'A', 26),
                     _ => continue,

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use ziac_syntax::{Json, Text};
 
 use super::distinct::Need;
-use super::sample::{Sample, keep_best};
+use super::sample::{Sample, Shape, keep_best};
 use super::schema::{Count, ObjectRule};
 use super::search::{Fact, count_of};
 use super::solver::{Literal, Solver};
@@ -79,6 +79,29 @@ impl Solver<'_> {
         }
         self.place_fields(&mut plan, &somewhere)?;
         Ok(plan.best)
+    }
+
+    /// What `smallest` would weigh with this field outside `ty`, where that is known without building it.
+    pub fn weight_with_bad_field(
+        &mut self,
+        facts: &[Fact],
+        smallest: &Sample,
+        name: &Text,
+        ty: &Type,
+    ) -> Outcome<Option<u64>> {
+        let mut question = Vec::new();
+        for fact in facts {
+            match fact {
+                Fact::Object(rule) if rule.names.is_any() => question.push((rule.member(name).clone(), true)),
+                Fact::Count(Count::ANY) => {}
+                _ => return Ok(None),
+            }
+        }
+        question.push((ty.clone(), false));
+        let Shape::Object(members) = smallest.shape() else { return Ok(None) };
+        let old = members.binary_search_by(|(it, _)| it.cmp(name)).map_or(0, |index| members[index].1.weight());
+        let new = self.ask(&question)?.filter(|new| new.doubt().is_none());
+        Ok(new.map(|new| smallest.weight().saturating_sub(old).saturating_add(new.weight())))
     }
 
     /// Tries each place for each field that must exist somewhere.

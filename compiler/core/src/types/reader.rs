@@ -168,7 +168,7 @@ impl Reader<'_> {
 
     pub fn value(&mut self, node: &Node) -> Option<Json> {
         let mut faults = Vec::new();
-        let value = node.to_json(&mut faults);
+        let value = node.to_json(&mut faults).or_else(|| quoted(node).to_json(&mut Vec::new()));
         for fault in faults {
             match &fault.kind {
                 FaultKind::OddNumber(text) => {
@@ -289,6 +289,19 @@ impl Reader<'_> {
         self.faults.push(SchemaFault { span, kind: SchemaFaultKind::InvalidKeyword, message, action, fix: None });
         None
     }
+}
+
+/// The node with each number that only YAML has put in quotes.
+fn quoted(node: &Node) -> Node {
+    let value = match &node.value {
+        Value::Number(text) if matches!(parse_number(text), Err(FaultKind::OddNumber(_))) => Value::Text(text.clone()),
+        Value::List(elements) => Value::List(elements.iter().map(quoted).collect()),
+        Value::Map(entries) => {
+            Value::Map(entries.iter().map(|it| Entry { node: quoted(&it.node), ..it.clone() }).collect())
+        }
+        other => other.clone(),
+    };
+    Node { span: node.span, value }
 }
 
 fn inside_quotes(scalar: Span, content: &str) -> Span {

@@ -108,9 +108,17 @@ impl Solver<'_> {
         let mut fewest: Option<(usize, Vec<Case>)> = None;
         for index in failed {
             let most = fewest.as_ref().map_or(usize::MAX, |(_, parts)| parts.len());
-            let mut parts = Vec::new();
-            for way in self.ways(case.group, &case.choices[index])? {
-                if parts.len() < most {
+            let mut parts: Vec<Case> = Vec::new();
+            let mut ways = self.ways(case.group, &case.choices[index])?;
+            // After the last choice a part is an answer, so only the smallest matters. This keeps wide objects linear.
+            let last = case.choices.len() == 1 && case.candidate.doubt().is_none();
+            if last {
+                self.keep_lightest_bad_field(case, &mut ways)?;
+            }
+            let unbeatable =
+                |part: &Case| last && part.choices.is_empty() && !case.candidate.beats(Some(&part.candidate));
+            for way in ways {
+                if parts.len() < most && !parts.last().is_some_and(unbeatable) {
                     parts.extend(self.refine(question, case.group, &case.facts, way)?);
                 }
             }
@@ -128,6 +136,22 @@ impl Solver<'_> {
             part.choices.splice(0..0, inherited.map(|(_, choice)| choice.clone()));
         }
         Ok(Some(parts))
+    }
+
+    fn keep_lightest_bad_field(&mut self, case: &Case, ways: &mut Vec<Way>) -> Outcome<()> {
+        let (mut lightest, mut weighed) = (None, Vec::new());
+        for (index, way) in ways.iter().enumerate() {
+            if let Way::Fact(Fact::BadField(name, ty)) = way
+                && let Some(weight) = self.weight_with_bad_field(&case.facts, &case.candidate, name, ty)?
+            {
+                weighed.push(index);
+                lightest = lightest.into_iter().chain([(weight, index)]).min();
+            }
+        }
+        let mut indexes = 0..;
+        let keeps = |index| lightest.is_some_and(|(_, at)| at == index) || weighed.binary_search(&index).is_err();
+        ways.retain(|_| indexes.next().is_some_and(keeps));
+        Ok(())
     }
 
     /// The case that has these facts and goes this way, unless it is empty. It holds only its new choices.

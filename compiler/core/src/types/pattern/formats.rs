@@ -20,6 +20,7 @@ const DATE: &str = concat!(
 );
 const CLOCK: &str = r"(?:[01]\d|2[0-3]):[0-5]\d";
 const ATOM: &str = r"[A-Za-z0-9!#$%&'*+/=?^_`{|}~-]";
+const ALNUM: &str = "[A-Za-z0-9]";
 const LABEL: &str = r"[A-Za-z0-9](?:[A-Za-z0-9-]*[A-Za-z0-9])?";
 const UNIT: &str = r"[A-Za-z0-9._~!$&'()*+,;=-]|%[0-9A-Fa-f]{2}";
 
@@ -64,7 +65,7 @@ impl Format {
             Self::Email if wide => format!(
                 r#"(?:{ATOM}+(?:\.{ATOM}+)*|"(?:[ !#-\[\]-~]|\\[ -~])*")@(?:{LABEL}(?:\.{LABEL})*|\[[^\]@]+\])"#
             ),
-            Self::Email => format!(r"{ATOM}{{1,64}}@[A-Za-z0-9]{{1,63}}(?:\.[A-Za-z0-9]){{0,95}}"),
+            Self::Email => format!(r"{ATOM}{{1,64}}@{ALNUM}{{1,63}}(?:\.{ALNUM}{{2}}){{0,62}}(?:\.{ALNUM}{{1,3}})?"),
             Self::Uri => {
                 let address = if wide { r"\[[0-9A-Fa-f:.]+\]|" } else { "" };
                 let (path, tail) = (format!("(?:{UNIT}|[:@/])*"), format!("(?:{UNIT}|[:@/?])*"));

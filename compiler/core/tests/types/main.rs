@@ -1,0 +1,12 @@
+//! The type check, through its public surface.
+#![expect(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
+
+mod brute_force;
+mod edges;
+mod exported;
+mod faults;
+mod limits;
+mod paths;
+mod patterns;
+mod support;
+mod verdicts;
