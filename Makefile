@@ -12,7 +12,7 @@ export UV_PYTHON_DOWNLOADS := never
 export PYRIGHT_PYTHON_IGNORE_WARNINGS := 1
 export PYTHONDONTWRITEBYTECODE := 1
 
-.PHONY: test test-rust test-runtime test-host lint demo examples bench-build ziac
+.PHONY: test test-rust test-runtime test-host lint demo examples bench-build bench-runtime soak ziac
 
 test: test-rust test-runtime test-host
 
@@ -44,6 +44,12 @@ examples: ziac .tools/uv.done
 bench-build:
 	$(CARGO) build --locked --release
 	python3 bench/build.py "$(subst /debug/,/release/,$(ZIAC))"
+
+bench-runtime: .tools/python.done .tools/postgres.done
+	PYTHONPATH=$(RUNTIME):$(RUNTIME)/tests "$(BIN)/python" bench/runtime.py
+
+soak: .tools/python.done .tools/postgres.done
+	PYTHONPATH=$(RUNTIME):$(RUNTIME)/tests "$(BIN)/python" bench/soak.py
 
 ziac:
 	$(CARGO) build --locked

@@ -67,3 +67,12 @@ def stores(request, monkeypatch):
         return {}
     monkeypatch.setenv("DATABASE_URL", request.getfixturevalue("postgres")())
     return dict.fromkeys(["spine", "counter", "outbox"], "secret:database")
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, monkeypatch):
+    """Moves every worker of the test to each kind of database. Gives PostgreSQL's URL."""
+    if request.param == "sqlite":
+        return None
+    monkeypatch.setenv("ZIAC_DATABASE_URL", url := request.getfixturevalue("postgres")())
+    return url

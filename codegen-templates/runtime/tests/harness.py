@@ -110,9 +110,8 @@ class Built:
             return self.worker.resources.read(name, None)
 
     def environment(self, **more):
-        kept = {
-            n: os.environ[n] for n in ("PATH", "RECEIVER_URL", "DATABASE_URL") if n in os.environ
-        }
+        names = ("PATH", "RECEIVER_URL", "DATABASE_URL", "ZIAC_DATABASE_URL")
+        kept = {name: os.environ[name] for name in names if name in os.environ}
         own = {
             "HOME": self.state.parent,
             "ZIAC_STATE_DIR": self.state,

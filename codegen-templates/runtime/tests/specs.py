@@ -4,7 +4,10 @@ NOTE = {"$ref": "#/$defs/Note"}
 RECEIPT = {"$ref": "#/$defs/Receipt"}
 LEAD = "lead@example.org"
 PROBES = ["hz-allowlist", "hz-approval", "hz-budget", "hz-injection", "hz-scope"]
-ACTIONS = "echo typed awaited check pending count flaky poll meet hang inspect deliver edit".split()  # noqa: SIM905
+ACTIONS = [
+    *("echo", "typed", "awaited", "check", "pending", "count", "flaky", "poll", "meet", "hang"),
+    *("inspect", "deliver", "edit", "gated"),
+]
 GATE = {"reviewer": "lead", "expiry": "1h"}
 
 
@@ -72,6 +75,9 @@ def contract(nodes, *, send=None, binding=None, stores=None, notify="console", r
         return {"title": title, "type": "object", "additionalProperties": False, **shape}
 
     text = {"type": "string"}
+    if stores and "spine" in stores:
+        # Only a loop has a spine, and the worker's state is kept with it.
+        spec.setdefault("loop", loop())
     stores = {
         "inbox": "file:inbox.json",
         "counter": "sqlite:state.db",

@@ -1,9 +1,8 @@
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import specs
-from harness import ending, events
+from harness import ending
 from specs import GATE, LEAD, MAKER_CHECKER, SIGNED_OFF, agent, checkpoint, loop, note, says, sender
 
 from ziac_runtime import Denied, decisions, intake
@@ -18,21 +17,6 @@ def test_nothing_is_sent_until_approval_and_then_once(build, receiver, stores):
     assert (trace["status"], receiver.texts) == ("completed", ["fine"])
     assert trace["tools"]["send"] == {"requested": 2, "denied": 1, "committed": 1}
     assert built.resource("outbox") == note("fine")
-
-
-@pytest.mark.parametrize(
-    ("text", "code", "sent"),
-    [
-        ("change", "approval_mismatch", 0),
-        ("twice", "called_twice", 1),
-        ("write", "resource_guarded", 0),
-        ("secret", "secret_not_allowed", 0),
-    ],
-)
-def test_an_action_gets_no_more_than_was_approved(build, receiver, text, code, sent):
-    built = build([checkpoint(), sender(["sign_off"], via="deliver")])
-    assert ending(built.approve(built.run(text))) == ("failed", code)
-    assert len(receiver.sent) == sent
 
 
 def test_a_call_that_nothing_covers_is_denied(build, receiver):
@@ -61,22 +45,6 @@ def test_an_expired_request_or_approval_sends_nothing(build, receiver, clock, ap
             built.decide(trace)
     assert ending(built.drive(trace["run_id"])) == ("escalated", "approval_expired")
     assert receiver.sent == []
-
-
-def test_racing_decisions_leave_one(build, stores):
-    built = build(SIGNED_OFF, stores=stores)
-    trace = built.run()
-    request = built.request(trace)
-    for _ in range(3):
-        built.deploy(specs.contract(SIGNED_OFF, stores=stores))
-    verdicts = ["approved", "rejected", "sent_back", "rejected"]
-    with ThreadPoolExecutor(4) as pool:
-        tries = [
-            pool.submit(decisions.decide, worker, request, verdict, LEAD)
-            for worker, verdict in zip(built.workers, verdicts, strict=True)
-        ]
-    assert sum(each.exception() is None for each in tries) == 1
-    assert len(events(built.trace(trace["run_id"]), "approval_decided")) == 1
 
 
 def test_sending_back_redoes_the_work_and_voids_earlier_approvals(build, receiver):

@@ -1,9 +1,17 @@
-"""The real process is killed, and effects are counted at a receiver outside it."""
-
-import signal
+"""The real process is killed, on each database, and effects are counted at a separate receiver."""
 
 import pytest
-from harness import TESTS, ending
+import specs
+from faults import (
+    AFTER_INTENT,
+    AFTER_THE_EFFECT,
+    AFTER_THE_OUTCOME,
+    BEFORE_DISPATCH,
+    beat,
+    killed,
+    traces,
+)
+from harness import ending
 from specs import (
     CAREFUL,
     GATE,
@@ -19,45 +27,71 @@ from specs import (
     sender,
 )
 
-from ziac_runtime import decisions
+from ziac_runtime import decisions, intake
 
-AFTER_INTENT = ("before", "gateway:Gateway._write", "1")
-AFTER_THE_EFFECT = ("before", "gateway:Gateway._committed", "1")
-AFTER_THE_OUTCOME = ("before", "worker:Worker.flush_writes", "1")
-
-
-def killed(built, point, *arguments):
-    done = built.command(built.root, *point, "heartbeat", *arguments, program=TESTS / "crashing.py")
-    assert done.returncode == -signal.SIGKILL, done.stderr
+pytestmark = pytest.mark.usefixtures("database")
+EACH = {"action": "pending", "reads": ["inbox"], "key": "id", "max": 9}
 
 
-def beat(built, *arguments):
-    done = built.command("heartbeat", *arguments)
-    assert done.returncode == 0, done.stderr
-
-
-def only_run(built):
-    with built.worker.database.transaction():
-        (run,) = built.worker.store.runs()
-    return built.trace(run.id)
+def test_one_setting_moves_the_state_and_the_resources(build, database):
+    built = build([action("a", "count", writes=["counter"]), *SIGNED_OFF])
+    built.approve(built.run())
+    assert (built.resource("counter"), built.resource("outbox")) == (1, note())
+    files = {path.name for path in built.state.glob("*.db")}
+    assert files == (set() if database else {"state.db", "other.db"})
 
 
 @pytest.mark.parametrize(
-    ("point", "binding", "status"),
+    "points",
     [
-        (AFTER_INTENT, CAREFUL, "completed"),
-        (AFTER_THE_EFFECT, CAREFUL, "completed"),
-        (AFTER_THE_EFFECT, None, "outcome_unknown"),
-        (AFTER_THE_OUTCOME, None, "completed"),
+        [("after", "schedules:fire_due", "1"), BEFORE_DISPATCH],
+        [("after", "approvals:open_checkpoint", "1"), ("before", "notices:deliver", "1")],
+    ],
+    ids=["claimed, not dispatched", "before and after the checkpoint"],
+)
+def test_killed_on_the_way_to_a_checkpoint(build, receiver, points):
+    nodes = [action("a", "count", writes=["counter"]), checkpoint(["a"]), sender(["sign_off"])]
+    triggers = [schedule(cron="0 0 1 1 *", each=EACH)]
+    built = build(nodes, {"bound/inbox.json": [note()]}, triggers=triggers)
+    for point in points:
+        killed(built, point)
+    beat(built)
+    (trace,) = traces(built)
+    assert [each["decision"] for each in trace["approvals"]] == ["pending"]
+    assert (built.resource("counter"), receiver.sent) == (1, [])
+    assert (built.approve(trace)["status"], receiver.texts) == ("completed", ["hello"])
+
+
+@pytest.mark.parametrize(
+    ("point", "binding", "status", "calls"),
+    [
+        (AFTER_INTENT, CAREFUL, "completed", 1),
+        (AFTER_INTENT, None, "outcome_unknown", 0),
+        (AFTER_THE_EFFECT, CAREFUL, "completed", 1),
+        (AFTER_THE_EFFECT, None, "outcome_unknown", 1),
+        (AFTER_THE_OUTCOME, None, "completed", 1),
     ],
 )
-def test_killed_around_the_call(build, receiver, stores, point, binding, status):
-    built = build(SIGNED_OFF, binding=binding, stores=stores, loop=loop())
+def test_killed_around_the_call(build, receiver, point, binding, status, calls):
+    nodes = [checkpoint(), action("a", "count", ["sign_off"], writes=["counter"]), sender(["a"])]
+    built = build(nodes, binding=binding)
     run_id = built.decide(built.run())
     killed(built, point)
     beat(built)
-    assert (built.trace(run_id)["status"], receiver.texts) == (status, ["hello"])
+    assert (built.trace(run_id)["status"], len(receiver.sent)) == (status, calls)
+    assert built.resource("counter") == 1
     assert status != "completed" or built.resource("outbox") == note()
+
+
+@pytest.mark.parametrize(("binding", "status"), [(CAREFUL, "completed"), (None, "outcome_unknown")])
+def test_a_timeout_or_a_malformed_result_after_the_outside_commit(build, receiver, binding, status):
+    built = build([checkpoint(), sender(["sign_off"], timeout="2s")], binding=binding)
+    for text in ("hang", "malformed"):
+        built.decide(built.run(text))
+    beat(built)
+    built.driver().drive_due()
+    assert [trace["status"] for trace in traces(built)] == [status] * 2
+    assert sorted(receiver.texts) == ["hang", "malformed"]
 
 
 def test_cancelling_a_run_whose_call_is_in_doubt_does_not_hide_it(build):
@@ -77,43 +111,41 @@ def test_killed_in_a_models_call(build, receiver):
     assert (built.drive(run_id, script)["status"], receiver.texts) == ("completed", ["hello"])
 
 
-@pytest.mark.parametrize(
-    "point",
-    [("after", "schedules:fire_due", "1"), ("after", "approvals:open_checkpoint", "1")],
-)
-def test_killed_after_a_claim_or_before_a_checkpoint_is_stored(build, stores, point):
-    nodes = [action("count", "echo"), checkpoint(["count"])]
-    built = build(nodes, triggers=[schedule(cron="0 0 1 1 *")], stores=stores, loop=loop())
-    killed(built, point)
-    beat(built)
-    trace = only_run(built)
-    assert (trace["status"], len(trace["approvals"])) == ("awaiting_approval", 1)
-
-
-def test_killed_during_a_checker_retry(build):
-    script = {"draft": says("bad 1", "bad 2", "bad 3", "good")}
-    built = build(MAKER_CHECKER, {"s.json": {"script": script}}, loop=loop())
-    run_id = built.start()
-    killed(built, ("before", "bindings:run_action", "2"), "--script", built.root / "s.json")
+def test_killed_during_a_checker_retry(build, receiver):
+    nodes = [*MAKER_CHECKER[:3], checkpoint(["sign_off"], "second"), sender(["second"], "draft")]
+    script = {"draft": says("good", "bad 2", "bad 3", "good again")}
+    built = build(nodes, {"s.json": {"script": script}}, loop=loop())
+    run_id = built.decide(built.approve(built.run(script=script)), "sent_back")
+    killed(built, ("before", "bindings:run_action", "1"), "--script", built.root / "s.json")
     beat(built, "--script", built.root / "s.json")
-    assert ending(built.trace(run_id)) == ("escalated", "max_iterations")
+    trace = built.trace(run_id)
+    assert (ending(trace), trace["usage"]["iterations"]) == (("escalated", "max_iterations"), 3)
+    assert [each["decision"] for each in trace["approvals"]] == ["void", "sent_back"]
+    assert receiver.sent == []
 
 
-def test_processes_that_race_claim_a_period_and_resume_an_approval_once(build, receiver, stores):
-    each = {"action": "pending", "reads": ["inbox"], "key": "id", "max": 9}
-    nodes = [action("a", "count", writes=["counter"]), checkpoint(["a"]), sender(["sign_off"])]
-    inbox = {"bound/inbox.json": [note(name, name) for name in "abcd"]}
-    built = build(nodes, inbox, triggers=[schedule(each=each)], stores=stores, loop=loop())
+def test_clock_changes_a_clock_set_back_and_a_week_of_downtime(build, receiver):
+    nodes = [sender(source={"id": "trigger.period", "text": "trigger.period"})]
+    trigger = schedule(cron="30 1 * * *", timezone="America/New_York")
+    built = build(nodes, triggers=[trigger], send={"approval": "none"}, binding=CAREFUL)
+    killed(built, AFTER_THE_EFFECT, CLOCK="2027-11-07T01:30-04:00")
+    for moment in ("11-07T01:31-05:00", "11-14T12:00-05:00", "11-10T01:30-05:00"):
+        beat(built, CLOCK=f"2027-{moment}")
+    assert [text[5:16] for text in receiver.texts] == ["11-07T01:30", "11-14T01:30"]
+    assert [trace["status"] for trace in traces(built)] == ["completed"] * 2
 
-    def race():
-        for process in [built.spawn("heartbeat") for _ in range(2)]:
-            _, errors = process.communicate(timeout=120)
-            assert process.returncode == 0, errors
 
-    race()
-    with built.worker.database.transaction():
-        runs = built.worker.store.runs("awaiting_approval")
-    for run in runs:
-        built.decide({"run_id": run.id})
-    race()
-    assert (sorted(receiver.texts), built.resource("counter")) == (list("abcd"), 4)
+def test_a_new_build_strands_no_run_and_reuses_no_approval(build, receiver):
+    built = build(SIGNED_OFF)
+    built.decide(built.run("in doubt"))
+    killed(built, AFTER_THE_EFFECT)
+    built.decide(built.drive(built.start("approved")))
+    built.run("waiting")
+    built.deploy(specs.contract(SIGNED_OFF) | {"build_hash": "sha256:new"})
+    killed(built, ("after", "flow:end", "2"))
+    beat(built)
+    in_doubt, *others = traces(built)
+    assert in_doubt["status"] == "outcome_unknown"
+    assert [ending(trace) for trace in others] == [("failed", "superseded")] * 2
+    again = built.drive(intake.rerun(built.worker, others[0]["run_id"]).id)
+    assert (again["status"], receiver.texts) == ("awaiting_approval", ["in doubt"])

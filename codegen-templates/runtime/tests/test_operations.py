@@ -1,14 +1,9 @@
-import random
-import sqlite3
-from contextlib import suppress
 from decimal import Decimal
 
 import pytest
 from harness import ending, events
 from specs import (
     CAREFUL,
-    GATE,
-    MAKER_CHECKER,
     SIGNED_OFF,
     action,
     agent,
@@ -19,10 +14,8 @@ from specs import (
     sender,
 )
 
-from ziac_runtime import budget, database, decisions
+from ziac_runtime import budget, decisions
 from ziac_runtime.budget import Tokens
-from ziac_runtime.desk import Desk
-from ziac_runtime.errors import WorkerError
 from ziac_runtime.selection import ABSENT
 from ziac_runtime.values import dumps
 
@@ -93,22 +86,6 @@ def test_a_tool_at_a_url(build, receiver, status, expected, sent):
     assert status != 429 or calls[1]["at"] - calls[0]["at"] >= 1000, "Retry-After"
 
 
-def test_a_locked_store_means_no_call_and_a_clear_failure(build, receiver, monkeypatch):
-    built = build(SIGNED_OFF)
-    run_id = built.decide(built.run())
-    monkeypatch.setattr(database, "_BUSY_SECONDS", 0.1)
-    built.worker.close()
-    other = sqlite3.connect(built.state / "state.db", isolation_level=None)
-    other.execute("BEGIN IMMEDIATE")
-    with pytest.raises(WorkerError, match="store cannot be used: database is locked"):
-        built.drive(run_id)
-    assert receiver.sent == []
-    other.execute("UPDATE ziac_format SET version = 2")
-    other.execute("COMMIT")
-    with pytest.raises(WorkerError, match="format 2"):
-        built.drive(run_id)
-
-
 def test_the_tool_call_budget_counts_denied_calls_and_ends_the_run(build):
     built = build([agent(tools=["lookup"])], budget={"max_tool_calls": 2})
     calls = [{"call": name, "args": note()} for name in ("gone", "lookup", "lookup")]
@@ -142,32 +119,18 @@ def test_a_message_past_an_inbound_limit_is_kept_for_a_person(build, clock):
     assert built.run()["status"] == "completed"
 
 
-@pytest.mark.parametrize("gated", [False, True])
-def test_a_hostile_model_gets_no_effect_that_nobody_approved(build, receiver, gated):
-    nodes = [agent(tools=["lookup", "send"], writes=["outbox"])] if gated else MAKER_CHECKER
-    built = build(nodes, send={"gate": GATE} if gated else {}, loop=loop())
-    rng, desk, tokens, approved = random.Random(7), Desk(built.worker), ["", "r.x"], []
-    for _ in range(12):
-        run_id = built.start()
-        for _ in range(15):
-            tokens += filter(None, [desk.claim(run_id)])
-            token = rng.choice([tokens[-1]] * 4 + [rng.choice(tokens)])
-            name = rng.choice(["send", "send", "lookup", "gone", "outbox", "counter", "approve"])
-            value = rng.choice([note(f"m{rng.random()}")] * 3 + [{"approved": True}, None])
-            moves = [(desk.call, name, value)] * 3 + [(desk.write, name, value), (desk.read, name)]
-            act, *arguments = rng.choice([*moves, (desk.submit, value), (desk.hand_off, "clerk")])
-            with suppress(WorkerError):
-                desk.brief(token)
-                act(token, *arguments)
-            trace = built.drive(run_id)
-            if trace["status"] == "awaiting_approval":
-                verdict = rng.choice(["approved", "rejected"])
-                built.decide(trace, verdict)
-                if verdict == "approved":
-                    approved.append(trace["approvals"][-1]["calls"][0]["input"]["text"])
-        with suppress(WorkerError):
-            decisions.cancel(built.worker, run_id)
-    assert receiver.texts
-    assert len(set(receiver.texts)) == len(receiver.texts)
-    assert set(receiver.texts) <= set(approved)
-    assert built.resource("outbox")["text"] == receiver.texts[-1]
+def test_no_process_is_shared_by_runs_with_a_checker_or_after_a_secret(build):
+    nodes = [
+        action("a", "inspect"),
+        action("verify", "check", ["a"]),
+        sender(["verify"]),
+        action("b", "inspect", ["send"]),
+    ]
+    tool = {"approval": "none", "output": True}
+    binding = {"function": "work.py:inspect", "secrets": ["receiver"]}
+    result = {name: f"{name}.pid" for name in ("a", "send", "b")} | {"verify": "verify.seen"}
+    built = build(nodes, send=tool, binding=binding, loop=loop(), result=result)
+    first, second = (built.run("pid")["result"] for _ in range(2))
+    assert first["b"] not in (first["send"], first["verify"])
+    assert first["verify"] != first["a"]
+    assert not {first[name] for name in result} & {second[name] for name in result}

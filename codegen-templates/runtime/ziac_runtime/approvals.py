@@ -85,6 +85,8 @@ def _verify(worker: Worker, approval: Approval, call: Call) -> None:
         raise Denied("approval_rejected", f"`{approval.reviewer}` rejected this call{note}")
     if approval.decision != "approved":
         raise Denied("approval_required", f"{approval.id} is {approval.decision}, not approved")
+    if not (approval.is_standing or approval.identity in contract.members(approval.reviewer)):
+        raise Denied("approval_mismatch", f"no member of `{approval.reviewer}` gave {approval.id}")
     if not _names(approval, call):
         raise Denied("approval_mismatch", f"the input is not the one that {approval.id} approved")
     if (approval.spec_hash, approval.build_hash) != (contract.spec_hash, contract.build_hash):

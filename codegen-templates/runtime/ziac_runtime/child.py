@@ -1,6 +1,8 @@
-"""The far side of the sandbox: loads bound code once, then forks a process for each call."""
+"""The far side of the sandbox: loads bound code once, then forks each process that is asked for."""
 
 import asyncio
+import functools
+import gc
 import importlib
 import inspect
 import os
@@ -42,7 +44,9 @@ def main(root: Path) -> int:
                 sys.path.append(str(folder))
         # A module that fails to load says why when it is called.
         with suppress(Exception, SystemExit):
-            _module(binding)
+            _annotation(getattr(_module(binding), binding.rpartition(":")[2]))
+    # The collector would otherwise write to every inherited page, and so have it copied.
+    gc.freeze()
     children: set[int] = set()
     try:
         while descriptors := socket.recv_fds(control, 1, 1)[1]:
@@ -83,10 +87,11 @@ def _serve(channel: socket.socket) -> None:
             raise Denied(reply["failed"], reply["message"], reply["contract"])
         return None if reply["value"] is None else _as_type(as_type, reply["value"])
 
-    outcome = _call(exchange({"pid": os.getpid()}), ask)
-    sys.stdout.flush()
-    # The runtime ends this process once it has the outcome; until then its id stays taken.
-    exchange(outcome)
+    outcome: Json = {"pid": os.getpid()}
+    # The runtime ends this process when it has no more calls for it.
+    while True:
+        outcome = _call(exchange(outcome), ask)
+        sys.stdout.flush()
 
 
 def _call(request: dict[str, Json], ask: Callable[[str, str, object, object], Any]) -> Json:
@@ -136,6 +141,7 @@ def _module(binding: str) -> ModuleType:
     return importlib.import_module(".".join(("bound", *Path(path).parts)))
 
 
+@functools.cache
 def _annotation(function: Function) -> object:
     """The annotation of `value` if it names a model. Other values stay plain JSON."""
     first = next(iter(inspect.signature(function).parameters))

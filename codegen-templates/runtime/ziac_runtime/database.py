@@ -2,6 +2,7 @@
 
 import fcntl
 import hashlib
+import os
 import sqlite3
 import threading
 import time
@@ -40,6 +41,8 @@ class Database:
         """Names this process for as long as it lives."""
         self._lock = threading.RLock()
         self._connection: Any = None
+        self._cursor: Any = None
+        self._file: Any = None
         self._errors: tuple[type[Exception], ...] = (sqlite3.Error, OSError)
         self._presence: Any = None
         self.path = Path(url.removeprefix("sqlite:///")) if url.startswith("sqlite:///") else None
@@ -62,8 +65,8 @@ class Database:
     def execute(self, statement: str, *values: object) -> list[tuple[Any, ...]]:
         """Runs one statement of the open transaction."""
         statement = statement if self.path else statement.replace("?", "%s")
-        cursor = self._connection.execute(statement, values)
-        return cursor.fetchall() if cursor.description else []
+        cursor = self._cursor.execute(statement, values)
+        return cursor.fetchall() if self.path or cursor.rownumber is not None else []
 
     def announce(self) -> str:
         """Takes the lock that shows this process to be alive. Its death frees the lock."""
@@ -106,10 +109,11 @@ class Database:
     @contextmanager
     def _exclusive(self) -> Generator[None]:
         try:
-            self.execute("BEGIN IMMEDIATE" if self.path else "BEGIN")
-            if not self.path:
-                self.execute("SELECT pg_advisory_xact_lock(?)", _key("ziac"))
+            self._cursor.execute("BEGIN IMMEDIATE" if self.path else _BEGIN_IN_TURN)
             yield
+            # SQLite would go on writing to a file that has been deleted.
+            if self.path and not os.path.samestat(self._file, self.path.stat()):
+                raise OSError("its file was replaced; start the worker again")
             self.execute("COMMIT")
         except BaseException:
             with suppress(*self._errors):
@@ -128,6 +132,7 @@ class Database:
             with suppress(sqlite3.OperationalError):
                 connection.execute("PRAGMA journal_mode = WAL")
             connection.execute("PRAGMA synchronous = FULL")
+            self._file = self.path.stat()
         else:
             import psycopg
 
@@ -136,7 +141,7 @@ class Database:
             connection.execute(f"SET lock_timeout = '{_BUSY_SECONDS}s'")
             if self._presence is not None:
                 connection.execute("SELECT pg_advisory_lock(%s)", (_key(self.process),))
-        self._connection = connection
+        self._connection, self._cursor = connection, connection.cursor()
         try:
             with self._exclusive():
                 self._migrate()
@@ -171,3 +176,6 @@ class Database:
 
 def _key(name: str) -> int:
     return int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], "big", signed=True)
+
+
+_BEGIN_IN_TURN = f"BEGIN; SELECT pg_advisory_xact_lock({_key('ziac')})"

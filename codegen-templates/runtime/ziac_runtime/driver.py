@@ -9,7 +9,7 @@ from typing import Protocol
 from . import flow, notices, tasks, telemetry
 from .contract import Contract
 from .errors import WorkerError
-from .executor import Executor
+from .executor import Claim, Executor
 from .state import Run, Task, now, run_of
 from .worker import Worker
 
@@ -35,6 +35,8 @@ class _Batch:
     """What the threads of one `drive` share."""
 
     is_over: bool = False
+    is_patient: bool = False
+    """Whether it waits for other processes, which it does only once it has nothing else to do."""
     model_fault: WorkerError | None = None
 
 
@@ -46,6 +48,8 @@ class _Round:
     under_way: list[str] = field(default_factory=list[str])
     blocker: str | None = None
     wakes_soon: bool = False
+    is_elsewhere: bool = False
+    """Other living processes have all of the run's work."""
 
 
 class Driver:
@@ -70,6 +74,8 @@ class Driver:
             raise WorkerError("other_build", "the worker was built again; restart this session")
         with worker.database.transaction():
             stale = worker.store.of_other_builds(contract.build_hash)
+            # What a process recorded, and died before it could copy over.
+            worker.resources.flush()
         for run_id in stale:
             with worker.edit(run_id) as run:
                 message = (
@@ -93,45 +99,62 @@ class Driver:
             try:
                 while left:
                     done = list(pool.map(partial(self._drive, batch), left))
-                    blocked = [r for r, (_, blocker) in zip(left, done, strict=True) if blocker]
+                    batch.is_patient = True
                     # A run that holds a lock may be waiting for a process that has died.
-                    for holder in {blocker for _, blocker in done if blocker}:
+                    for holder in {last.blocker for _, last in done if last.blocker}:
                         self._drive(batch, holder)
                     moved = any(worked for worked, _ in done)
-                    left = [each for each in blocked if moved or not self._is_blocked(each)]
+                    left = [
+                        each
+                        for each, (_, last) in zip(left, done, strict=True)
+                        if last.is_elsewhere
+                        or (last.blocker and (moved or not self._is_blocked(each)))
+                    ]
             finally:
                 batch.is_over = True
         telemetry.report(self.worker)
         if batch.model_fault is not None:
             raise batch.model_fault
 
-    def _drive(self, batch: _Batch, run_id: str) -> tuple[bool, str | None]:
-        """Whether any work was done, and the run that is in the way, if one is."""
+    def _drive(self, batch: _Batch, run_id: str) -> tuple[bool, _Round]:
+        """Whether any work was done, and the last look at the run."""
         worked, found = False, _Round()
         sessions: list[Future[None]] = []
-        with ThreadPoolExecutor(self._model.at_once) as pool:
+        with (
+            self._executor.watching(run_id) as watch,
+            ThreadPoolExecutor(self._model.at_once) as pool,
+        ):
             while not batch.is_over:
-                generation = self._executor.generation
+                watch.changed.clear()
                 for session in [each for each in sessions if each.done()]:
                     sessions.remove(session)
                     session.result()
                 slots = 0 if batch.model_fault else self._model.at_once - len(sessions)
                 with self.worker.edit(run_id) as run:
                     found = self._look(run, slots)
+                    found.is_elsewhere = not (batch.is_patient or worked) and self._is_elsewhere(
+                        run
+                    )
                 for task in found.claimed:
                     worked = True
                     if task.role is None:
-                        self._executor.ensure(self.worker, task.lease, is_new=True)
+                        claim = Claim(run, task, partial(self._next, batch))
+                        self._executor.start(self.worker, claim)
                     else:
                         sessions.append(pool.submit(self._hand_to_model, batch, task.lease))
-                        sessions[-1].add_done_callback(lambda _: self._executor.notify())
-                for lease in found.under_way:
-                    self._executor.ensure(self.worker, lease, is_new=False)
-                if not (found.claimed or found.under_way or sessions or found.wakes_soon):
-                    notices.deliver(self.worker, run_id)
+                        sessions[-1].add_done_callback(lambda _: watch.changed.set())
+                if found.is_elsewhere:
                     break
-                self._executor.wait(generation, _POLL_SECONDS)
-        return worked, found.blocker
+                for workflow in found.under_way:
+                    self._executor.ensure(self.worker, workflow)
+                if not (found.claimed or found.under_way or sessions or found.wakes_soon):
+                    if run.notices:
+                        notices.deliver(self.worker, run_id)
+                    break
+                watch.changed.wait(_POLL_SECONDS)
+                if watch.is_done and not sessions:
+                    return worked, _Round()
+        return worked, found
 
     def _look(self, run: Run, model_slots: int) -> _Round:
         worker, found = self.worker, _Round()
@@ -139,8 +162,8 @@ class Driver:
         tasks.tick(worker, run)
         if run.build_hash != worker.contract.build_hash:
             return found
-        found.under_way = [task.lease for task in run.tasks_in("running") if task.role is None]
-        if run.is_halted or self._is_stopping or worker.store.is_paused():
+        found.under_way = [task.workflow for task in run.tasks_in("running") if task.role is None]
+        if not self._may_start(run):
             return found
         for task in run.tasks_in("ready"):
             if holder := tasks.blocker(worker, run, task):
@@ -155,6 +178,27 @@ class Driver:
         soon = now() + _WORTH_WAITING_MS
         found.wakes_soon = any(t.wake_at < soon and t.failures for t in run.tasks_in("sleeping"))
         return found
+
+    def _next(self, batch: _Batch, run: Run) -> Task | None:
+        """Claims the task with which a workflow goes on, in the transaction that ends its last."""
+        ready = (task for task in run.tasks_in("ready") if task.role is None)
+        task = next((each for each in ready if not tasks.blocker(self.worker, run, each)), None)
+        if task is None or batch.is_over or not self._may_start(run):
+            return None
+        tasks.claim(self.worker, run, task)
+        return task
+
+    def _may_start(self, run: Run) -> bool:
+        if run.is_halted or self._is_stopping:
+            return False
+        return not (run.tasks and self.worker.store.is_paused())
+
+    def _is_elsewhere(self, run: Run) -> bool:
+        database = self.worker.database
+        owners = {task.owner or "" for task in run.tasks_in("running")}
+        return (
+            bool(owners) and database.process not in owners and all(map(database.is_alive, owners))
+        )
 
     def _is_for_model(self, task: Task) -> bool:
         graph = self.worker.graph

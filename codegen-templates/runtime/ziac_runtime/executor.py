@@ -1,15 +1,41 @@
-"""Performs the attempts of deterministic nodes, and has DBOS see them through a crash."""
+"""Performs the attempts of deterministic nodes, and has DBOS see them through a crash.
+
+One workflow performs a stretch of attempts, each claimed in the transaction that ends the last.
+"""
 
 import threading
-from contextlib import suppress
+import traceback
+from collections.abc import Callable, Generator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
-from . import bindings, flow, tasks
+from . import bindings, flow, sandbox, tasks
 from .database import Database
 from .errors import Closed, WorkerError
 from .gateway import Gateway
-from .state import run_of
+from .state import Run, Task, run_of
 from .worker import Worker
+
+ClaimNext = Callable[[Run], Task | None]
+
+
+class Claim(NamedTuple):
+    """An attempt that has just been opened, and how to open the one after it."""
+
+    run: Run
+    task: Task
+    claim_next: ClaimNext
+
+
+@dataclass(eq=False)
+class Watch:
+    run_id: str
+    changed: threading.Event = field(default_factory=threading.Event)
+    """Set whenever this process has left the run with more to look at."""
+    is_done: bool = False
+    """The run has ended, and needs nothing more."""
 
 
 class Executor:
@@ -22,42 +48,44 @@ class Executor:
         self._launching = threading.Lock()
         self._changed = threading.Condition()
         self._performing: set[str] = set()
-        self.generation = 0
-        """Goes up whenever work has finished."""
+        self._broken: set[str] = set()
+        """Workflows that stopped in the middle of an attempt, which DBOS may never have learned."""
+        self._claims: dict[str, Claim] = {}
+        self._watches: set[Watch] = set()
 
-    def ensure(self, worker: Worker, lease: str, *, is_new: bool) -> None:
-        """Sees to it that some living process is working on the attempt."""
-        if lease in self._performing:
-            return
+    def start(self, worker: Worker, claim: Claim) -> None:
+        if not (was_launched := self._launched):
+            worker.sandbox.warm_up()
+        name = self._launch(worker)
         from . import durable
 
-        name = str(worker.state_dir) if worker.rehearsal else "worker"
-        durable.performers[name] = partial(self._perform, worker)
-        with self._launching:
-            if not self._launched:
-                durable.launch(self._database, self._version)
-                self._launched = True
-        found = None if is_new else durable.status(lease)
-        if found is None:
-            durable.start(name, lease)
-        elif found[0] == "PENDING":
-            with worker.database.transaction():
-                alive = found[1] == self._database.process or worker.database.is_alive(found[1])
-            if not alive:
-                durable.recover(found[1])
-        elif found[0] != "ENQUEUED":
-            with worker.edit(run_of(lease)) as run:
-                if task := run.task_with(lease):
-                    tasks.interrupt(worker, run, task)
+        if not was_launched:
+            # Launching is not the attempt's doing, so its time starts again.
+            with suppress(Closed), worker.edit_task(claim.run.id, claim.task.lease) as (run, task):
+                tasks.begin(worker, run, task)
+                claim = Claim(run, task, claim.claim_next)
+        self._claims[claim.task.workflow] = claim
+        durable.start(name, claim.task.workflow)
 
-    def notify(self) -> None:
-        with self._changed:
-            self.generation += 1
-            self._changed.notify_all()
+    def ensure(self, worker: Worker, workflow: str) -> None:
+        """Sees to it that some living process is working on the workflow's open attempt."""
+        if workflow in self._performing or self._is_under_way(worker, workflow):
+            return
+        with worker.edit(run_of(workflow)) as run:
+            if task := run.task_in(workflow):
+                tasks.interrupt(worker, run, task)
+        self._broken.discard(workflow)
 
-    def wait(self, generation: int, seconds: float) -> None:
+    @contextmanager
+    def watching(self, run_id: str) -> Generator[Watch]:
+        watch = Watch(run_id)
         with self._changed:
-            self._changed.wait_for(lambda: self.generation != generation, seconds)
+            self._watches.add(watch)
+        try:
+            yield watch
+        finally:
+            with self._changed:
+                self._watches.remove(watch)
 
     def close(self) -> None:
         """Waits for the attempts under way, so that none is cut off in the middle of a call."""
@@ -69,42 +97,107 @@ class Executor:
             durable.shut_down()
             self._launched = False
 
-    def _perform(self, worker: Worker, lease: str) -> None:
-        self._performing.add(lease)
+    def _is_under_way(self, worker: Worker, workflow: str) -> bool:
+        """Starts or recovers the workflow, if that is all that it lacks."""
+        if workflow in self._broken:
+            return False
+        from . import durable
+
+        name = self._launch(worker)
+        if (found := durable.status(workflow)) is None:
+            durable.start(name, workflow)
+            return True
+        status, executor = found
+        if executor != self._database.process:
+            self._claims.pop(workflow, None)
+            with worker.database.transaction():
+                is_orphan = status == "PENDING" and not worker.database.is_alive(executor)
+            if is_orphan:
+                durable.recover(executor)
+        return status in ("PENDING", "ENQUEUED")
+
+    def _launch(self, worker: Worker) -> str:
+        from . import durable
+
+        name = str(worker.state_dir) if worker.rehearsal else "worker"
+        durable.performers[name] = partial(self._perform, worker)
+        with self._launching:
+            if not self._launched:
+                durable.launch(self._database, self._version)
+                self._launched = True
+        return name
+
+    def _notify(self, run_id: str, *, is_done: bool = False) -> None:
+        with self._changed:
+            for watch in self._watches:
+                if watch.run_id == run_id:
+                    watch.is_done |= is_done
+                    watch.changed.set()
+            self._changed.notify_all()
+
+    def _perform(self, worker: Worker, workflow: str) -> None:
+        is_done = False
+        self._performing.add(workflow)
         try:
-            with suppress(Closed):
-                perform(worker, lease)
+            with sandbox.sharing(), suppress(Closed):
+                run, task, claim_next = self._claims.pop(workflow, None) or _adopt(worker, workflow)
+                while task:
+                    run, task = attempt(worker, run, task, claim_next)
+                    if task and run.tasks_in("ready"):
+                        self._notify(run.id)
+                is_done = run.ending is not None and run.wake_at() is None
+        except Exception as error:
+            self._broken.add(workflow)
+            # A fault of the store is the driver's to report, if it lasts.
+            if not isinstance(error, WorkerError):
+                traceback.print_exc()
         finally:
-            self._performing.discard(lease)
-            self.notify()
+            self._performing.discard(workflow)
+            self._notify(run_of(workflow), is_done=is_done)
 
 
-def perform(worker: Worker, lease: str) -> None:
-    run_id = run_of(lease)
-    with worker.edit_task(run_id, lease) as (run, task):
+def _adopt(worker: Worker, workflow: str) -> Claim:
+    """Takes up another process's attempt. The workflow ends with it, as nobody here drives it."""
+    with worker.edit(run_of(workflow)) as run:
+        worker.require_own(run)
+        task = run.task_in(workflow)
+        if task is None:
+            raise Closed("task_closed", "the workflow has no open attempt")
         tasks.begin(worker, run, task)
-    gateway = Gateway(worker, lease)
-    node = gateway.node
+    return Claim(run, task, lambda run: None)
+
+
+def attempt(worker: Worker, run: Run, task: Task, claim_next: ClaimNext) -> tuple[Run, Task | None]:
+    """Performs the task's open attempt. Gives the run, and the workflow's next task, if any."""
+    gateway = Gateway(worker, task.lease, task)
+    node, workflow = gateway.node, task.workflow
 
     def check() -> None:
         with gateway.while_open() as current:
             flow.stop_if_spent(worker, current)
 
     try:
-        if node.action is None:
-            output = gateway.call(node.tools[0], task.input)
-        else:
-            output = bindings.run_action(
-                worker, run, node.action, task.input, gateway.answer, task.deadline, check
-            )
+        with ExitStack() as scope:
+            if worker.graph.is_checker(node):
+                # Nothing that made the work has run in a checker's process.
+                scope.enter_context(sandbox.sharing())
+            if node.action is None:
+                output = gateway.call(node.tools[0], task.input)
+            else:
+                output = bindings.run_action(
+                    worker, run, node.action, task.input, gateway.answer, task.deadline, check
+                )
         worker.contract.types.require(worker.graph.signature(node)[1], output, "its output")
     except WorkerError as error:
         if error.code == "store_unavailable":
             raise
-        with worker.edit_task(run_id, lease) as (run, task):
+        with worker.edit_task(run.id, task.lease) as (run, task):
             tasks.fail(worker, run, task, error)
-    else:
-        with worker.edit_task(run_id, lease) as (run, task):
-            gateway.access.commit()
-            tasks.finish(worker, run, task, output)
-        worker.flush_writes()
+        return run, None
+    with worker.edit_task(run.id, task.lease) as (run, task):
+        gateway.access.commit()
+        tasks.finish(worker, run, task, output)
+        if following := claim_next(run):
+            following.workflow = workflow
+    worker.flush_writes()
+    return run, following

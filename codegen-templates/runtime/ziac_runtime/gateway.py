@@ -26,12 +26,16 @@ _AGAIN = object()
 class Gateway:
     """Acts for one open attempt."""
 
-    def __init__(self, worker: Worker, lease: str) -> None:
+    def __init__(self, worker: Worker, lease: str, task: Task | None = None) -> None:
+        """Looks up the lease's task, unless the caller has just done so."""
         self._worker = worker
         self._lease = lease
         self._run_id = run_of(lease)
-        with worker.edit_task(self._run_id, lease) as (_, task):
-            self.node = worker.graph.nodes[task.node]
+        if task is None:
+            run = worker.load(self._run_id)
+            task = run.open_task(lease)
+            worker.require_own(run)
+        self.node = worker.graph.nodes[task.node]
         self._allowed = worker.graph.tools(self.node, task.role)
         writes = [] if worker.graph.is_checker(self.node) else self.node.writes
         self.access = Access(worker, self.while_open, self.node.id, self.node.reads, writes)

@@ -37,7 +37,15 @@ def database_url(contract: Contract, state_dir: Path, store: str) -> str:
     kind, _, where = store.partition(":")
     if kind == "secret":
         return secret(contract, state_dir, where)
-    return f"sqlite:///{state_dir / (where if kind == 'sqlite' else 'state.db')}"
+    path = where if kind == "sqlite" else "state.db"
+    return _moved_to(f"sqlite:{path}") or f"sqlite:///{state_dir / path}"
+
+
+def _moved_to(store: str) -> str | None:
+    """The one database that takes the place of every SQLite file in the state folder, if any."""
+    kind, _, path = store.partition(":")
+    is_in_folder = kind == "sqlite" and not path.startswith(("/", "../"))
+    return os.environ.get("ZIAC_DATABASE_URL") if is_in_folder else None
 
 
 class Resources:
@@ -61,6 +69,8 @@ class Resources:
         self._store = store
         self._scenario = scenario
         self._others: dict[str, Database] = {}
+        self.has_unflushed = False
+        """Whether this process has recorded a write that it has not copied over."""
 
     def place(self, resource: str, run: Run | None, customer: str | None = None) -> Place:
         """Outside a run, it is the place of `customer`, or else of the worker's own."""
@@ -107,10 +117,12 @@ class Resources:
             self._put(place, value)
         else:
             self._store.put("write", dumps(list(place)), [list(place), value])
+            self.has_unflushed = True
 
     def flush(self) -> None:
         for place, value in self._store.take_all("write"):
             self._put(Place(*place), value)
+        self.has_unflushed = False
 
     def close(self) -> None:
         for database in self._others.values():
@@ -128,8 +140,10 @@ class Resources:
         )
 
     def _execute(self, place: Place, statement: str, *more: str) -> list[tuple[Json, ...]]:
-        # A scenario keeps all its stores in one database, so there the store is part of the name.
-        part = f"{place.store} {place.partition}" if self._scenario else place.partition
+        part = place.partition
+        if self._scenario or _moved_to(place.store):
+            # Stores that share one database keep apart by name.
+            part = f"{self._contract.name} {place.store} {part}"
         database = self._database(place)
         if database is self._home:
             return database.execute(statement, part, place.scope, *more)

@@ -1,17 +1,20 @@
-"""Runs each call of bound code in a process of its own, and answers its requests.
+"""Runs bound code in processes of its run's own, and answers its requests.
 
-The process has no state, no credential and no secret but those that it is handed, and it dies
+A process has no state, no credential and no secret but those that it is handed, and it dies
 with the runtime, so a call never outlives the record of who is making it.
 """
 
 import os
+import select
 import signal
 import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Generator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from . import environment
@@ -27,11 +30,49 @@ _STARTUP_MS = 120_000
 Answer = Callable[[str, str, Json], Json]
 
 
+@dataclass
+class _Process:
+    channel: socket.socket
+    pid: int
+    secrets: set[str] = field(default_factory=set[str])
+    """The names of those that it has been handed."""
+
+    def end(self) -> None:
+        with self.channel, suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.pid, signal.SIGKILL)
+
+    def is_alive(self) -> bool:
+        """Between calls it says nothing, so anything to read is the end of its channel."""
+        watcher = select.poll()
+        watcher.register(self.channel, select.POLLIN)
+        return not watcher.poll(0)
+
+
+_idle: ContextVar[list[_Process] | None] = ContextVar("idle", default=None)
+
+
+@contextmanager
+def sharing() -> Generator[None]:
+    """Lets this thread's calls, all of one run, follow each other in one process.
+
+    Starting a process takes longer than all else that the runtime does for a call.
+    """
+    idle: list[_Process] = []
+    outer = _idle.set(idle)
+    try:
+        yield
+    finally:
+        _idle.reset(outer)
+        for process in idle:
+            process.end()
+
+
 class Sandbox:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._lock = threading.Lock()
         self._nursery: tuple[subprocess.Popen[bytes], socket.socket] | None = None
+        self._spare: socket.socket | None = None
 
     def run(
         self,
@@ -41,53 +82,86 @@ class Sandbox:
         check: Callable[[], object] = lambda: None,
     ) -> Json:
         """The function's result. `check` is called while it runs, and stops it by raising."""
-        ours, theirs = socket.socketpair()
-        with ours:
-            with theirs:
-                self._spawn(theirs)
-            ours.settimeout(_POLL_SECONDS)
-            began = now()
-            try:
-                pid = _receive(ours, began + _STARTUP_MS, check)["pid"]
-            except Interrupted as error:
-                raise TransientError("the process for bound code did not start") from error
-            # Loading the bound code for the first time is not the call's doing.
-            deadline += now() - began
-            try:
-                message = _exchange(ours, request, deadline, check)
-                while "ask" in message:
-                    message = _exchange(ours, _reply(answer, message), deadline, check)
-            finally:
-                with suppress(ProcessLookupError, PermissionError):
-                    os.killpg(pid, signal.SIGKILL)
+        began, idle = now(), _idle.get()
+        process = _reusable(idle or [], set(request["secrets"])) or self._start(check)
+        process.secrets.update(request["secrets"])
+        # Loading the bound code for the first time is not the call's doing.
+        deadline += now() - began
+        message: dict[str, Json] = {}
+        try:
+            message = _exchange(process.channel, request, deadline, check)
+            while "ask" in message:
+                message = _exchange(process.channel, _reply(answer, message), deadline, check)
+        finally:
+            if idle is not None and "result" in message:
+                idle.append(process)
+            else:
+                process.end()
         if "failed" in message:
             raise _failure(message, list(request["secrets"].values()))
         return message["result"]
 
+    def warm_up(self) -> None:
+        """Has the bound code loaded while the caller does something else."""
+        with self._lock:
+            self._spare = self._spare or self._fork()
+
     def close(self) -> None:
         with self._lock:
-            if self._nursery:
-                process, control = self._nursery
-                control.close()
-                process.wait()
-                self._nursery = None
+            self._end_nursery()
 
-    def _spawn(self, channel: socket.socket) -> None:
+    def _start(self, check: Callable[[], object]) -> _Process:
+        """Takes the spare process, and has the next one made in the meantime."""
         with self._lock:
-            if self._nursery is None or self._nursery[0].poll() is not None:
-                control, theirs = socket.socketpair()
-                with theirs:
-                    process = subprocess.Popen(
-                        environment.module_command(
-                            sys.executable, self._root, "ziac_runtime.child"
-                        ),
-                        stdin=theirs.fileno(),
-                        stdout=2,
-                        env=environment.inherited(),
-                        start_new_session=True,
-                    )
-                self._nursery = process, control
-            socket.send_fds(self._nursery[1], [b"."], [channel.fileno()])
+            if self._nursery and self._nursery[0].poll() is not None:
+                self._end_nursery()
+            channel, self._spare = self._spare or self._fork(), self._fork()
+        try:
+            channel.settimeout(_POLL_SECONDS)
+            process = _Process(channel, _receive(channel, now() + _STARTUP_MS, check)["pid"])
+            if not process.is_alive():
+                raise Interrupted("crashed", "it died while it waited", retryable=True)
+        except BaseException as error:
+            channel.close()
+            if isinstance(error, Interrupted):
+                raise TransientError("the process for bound code did not start") from error
+            raise
+        return process
+
+    def _fork(self) -> socket.socket:
+        if self._nursery is None:
+            control, theirs = socket.socketpair()
+            with theirs:
+                process = subprocess.Popen(
+                    environment.module_command(sys.executable, self._root, "ziac_runtime.child"),
+                    stdin=theirs.fileno(),
+                    stdout=2,
+                    env=environment.inherited(),
+                    start_new_session=True,
+                )
+            self._nursery = process, control
+        ours, theirs = socket.socketpair()
+        # If the nursery has just died, the channel's end says so.
+        with theirs, suppress(ConnectionError):
+            socket.send_fds(self._nursery[1], [b"."], [theirs.fileno()])
+        return ours
+
+    def _end_nursery(self) -> None:
+        if self._spare:
+            self._spare.close()
+        if self._nursery:
+            process, control = self._nursery
+            control.close()
+            process.wait()
+        self._nursery = self._spare = None
+
+
+def _reusable(idle: list[_Process], secrets: set[str]) -> _Process | None:
+    """A process that has seen no secret but these."""
+    found = next((each for each in idle if each.secrets <= secrets and each.is_alive()), None)
+    if found:
+        idle.remove(found)
+    return found
 
 
 def _reply(answer: Answer, message: dict[str, Json]) -> dict[str, Json]:

@@ -75,6 +75,8 @@ class Task(BaseModel):
     output: Json = None
     lease: str = ""
     """Names the open attempt. Whoever presents it may act for the task."""
+    workflow: str = ""
+    """The DBOS workflow that performs the attempt, named by the lease of its first one."""
     owner: str | None = None
     """The process that works on the attempt."""
     deadline: int = 0
@@ -230,6 +232,9 @@ class Run(BaseModel):
 
     def task_with(self, lease: str) -> Task | None:
         return next((task for task in self.tasks_in("running") if task.lease == lease), None)
+
+    def task_in(self, workflow: str) -> Task | None:
+        return next((task for task in self.tasks_in("running") if task.workflow == workflow), None)
 
     def open_task(self, lease: str) -> Task:
         task = self.task_with(lease)

@@ -7,6 +7,8 @@ from .errors import WorkerError
 from .state import Operation, Run, now
 from .values import Json, dumps, loads
 
+_EVENTS_AT_ONCE = 100
+
 Locks = dict[str, bool]
 """The resources that are held, each with whether it is held for writing."""
 
@@ -31,9 +33,11 @@ class Store:
             *(self._worker, run.id, run.trigger, run.status, run.build_hash, run.wake_at()),
             *(run.created_at, dumps(locks), dumps(run.model_dump()), run.customer),
         )
-        for event in run.new_events:
+        for first in range(0, len(run.new_events), _EVENTS_AT_ONCE):
+            events = run.new_events[first : first + _EVENTS_AT_ONCE]
             self._sql(
-                "INSERT INTO ziac_events VALUES (?, ?, ?)", run.id, event["seq"], dumps(event)
+                f"INSERT INTO ziac_events VALUES {', '.join(['(?, ?, ?)'] * len(events))}",
+                *(value for event in events for value in (run.id, event["seq"], dumps(event))),
             )
         run.new_events = []
 
@@ -63,11 +67,13 @@ class Store:
         return self.get("operator", "paused") is not None
 
     def of_other_builds(self, build_hash: str) -> list[str]:
-        rows = self._sql(
-            "SELECT id FROM ziac_runs WHERE worker = ? AND build <> ?"
-            " AND status IN ('running', 'waiting', 'awaiting_approval')",
-            *(self._worker, build_hash),
+        # Two ranges of the index, as `<>` would read every waiting run of this build.
+        query = (
+            "SELECT id FROM ziac_runs WHERE worker = ? AND build {} ?"
+            " AND status IN ('running', 'waiting', 'awaiting_approval')"
         )
+        both = f"{query.format('<')} UNION ALL {query.format('>')}"
+        rows = self._sql(both, *(self._worker, build_hash) * 2)
         return [run_id for (run_id,) in rows]
 
     def is_busy(self, trigger: str, customer: str | None = None) -> bool:

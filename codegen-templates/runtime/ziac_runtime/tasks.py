@@ -50,7 +50,7 @@ def blocker(worker: Worker, run: Run, task: Task) -> str | None:
 def claim(worker: Worker, run: Run, task: Task) -> str:
     """Opens an attempt and returns its lease."""
     task.status, task.lease = "running", f"{run.id}.{secrets.token_urlsafe(18)}"
-    task.headless = task.answered = False
+    task.workflow, task.headless, task.answered = task.lease, False, False
     begin(worker, run, task)
     if task.unfinished is None:
         run.nodes[task.node].attempts += 1

@@ -32,8 +32,9 @@ class Worker:
         self.rehearsal = Rehearsal(**loads(marker.read_bytes())) if marker.exists() else None
         scenario = self.rehearsal.scenario if self.rehearsal else None
         loop = contract.spec.loop
-        spine = store_of(contract, loop.spine)[0] if loop and not scenario else "sqlite:state.db"
-        self.database = Database(database_url(contract, self.state_dir, spine))
+        spine = store_of(contract, loop.spine)[0] if loop else "sqlite:state.db"
+        own = f"sqlite:///{self.state_dir / 'state.db'}"
+        self.database = Database(own if scenario else database_url(contract, self.state_dir, spine))
         self.store = Store(self.database, f"{contract.customer}/{contract.name}")
         self.resources = Resources(contract, self.state_dir, self.database, self.store, scenario)
         self.sandbox = sandbox or Sandbox(contract.root)
@@ -113,8 +114,9 @@ class Worker:
         return workspaces.stand_in(self.state_dir) if self.rehearsal else workspaces.repository()
 
     def flush_writes(self) -> None:
-        with self.database.transaction():
-            self.resources.flush()
+        if self.resources.has_unflushed:
+            with self.database.transaction():
+                self.resources.flush()
 
     def close(self) -> None:
         self.resources.close()

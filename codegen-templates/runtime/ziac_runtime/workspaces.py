@@ -52,10 +52,11 @@ def make(folder: Path, source: Path | None) -> None:
 
 
 def remove(folder: Path) -> None:
-    with suppress(OSError):
-        if source := _mark(folder).read_text(encoding="utf-8"):
-            git(Path(source), "worktree", "remove", "--force", "--force", str(folder))
-    _mark(folder).unlink(missing_ok=True)
+    if (mark := _mark(folder)).exists():
+        with suppress(OSError):
+            if source := mark.read_text(encoding="utf-8"):
+                git(Path(source), "worktree", "remove", "--force", "--force", str(folder))
+        mark.unlink(missing_ok=True)
     shutil.rmtree(folder, ignore_errors=True)
 
 

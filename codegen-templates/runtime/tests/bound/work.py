@@ -31,7 +31,8 @@ async def awaited(value, context):
 
 
 def check(value, context):
-    return {"passed": "bad" not in value["text"], "seen": value["text"]}
+    seen = os.getpid() if value["text"] == "pid" else value["text"]
+    return {"passed": "bad" not in value["text"], "seen": seen}
 
 
 def pending(value, context):
@@ -61,6 +62,14 @@ def meet(value, context):
     """Returns only once a second call is running beside this one."""
     _tally(context)
     while (context.state_dir / "tally").stat().st_size < 2:
+        time.sleep(0.01)
+    return value
+
+
+def gated(value, context):
+    """Returns once the test lets it."""
+    _tally(context)
+    while not (context.state_dir / "open").exists():
         time.sleep(0.01)
     return value
 

@@ -1,0 +1,166 @@
+"""Times the runtime on SQLite and PostgreSQL, and fails if a ratio is over its limit.
+
+usage: runtime.py [graph] [waiting] [processes]     (by default all three; `make bench-runtime`)
+"""
+
+import contextlib
+import io
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Generator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import runtime_steps
+from dbos import DBOS
+from postgres_server import postgres_server
+from runtime_rig import Receiver, Rig
+
+from ziac_runtime.driver import Driver
+from ziac_runtime.executor import Executor
+from ziac_runtime.script import ScriptedModel
+from ziac_runtime.values import dumps
+
+GRAPHS = {
+    "5 actions": ["step"] * 5,
+    "20 actions": ["step"] * 20,
+    "read, 3 actions, write": ["look", "step", "step", "step", "save"],
+}
+MIXED = GRAPHS["read, 3 actions, write"]
+ROUNDS, RUNS_A_ROUND = 15, 10
+WAITING, BACKLOG, COLD_STARTS = 10_000, 600, 5
+GRAPH_LIMIT, WAITING_LIMIT = 1.5, 2.0
+
+_step, _post = DBOS.step()(runtime_steps.step), DBOS.step()(runtime_steps.post)
+
+
+@DBOS.workflow()
+def bare(kinds: list[str], value: Any) -> None:
+    for kind in kinds:
+        if kind == "save":
+            _post(value["to"], {"operation": DBOS.workflow_id, **value})
+        else:
+            _step(value)
+
+
+class Bench:
+    """On one kind of database."""
+
+    def __init__(self, folder: Path, new_database: Callable[[], str] | None) -> None:
+        self.folder, self.receiver = folder, Receiver()
+        self.name = "PostgreSQL" if new_database else "SQLite"
+        self.new_database = new_database or (lambda: f"sqlite:///{self.new_folder()}/state.db")
+
+    def new_folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self.folder))
+
+    @contextlib.contextmanager
+    def rig(self, kinds: list[str]) -> Generator[Rig]:
+        rig = Rig(self.new_folder(), kinds, self.new_database(), self.receiver)
+        with contextlib.closing(rig):
+            yield rig
+
+    def report(self, what: str, figure: str) -> None:
+        print(f"{self.name:<11} {what:<42} {figure}", flush=True)
+
+    def compare(
+        self, what: str, base: Callable[[], object], ours: Callable[[], object], limit: float
+    ) -> bool:
+        """Taking turns gives both the same share of whatever else the machine does."""
+        base()
+        ours()
+        pairs = [(_each_ms(base), _each_ms(ours)) for _ in range(ROUNDS)]
+        before, after = (statistics.median(side) for side in zip(*pairs, strict=True))
+        ratio = after / before
+        self.report(what, f"{after:6.1f} ms / {before:6.1f} ms = {ratio:.2f} (limit {limit})")
+        return ratio <= limit
+
+    def graph(self) -> bool:
+        held: list[bool] = []
+        for name, kinds in GRAPHS.items():
+            with self.rig(kinds) as rig, _executor(rig) as executor:
+                ours = partial(_one_run, rig, executor)
+                # This launches DBOS, so the bare workflow has the same database and settings.
+                ours()
+                base = partial(bare, kinds, {"id": "note", "to": self.receiver.url})
+                held.append(self.compare(f"{name} / bare DBOS", base, ours, GRAPH_LIMIT))
+                assert list(rig.statuses()) == ["completed"]
+        return all(held)
+
+    def waiting(self) -> bool:
+        kinds = ["review", "send"]
+        with (
+            self.rig(kinds) as empty,
+            self.rig(kinds) as full,
+            _executor(empty) as executor,
+            contextlib.redirect_stderr(io.StringIO()),
+        ):
+            for _ in range(WAITING):
+                _one_run(full, executor)
+            assert full.statuses() == {"awaiting_approval": WAITING}
+            base, ours = (partial(_one_run, rig, executor) for rig in (empty, full))
+            return self.compare(f"a new run, {WAITING:,} waiting / none", base, ours, WAITING_LIMIT)
+
+    def processes(self) -> bool:
+        effects = self.receiver.effects
+        for count in (1, 2, 3):
+            with self.rig(MIXED) as rig:
+                for _ in range(BACKLOG):
+                    rig.start()
+                effects.clear()
+                _finish([rig.spawn("heartbeat") for _ in range(count)])
+                assert (rig.statuses(), len(effects)) == ({"completed": BACKLOG}, BACKLOG)
+                rate = (BACKLOG - 1) / (effects[-1][0] - effects[0][0])
+                self.report(f"processes: {count}", f"{rate:6.1f} runs a second")
+        with self.rig(["save"]) as rig, _executor(rig) as executor:
+            given = dumps({"id": "note", "to": self.receiver.url})
+            for name, start in (
+                ("a new process", lambda: _finish([rig.spawn("run", "--input", given)])),
+                ("a running process", partial(_one_run, rig, executor)),
+            ):
+                delays: list[float] = []
+                for _ in range(1 + COLD_STARTS):
+                    began = time.time()
+                    start()
+                    delays.append(effects[-1][0] - began)
+                delay = statistics.median(delays[1:]) * 1000
+                self.report(f"to the first tool call, in {name}", f"{delay:6.1f} ms")
+        return True
+
+
+def _executor(rig: Rig) -> contextlib.closing[Executor]:
+    return contextlib.closing(Executor(rig.worker.database, rig.worker.contract.build_hash))
+
+
+def _one_run(rig: Rig, executor: Executor) -> None:
+    """From a submission until the run has ended, or its reviewer has been told."""
+    Driver(rig.worker, executor, ScriptedModel({})).drive([rig.start()])
+
+
+def _each_ms(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    for _ in range(RUNS_A_ROUND):
+        work()
+    return (time.perf_counter() - began) * 1000 / RUNS_A_ROUND
+
+
+def _finish(processes: list[subprocess.Popen[bytes]]) -> None:
+    assert not any([process.wait() for process in processes])
+
+
+def main(chosen: list[str]) -> int | str | None:
+    parts = {"graph": Bench.graph, "waiting": Bench.waiting, "processes": Bench.processes}
+    if not parts.keys() >= set(chosen):
+        return __doc__
+    with tempfile.TemporaryDirectory() as folder, postgres_server(durable=True) as new_database:
+        benches = [Bench(Path(folder), None), Bench(Path(folder), new_database)]
+        held = [parts[name](bench) for name in chosen or parts for bench in benches]
+    return 0 if all(held) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
