@@ -130,7 +130,7 @@ def _function(request: dict[str, Json]) -> Function:
     if "url" in request:
         return connectors.http(request["url"], secrets)
     if "load" in request:
-        _function({"function": request["load"]})
+        _function({"function": request["load"], "secrets": {}})
         return lambda value, context: None
     binding = request["function"]
     return getattr(_module(binding), binding.rpartition(":")[2])
