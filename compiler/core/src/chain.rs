@@ -128,7 +128,7 @@ fn no_parent(db: &dyn Db, extends: &Item, folder: &Path) -> Diagnostic {
     let fault = |message: String, action: &str| rules::BAD_PARENT.at(extends.name_loc(), message, action);
     if !written.starts_with('.') && (written.contains('@') || written.eq_ignore_ascii_case("horizontal")) {
         let message =
-            format!("{} is not a version that this ziac has; nothing resolves to the latest", quoted(written));
+            format!("{} is not a known parent: `extends` needs an exact version or a folder", quoted(written));
         return fault(message, &format!("write `{HORIZONTAL}`, or a relative folder")).replace(HORIZONTAL, false);
     }
     if let Some(folder) = written.strip_suffix(SPEC_FILE) {
@@ -171,8 +171,13 @@ fn admit(db: &dyn Db, below: &[File], child: File, parent: File) -> Result<File,
             rules::LAYER_ORDER
                 .at(
                     extends(child),
-                    format!("a {} layer cannot extend the {} `{}`", KINDS[lower], KINDS[upper], layer_id(db, parent)),
-                    "extend an earlier layer: a chain runs horizontal, verticals, customer, project",
+                    format!(
+                        "a {} layer cannot extend the {} layer `{}`",
+                        KINDS[lower],
+                        KINDS[upper],
+                        layer_id(db, parent)
+                    ),
+                    "extend an earlier kind of layer; the order is horizontal, verticals, customer, project",
                 )
                 .related(layer_loc(db, parent), format!("this is a {} layer", KINDS[upper])),
         ),

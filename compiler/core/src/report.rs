@@ -179,12 +179,13 @@ impl Placer<'_> {
         let masked = |text: &str| secrets::mask(text).into_owned();
         let is_clean = |text: &str| secrets::find(text).is_empty();
         let fix = diagnostic.fix.as_ref().filter(|fix| fix.edits.iter().all(|(_, text)| is_clean(text)));
+        let field = diagnostic.field.clone().unwrap_or_else(|| field_at(self.db, diagnostic.loc));
         Finding {
             code: diagnostic.rule.code,
             rule: diagnostic.rule.name,
             severity: if diagnostic.is_error() { Severity::Error } else { Severity::Warning },
-            message: masked(&diagnostic.message),
-            field: masked(&diagnostic.field.clone().unwrap_or_else(|| field_at(self.db, diagnostic.loc))),
+            message: masked(&with_record(&diagnostic.message, &field)),
+            field: masked(&field),
             action: masked(&diagnostic.action),
             span: self.place(diagnostic.loc),
             related: diagnostic
@@ -217,6 +218,16 @@ impl Placer<'_> {
             (line, text.get(starts[line - 1]..offset).map_or(0, |before| before.chars().count()) + 1)
         });
         Place { file: file.clone(), line, column, end_line, end_column, path: path.into(), bytes: start..end }
+    }
+}
+
+/// Adds the record that a fault lies in, unless the message names it.
+fn with_record(message: &str, field: &str) -> String {
+    let record = field.split_inclusive(']').next().unwrap_or_default();
+    let id = record.split_once('[').and_then(|(_, id)| id.strip_suffix(']')).filter(|id| read::scalars::is_id(id));
+    match id.filter(|id| !message.contains(&format!("`{id}`")) && !message.contains(record)) {
+        Some(_) => format!("{message} (in `{record}`)"),
+        None => message.into(),
     }
 }
 

@@ -102,7 +102,7 @@ pub fn in_file(db: &dyn Db, file: File) -> Vec<Diagnostic> {
         rules::SECRET_FOUND.at(
             Loc::in_file(file, secret.range.into()),
             format!("this looks like {}", secret.kind),
-            "remove it and revoke it; name a new one under `secrets` in the build configuration, as `env:VARIABLE`",
+            "remove it and replace the key; refer to the new one under `secrets` in the build configuration, as `env:VARIABLE`",
         )
     };
     find(file.text(db)).into_iter().map(report).collect()

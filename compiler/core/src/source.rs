@@ -90,7 +90,7 @@ pub fn unreadable(db: &dyn Db, file: File) -> Option<Diagnostic> {
         Content::Text(..) => return None,
         Content::NotText(readable) => rules::NOT_TEXT.at(
             start.at(Span::new(readable.len(), readable.len())),
-            format!("`{name}` must be UTF-8, and the next character is a zero byte or in another encoding"),
+            format!("`{name}` must be UTF-8, and the character at this place is not"),
             "save the file as UTF-8",
         ),
         Content::Unread(ReadFault::TooLarge) => rules::PAST_LIMIT.at(
@@ -139,7 +139,10 @@ fn split(db: &dyn Db, file: File) -> Result<(Span, Span), Box<Diagnostic>> {
             rules::STRAY_DELIMITER
                 .at(
                     at(field),
-                    format!("`{}` comes after a second `---`, so it would be prose and not a control", field.of(text)),
+                    format!(
+                        "`{}` comes after a second `---`, so it would be read as plain text and never enforced",
+                        field.of(text)
+                    ),
                     "remove the `---` above it",
                 )
                 .related(at(parts.closer), "this `---` ends the front matter")

@@ -111,6 +111,10 @@ impl<'db> Merger<'db> {
         let mut members = parent.members().to_vec();
         for change in child.members() {
             let field = &fields[usize::from(change.slot)];
+            // The change of kind is refused, and the fields of the new kind go with it.
+            if field.applies(fields, parent) == Some(false) && field.applies(fields, child) == Some(true) {
+                continue;
+            }
             self.set(&mut members, change, |merger, old| {
                 merger.within(field.name, |merger| match (old, record) {
                     (Some(old), _) => merger.value(field, Before::Set(old), &change.item, record),
@@ -189,9 +193,9 @@ impl<'db> Merger<'db> {
         let is_subset = list.merge == Merge::Subset && child.elements().iter().all(|record| !record.is_invalid());
         let parent_is_known = parent.elements().iter().all(|record| !record.is_invalid());
         let added: Vec<&Item> = child.elements().iter().filter(|it| parent.record(it.id()).is_none()).collect();
-        if let (true, true, Some(first)) = (is_subset, parent_is_known, added.first()) {
+        let refused = added.first().filter(|_| is_subset && parent_is_known);
+        if let Some(first) = refused {
             self.widened(first.id_loc(), added.iter().map(|record| record.id()), Before::Set(parent));
-            return None;
         }
         let untouched = |record: &&Item| record.is_invalid() || (!is_subset && child.record(record.id()).is_none());
         let mut records: Vec<Item> = parent.elements().iter().filter(untouched).cloned().collect();
@@ -202,6 +206,10 @@ impl<'db> Merger<'db> {
                 }
                 None => change.clone(),
             });
+        }
+        // Only now, since the patches of the other records may have faults of their own.
+        if refused.is_some() {
+            return None;
         }
         settle(&mut records, list, &mut self.diagnostics);
         Some(Item { loc: if is_subset { child.loc } else { parent.loc }, data: Data::List(records.into()) })

@@ -3,9 +3,10 @@
 use rustc_hash::FxHashMap;
 use ziac_syntax::Text;
 
-use super::Composed;
+use super::{Composed, composed};
 use crate::chain::layer_and_owner;
 use crate::config::stores::{Aliases, NO_ALIASES};
+use crate::read::document;
 use crate::spec::{accesses, needs_approval, tool_names};
 use crate::{Data, Db, Diagnostic, File, Item, Loc, rules};
 
@@ -60,13 +61,17 @@ fn apply_allowlist(db: &dyn Db, layer: File, parent: &Composed, result: &mut Com
         match allowlist(parent).filter(|inherited| inherited.texts().all(|allowed| allowed != name)) {
             // A patch of a tool that is already gone changes nothing.
             _ if parent.removed_tools.contains_key(name) => {}
+            // Adding it to the list is the error.
+            Some(_) if document(db, layer).root.names("allowed_tools").any(|listed| listed == name) => {
+                result.rejected_tools.push(name.into());
+            }
             Some(inherited) => {
                 let (child, setter) = (layer_and_owner(db, layer), layer_and_owner(db, inherited.loc.file));
                 let message = format!("{child} declares the tool `{name}`, which {setter} does not allow");
                 let fault = rules::TOOL_NOT_ALLOWED.at(
                     tool.id_loc(),
                     message,
-                    "remove it, or have it added to `allowed_tools`",
+                    "remove it, or ask that layer's owner to add it to `allowed_tools`",
                 );
                 result.diagnostics.push(fault.related(inherited.loc, "only these tools are allowed"));
                 result.rejected_tools.push(name.into());
@@ -94,7 +99,12 @@ impl<'spec> Guards<'spec> {
     fn new(db: &'spec dyn Db, layer: File, parent: &'spec Composed, aliases: &'spec Aliases) -> Self {
         let (mut resources, mut permissions) = (FxHashMap::default(), FxHashMap::default());
         resources.extend(parent.root.at(&["loop", "spine"]).and_then(|spine| Some((spine.text()?, (spine.loc, None)))));
-        for tool in parent.root.list("tools") {
+        // A tool that `allowed_tools` took out still guards, or taking it out would open its resources.
+        let removed = parent
+            .removed_tools
+            .keys()
+            .filter_map(|name| parent.layers.iter().rev().find_map(|layer| composed(db, *layer)?.tool(name)));
+        for tool in removed.chain(parent.root.list("tools")) {
             let named = |field| tool.list(field).iter().filter_map(|item| Some((item.text()?, item.loc)));
             if needs_approval(tool) {
                 resources.extend(named("writes").map(|(name, loc)| (name, (loc, Some(tool.id())))));
@@ -141,7 +151,7 @@ impl<'spec> Guards<'spec> {
             let (permission, loc) =
                 tool.list("permissions").iter().find_map(|it| Some((it, only_approved(it).filter(|_| needs_none)?)))?;
             let message = format!(
-                "{} gives {} to `{}`, which needs no approval, but {} gives it only to tools that do",
+                "{} gives {} to `{}`, which needs no approval, but {} gives it only to tools that need approval",
                 layer_and_owner(self.db, self.layer),
                 crate::words::quoted(permission.text()?),
                 tool.id(),
@@ -150,7 +160,7 @@ impl<'spec> Guards<'spec> {
             let fault = rules::GUARDED_PERMISSION.at(
                 at(permission),
                 message,
-                "write `approval: required`, or drop the permission",
+                "write `approval: required`, or remove the permission",
             );
             Some(fault.related(loc, "this tool needs approval"))
         };

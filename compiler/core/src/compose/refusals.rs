@@ -30,7 +30,13 @@ impl Merger<'_> {
     }
 
     pub(super) fn disjoint(&mut self, before: Before<'_>, child: &Item) -> Option<Item> {
-        let message = format!("and {} have nothing in common in `{}`", self.setter(before), self.path);
+        let message = format!(
+            "allows {} in `{}`, and {} allows only {}, so nothing is left",
+            shown(child),
+            self.path,
+            self.setter(before),
+            self.old(before)
+        );
         self.refuse(&rules::SETS_DISJOINT, child.loc, before, message, format!("choose from {}", self.old(before)))
     }
 
@@ -57,7 +63,13 @@ impl Merger<'_> {
         let (old, setter) = (self.old(before), self.setter(before));
         let message =
             format!("gives `{}` as {}, which cannot be compared with the {old} of {setter}", self.path, shown(child));
-        self.refuse(&rules::CURRENCY_MISMATCH, child.loc, before, message, "use the parent's currency".into())
+        self.refuse(
+            &rules::CURRENCY_MISMATCH,
+            child.loc,
+            before,
+            message,
+            format!("give it in the same currency as {old}"),
+        )
     }
 
     pub(super) fn type_widened(&mut self, fit: Fit, before: Before<'_>, child: &Item) -> Option<Item> {
@@ -71,7 +83,7 @@ impl Merger<'_> {
             Fit::Holds | Fit::Unjudged => return None,
         };
         let message = format!("widens `{}` beyond what {} set: {why}", self.path, self.setter(before));
-        let action = "keep every limit of the parent's type, and only add to them".into();
+        let action = "start from the parent's type, and only make it stricter".into();
         self.diagnostics
             .push(Diagnostic { witness, ..self.fault(&rules::TYPE_WIDENED, child.loc, before, message, action) });
         None
@@ -84,20 +96,26 @@ impl Merger<'_> {
         let (rule, way_out) = match field.merge {
             Merge::Tighten => (&rules::CONTROL_WEAKENED, String::new()),
             Merge::TightenOrReplace => {
-                (&rules::CONTROL_WEAKENED, format!(", or have `{parent}` list it in `overridable`"))
+                (&rules::CONTROL_WEAKENED, format!(", or ask the owner of `{parent}` to list it in `overridable`"))
             }
-            Merge::Replaceable => (&rules::NOT_REPLACEABLE, format!(", or have `{parent}` list it in `overridable`")),
-            Merge::Control => (&rules::CONTROL_CHANGED, format!(", or have it changed in `{parent}`")),
+            Merge::Replaceable => {
+                (&rules::NOT_REPLACEABLE, format!(", or ask the owner of `{parent}` to list it in `overridable`"))
+            }
+            Merge::Control => (&rules::CONTROL_CHANGED, format!(", or ask the owner of `{parent}` to make it")),
             Merge::Owned => (&rules::RULE_REWRITTEN, ", and put your own rule under a new id".into()),
-            _ => (&rules::NOT_REPLACEABLE, format!(", or have it changed in `{parent}`")),
+            _ => (&rules::NOT_REPLACEABLE, format!(", or ask the owner of `{parent}` to make it")),
         };
         let is_simple = matches!(child.data, Data::Bool(_) | Data::Count(_) | Data::Text(_) | Data::Json(_));
         let message = match before.value() {
             None => format!("adds `{path}` to a record that {setter} declared without it"),
             Some(old) if is_simple && shown(child).len() < 40 => {
-                format!("changes `{path}` to {}, but {setter} fixed it at {}", shown(child), shown(old))
+                format!(
+                    "changes `{path}` to {}, but {setter} set {} and does not allow this change",
+                    shown(child),
+                    shown(old)
+                )
             }
-            Some(_) => format!("changes `{path}`, which {setter} fixed"),
+            Some(_) => format!("changes `{path}`, which {setter} set and does not let a child change"),
         };
         self.refuse(rule, child.loc, before, message, format!("remove this change{way_out}"))
     }

@@ -40,8 +40,11 @@ pub(super) fn update(
             (_, Some(Offer::Refused)) => {}
             (_, Some(Offer::Kept)) => {
                 let fixed = field_at(&parent.root, steps).and_then(|(_, old)| old).map_or(entry.loc, |old| old.loc);
-                let message =
-                    format!("{} is not replaceable: {} fixed it", quoted(&path), layer_and_owner(db, fixed.file));
+                let message = format!(
+                    "{} is not replaceable: {} set it and did not list it in `overridable`",
+                    quoted(&path),
+                    layer_and_owner(db, fixed.file)
+                );
                 out.push(refuse(message, "remove this entry").related(fixed, "it is set here, and not listed"));
             }
             (_, Some(Offer::TakenOver) | None) => drop(replaceable.insert(path, entry.loc)),

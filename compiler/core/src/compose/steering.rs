@@ -1,6 +1,6 @@
 //! Refuses an added dependency that would decide whether an inherited node runs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Composed;
 use crate::chain::layer_and_owner;
@@ -35,31 +35,46 @@ fn steers(db: &dyn Db, layer: File, before: (&Item, &Item), after: (&Item, &Item
                 .related(join.loc, "it joins here"),
         );
     }
-    let known = upstream(before.0, old.names("depends_on"));
+    let known = sure_to_run(before.0, old);
     added.find_map(|dependency| {
-        let reached = upstream(after.0, dependency.text());
+        let reached = upstream(after.0, dependency.text(), |node| known.contains(node.id()));
         // A dependency on its own descendant is a cycle, which the graph's gate reports.
-        let is_new = |name: &str| !known.contains_key(name) && !reached.contains_key(id);
+        let is_new = |name: &str| !known.contains(name) && !reached.contains_key(id);
         let (branch, when) =
             reached.iter().find_map(|(name, node)| Some((name, node.member("when").filter(|_| is_new(name))?)))?;
         let message =
-            format!("{child} puts `{id}` behind the branch `{branch}`, so a step of {setter} could be skipped");
+            format!("{child} makes `{id}` wait for `{branch}`, which does not always run, so a step of {setter} could be skipped");
         let fault =
-            rules::DEPENDENCY_STEERS.at(dependency.loc, message, "depend only on nodes that run whenever this one did");
+            rules::DEPENDENCY_STEERS.at(dependency.loc, message, "remove this dependency, or the `when` before it");
         Some(fault.related(when.key_loc(), "this can skip it"))
     })
 }
 
-/// The named nodes, and all that they depend on.
+/// Nodes that have run whenever `node` runs, so that waiting for them again skips nothing. Of what lies behind a
+/// `join: any`, that is only what every way into it passes through.
+fn sure_to_run<'item>(nodes: &'item Item, node: &'item Item) -> BTreeSet<&'item str> {
+    let joins = |node: &Item| node.is("join", "any");
+    let direct = upstream(nodes, node.names("depends_on"), joins);
+    let shared = |join: &'item Item| {
+        let ways =
+            join.names("depends_on").map(|way| upstream(nodes, [way], joins).into_keys().collect::<BTreeSet<_>>());
+        ways.reduce(|all, one| &all & &one).unwrap_or_default()
+    };
+    direct.values().copied().filter(|node| joins(node)).flat_map(shared).chain(direct.keys().copied()).collect()
+}
+
+/// The named nodes, and all that they depend on. The dependencies of a node that `is_end` are not followed.
 fn upstream<'item>(
     nodes: &'item Item,
     from: impl IntoIterator<Item = &'item str>,
+    is_end: impl Fn(&Item) -> bool,
 ) -> BTreeMap<&'item str, &'item Item> {
     let mut pending: Vec<&str> = from.into_iter().collect();
     let mut reached = BTreeMap::new();
     while let Some(id) = pending.pop() {
         if let Some(node) = nodes.record(id)
             && reached.insert(id, node).is_none()
+            && !is_end(node)
         {
             pending.extend(node.names("depends_on"));
         }

@@ -76,7 +76,7 @@ impl Build<'_> {
         let needed: Vec<&str> = needed.into_iter().filter(|name| !self.reported.contains(*name)).collect();
         if let Some(first) = needed.first().and_then(|name| self.spec.find(names, name)) {
             let (field, lacks) = (path.join("."), the(names.noun(), &needed));
-            let message = format!("`{field}` has nothing for {lacks}");
+            let message = format!("`{field}` has no entry for {lacks}");
             let fault = missing.at(self.place(path), message, format!("add {lacks} under `{field}`"));
             let fault = fault.related(first.id_loc(), "it is declared here");
             out.push(fault.field(format!("{field}.{}", first.id())));
@@ -96,9 +96,11 @@ fn tool(build: &Build<'_>, entry: &Member) -> Option<Diagnostic> {
     };
     let (at, message, action) = match ways[..] {
         _ if binding.is_invalid() => return None,
-        [] => {
-            (entry.key_loc(), format!("nothing stands behind the tool `{name}`"), "add `function`, `url` or `command`")
-        }
+        [] => (
+            entry.key_loc(),
+            format!("the binding of the tool `{name}` does not say what to call"),
+            "add `function`, `url` or `command`",
+        ),
         [only] if only.name == "command" && is_mcp() == Some(false) => (
             only.key_loc(),
             format!("`command` starts an MCP server, and `{name}` is not of the kind `mcp`"),
@@ -158,7 +160,7 @@ fn members(build: &Build<'_>, entry: &Member) -> Option<Diagnostic> {
 fn isolation(build: &Build<'_>) -> Option<Diagnostic> {
     let path = ["bindings", "isolation"];
     // Where the level needs a loop and has none, that is the spec's error.
-    let has_no_need = build.spec.root.is("level", "assistant");
+    let has_no_need = build.spec.root.get("level").is_none_or(|level| level.text() == Some("assistant"));
     match (build.spec.root.get("loop"), build.root.at(&path)) {
         (Some(_), None) => Some(
             rules::BAD_BINDING

@@ -36,13 +36,16 @@ pub(super) fn check(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
             continue;
         }
         let message = format!(
-            "this uses the provider `{provider}`, which {} does not allow",
+            "this configuration uses the provider `{provider}`, which {} does not allow",
             layer_and_owner(spec.db, allowed.loc.file)
         );
         let fault = rules::PROVIDER_NOT_ALLOWED.at(
             *first,
             message,
-            format!("use a target and models from {}", one_of(allowed.texts())),
+            match allowed.elements() {
+                [] => format!("add `{provider}` to `allowed_providers`"),
+                _ => format!("use a target and models from {}", one_of(allowed.texts())),
+            },
         );
         out.push(others.iter().fold(fault.related(allowed.loc, "only these are allowed"), |fault, it| {
             fault.related(*it, "this uses it too")
@@ -99,10 +102,12 @@ fn diversity(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
             continue;
         };
         if let Some(other) = seen.insert(model, entry) {
-            let message =
-                format!("`{}` and `{name}` both use `{}`, and `model_diversity` keeps them apart", other.name, model.1);
+            let message = format!(
+                "`{}` and `{name}` both use `{}`, but `model_diversity` requires different models",
+                other.name, model.1
+            );
             let fault = rules::SAME_MODEL.at(entry.key_loc(), message, "give one of them another model");
-            out.push(fault.related(other.key_loc(), "the other one").related(listed.loc, "this keeps them apart"));
+            out.push(fault.related(other.key_loc(), "the other one").related(listed.loc, "it is required here"));
         }
     }
 }

@@ -19,7 +19,7 @@ pub(super) fn check(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
         out.extend(own.iter().filter_map(|entry| unproven(build, policy, entry)));
         let lacks = match &*policy.name {
             _ if !is_complete => continue,
-            _ if own.is_empty() => "any component".into(),
+            _ if own.is_empty() => "that category".into(),
             "business_storage"
                 if all_names_known && own.iter().all(|it| it.get("resources").is_none_or(Item::is_sound)) =>
             {
@@ -43,7 +43,7 @@ pub(super) fn check(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
             }
             _ => continue,
         };
-        let message = format!("{}, and `data_inventory` does not say where {lacks} of it is", limit(build, policy));
+        let message = format!("{}, and `data_inventory` has no entry for {lacks}", limit(build, policy));
         let action = format!("add an entry with `category: {}`, its location and its evidence", policy.name);
         let fault = rules::INVENTORY_INCOMPLETE.at(build.place(&["data_inventory"]), message, action);
         out.push(fault.related(policy.key_loc(), "the limit").field(format!("data_policy.locations.{}", policy.name)));
@@ -56,7 +56,7 @@ fn phrase(noun: &str, names: Vec<&str>) -> Option<String> {
 
 fn limit(build: &Build<'_>, policy: &Member) -> String {
     let setter = layer_and_owner(build.spec.db, policy.item.loc.file);
-    format!("{setter} keeps `{}` in {}", policy.name, one_of(policy.item.texts()))
+    format!("{setter} allows `{}` only in {}", policy.name, one_of(policy.item.texts()))
 }
 
 fn unproven(build: &Build<'_>, policy: &Member, entry: &Item) -> Option<Diagnostic> {
@@ -64,7 +64,7 @@ fn unproven(build: &Build<'_>, policy: &Member, entry: &Item) -> Option<Diagnost
     let (region, allowed) = (location.text()?, one_of(policy.item.texts()));
     let lacks: Vec<&str> = ["evidence", "verified"].into_iter().filter(|field| entry.get(field).is_none()).collect();
     let (state, action) = if region == "unknown" {
-        ("is in an unknown place".into(), "find out where it is, and give that location with its evidence".into())
+        ("has an unknown location".into(), "find out where it is, and give that location with its evidence".into())
     } else if !codes::countries([region]).is_subset(&codes::countries(policy.item.texts())) {
         (format!("is in `{region}`"), format!("move it to {allowed}"))
     } else {

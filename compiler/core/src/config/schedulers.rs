@@ -106,12 +106,14 @@ fn cron<'db>(bound: &Bound<'db>) -> Option<(&'db Item, &'db Cron)> {
 
 fn too_often(bound: &Bound<'_>, name: &str, least: Duration) -> Option<Diagnostic> {
     let (item, gap) = cron(bound).map(|(item, cron)| (item, cron.shortest_gap())).filter(|(_, gap)| *gap < least)?;
-    let message =
-        format!("`{}` can fire `{gap}` apart, and `{name}` needs at least `{least}` between runs", bound.trigger.id());
+    let message = format!(
+        "`{}` can start twice within `{gap}`, and `{name}` needs at least `{least}` between runs",
+        bound.trigger.id()
+    );
     Some(
         rules::SCHEDULE_TOO_DENSE
-            .at(bound.scheduler.loc, message, "fire it less often, or use another scheduler")
-            .related(item.loc, "its times"),
+            .at(bound.scheduler.loc, message, "run it less often, or use another scheduler")
+            .related(item.loc, "its schedule"),
     )
 }
 
@@ -128,7 +130,7 @@ fn over_capacity(group: &[Bound<'_>], name: &str) -> Option<Diagnostic> {
         let message = format!(
             "the busiest day on `{name}` needs {busiest} runs, {shared} for other work and {retries} for retries, and only {allowed} are allowed"
         );
-        let fault = rules::SCHEDULE_TOO_DENSE.at(capacity.get("runs_per_day")?.loc, message, "fire less often, or get a larger allowance");
+        let fault = rules::SCHEDULE_TOO_DENSE.at(capacity.get("runs_per_day")?.loc, message, "run it less often, or get a larger allowance");
         (busiest.saturating_add(shared).saturating_add(retries) > allowed).then_some(fault)
     })
 }

@@ -77,8 +77,9 @@ fn judge(db: &dyn Db, layer: File, citation: &str, at: Loc) -> Option<Diagnostic
     }
     if let Some(knowledge) = composed(db, layer)?.root.get("knowledge") {
         let release = knowledge.text_of("release")?;
-        let message =
-            format!("`{citation}` is not local, and there is no verified snapshot of the release `{release}`");
+        let message = format!(
+            "`{citation}` is in no layer, and there is no verified copy of the release `{release}` to check it against"
+        );
         let action = format!("put the page in this layer as `knowledge/{slug}.md`");
         return Some(rules::NO_SNAPSHOT.at(at, message, action).related(knowledge.loc, "the System of Record"));
     }

@@ -89,7 +89,11 @@ fn own_tests(spec: &Spec<'_>, out: &mut Vec<Diagnostic>) -> bool {
         (false, false) => ("invariants", "no invariant and no acceptance criterion"),
     };
     let message = format!("this project has {lacks} beyond the built-in ones");
-    let action = "state a rule of the job under `invariants`, and a test of it under `acceptance`";
+    let action = match (has_own("invariants"), has_own("acceptance")) {
+        (true, _) => "add a test of the job under `acceptance`",
+        (_, true) => "state a rule of the job under `invariants`",
+        _ => "state a rule of the job under `invariants`, and a test of it under `acceptance`",
+    };
     out.push(rules::NO_OWN_TESTS.at(layer_loc(spec.db, spec.layer), message, action).field(field));
     has_own("acceptance")
 }
@@ -105,11 +109,14 @@ fn contradiction(spec: &Spec<'_>, group: &Demands<'_>) -> Option<Diagnostic> {
     let ((_, last), earlier) = sides.split_last()?;
     let message =
         format!("no value of {} can satisfy {} on one scenario", shown(last.get("path")?), names.join(" and "));
-    let fault =
-        rules::CONTRADICTION.at(last.loc, message, "correct a predicate, or give one criterion its own scenario");
+    let fault = rules::CONTRADICTION.at(
+        last.loc,
+        message,
+        "correct one of these conditions, or give one criterion its own scenario",
+    );
     Some(
         earlier
             .iter()
-            .fold(fault, |fault, (criterion, it)| fault.related(it.loc, format!("`{}` wants this", criterion.id()))),
+            .fold(fault, |fault, (criterion, it)| fault.related(it.loc, format!("`{}` requires this", criterion.id()))),
     )
 }

@@ -47,8 +47,8 @@ pub(super) fn check(spec: &Spec<'_>, out: &mut Vec<Diagnostic>) -> Stage {
         let field = format!("decisions[{}].answer", decision.id());
         out.push(rules::OPEN_DECISION.at(record.id_loc(), message, "add `answer`").field(field));
     }
-    let wanted: &[&str] = if is_worker { &["level", "shape"] } else { &["mode"] };
-    let unset = wanted.iter().filter(|field| refusal.is_none() && root.get(field).is_none()).map(|it| it.to_string());
+    let wanted: &[&str] = if mode == Some(2) { &["level", "shape"] } else { &["mode"] };
+    let unset = wanted.iter().filter(|field| root.get(field).is_none()).map(|it| it.to_string());
     let open: Vec<String> = elsewhere.iter().map(|it| format!("decisions[{}].answer", it.id())).chain(unset).collect();
     if let Some(first) = open.first() {
         let message = format!("this project has not decided {}", all_of(&open));

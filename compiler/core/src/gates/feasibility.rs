@@ -19,10 +19,11 @@ const CEILINGS: [(&str, &[&str]); 6] = [
 
 pub(super) fn check(spec: &Spec<'_>, out: &mut Vec<Diagnostic>) {
     let valid = |path: &[&str]| spec.root.at(path).filter(|item| !item.is_invalid());
-    for (name, path) in CEILINGS {
-        if let (Some(minimum), Some(ceiling)) = (valid(&["feasibility", "minima", name]), valid(path)) {
-            out.extend(compare(spec, (name, minimum), (&path.join("."), ceiling)));
-        }
+    // A minimum that is above two ceilings is one fault.
+    for ceilings in CEILINGS.chunk_by(|one, other| one.0 == other.0) {
+        out.extend(ceilings.iter().find_map(|&(name, path)| {
+            compare(spec, (name, valid(&["feasibility", "minima", name])?), (&path.join("."), valid(path)?))
+        }));
     }
     if let (Some(providers), Some(role)) = (no_providers(spec), spec.all(Names::Role).first()) {
         let message = format!("`allowed_providers` is empty, so the role `{}` has no model to run on", role.id());
@@ -40,7 +41,7 @@ fn no_providers<'db>(spec: &Spec<'db>) -> Option<&'db Item> {
 
 fn compare(spec: &Spec<'_>, (name, minimum): (&str, &Item), (path, ceiling): (&str, &Item)) -> Option<Diagnostic> {
     let (rule, clash, action) = match minimum.compare(ceiling) {
-        Some(Ordering::Greater) => (&rules::BELOW_MINIMUM, "below", "raise the limit, or lower the minimum"),
+        Some(Ordering::Greater) => (&rules::BELOW_MINIMUM, "below", "set a limit that is at least the minimum"),
         Some(_) => return None,
         None => (&rules::CURRENCY_MISMATCH, "in another currency than", "give both in one currency"),
     };

@@ -26,7 +26,11 @@ pub(super) fn declarations(spec: &Spec<'_>, used: Used, out: &mut Vec<Diagnostic
         if let Some(until) = tool.at(&["gate", "standing", "until"]).filter(has_passed) {
             let message =
                 format!("the standing approval of `{}` has expired, so every call waits for its reviewer", tool.id());
-            out.push(rules::STANDING_EXPIRED.at(until.loc, message, "have its owner set a later date, or remove it"));
+            out.push(rules::STANDING_EXPIRED.at(
+                until.loc,
+                message,
+                "set a later date in the layer that gave it, or remove it",
+            ));
         }
     }
 }

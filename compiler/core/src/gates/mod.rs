@@ -41,6 +41,7 @@ pub fn verdict(db: &dyn Db, layer: File) -> Option<Verdict> {
     let mut out = Vec::new();
     let stage = decisions::check(&Spec::new(db, layer, composed), &mut out);
     if stage != Stage::Worker {
+        names::removed_tools(&Spec::new(db, layer, composed), &mut out);
         return Some(Verdict { stage, reported: BTreeSet::new(), diagnostics: out });
     }
     let (names, reported) = check_names(db, layer);

@@ -25,17 +25,14 @@ pub(super) fn check(spec: &Spec<'_>, out: &mut Vec<Diagnostic>) -> (BTreeSet<Tex
             return;
         }
         let is_tool = names == Names::Tool;
+        // A node often shares its name with its action, whose binding is another matter.
+        let can_be_bound = !matches!(names, Names::Node | Names::Criterion);
         if !table.is_complete || (is_tool && spec.composed.rejected_tools.iter().any(|it| it == name)) {
             return;
         }
         match spec.composed.removed_tools.get(name).filter(|_| is_tool) {
             Some(_) if field.name == "covers" => return,
-            Some(&list) => {
-                let message =
-                    format!("`{name}` is needed here, but {} does not allow it", layer_and_owner(spec.db, list.file));
-                let fault = rules::TOOL_UNAVAILABLE.at(item.loc, message, format!("add `{name}` to `allowed_tools`"));
-                out.push(fault.related(list, "only these tools are allowed"));
-            }
+            Some(_) => out.extend(removed(spec, names, field, item)),
             None => {
                 let rule = match names {
                     Names::Resource => &rules::UNKNOWN_RESOURCE,
@@ -44,13 +41,29 @@ pub(super) fn check(spec: &Spec<'_>, out: &mut Vec<Diagnostic>) -> (BTreeSet<Tex
                     _ => &rules::UNKNOWN_NAME,
                 };
                 let fault = unknown(spec, names, item, rule);
-                reported.extend(fault.fix.iter().flat_map(|fix| &fix.edits).map(|(_, meant)| meant.into()));
+                let meant = fault.fix.iter().flat_map(|fix| &fix.edits).filter(|_| can_be_bound);
+                reported.extend(meant.map(|(_, name)| name.into()));
                 out.push(fault);
             }
         }
-        reported.insert(name.into());
+        reported.extend(can_be_bound.then(|| name.into()));
     });
     (reported, used)
+}
+
+/// The one rule on names that is part of composition, and so holds in a package or a draft too.
+pub(super) fn removed_tools(spec: &Spec<'_>, out: &mut Vec<Diagnostic>) {
+    if !spec.composed.removed_tools.is_empty() {
+        each_name(LAYER.fields(), spec.root, &mut |names, field, item| out.extend(removed(spec, names, field, item)));
+    }
+}
+
+fn removed(spec: &Spec<'_>, names: Names, field: &Field, item: &Item) -> Option<Diagnostic> {
+    let name = item.text().filter(|_| names == Names::Tool && field.name != "covers")?;
+    let list = *spec.composed.removed_tools.get(name)?;
+    let message = format!("`{name}` is needed here, but {} does not allow it", layer_and_owner(spec.db, list.file));
+    let fault = rules::TOOL_UNAVAILABLE.at(item.loc, message, format!("add `{name}` to `allowed_tools`"));
+    Some(fault.related(list, "only these tools are allowed"))
 }
 
 pub(super) fn unknown(spec: &Spec<'_>, names: Names, item: &Item, rule: &'static Rule) -> Diagnostic {

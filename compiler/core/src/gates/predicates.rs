@@ -25,9 +25,9 @@ pub(super) fn suits(types: &Types<'_>, predicate: &Item, ty: &Type, out: &mut Ve
         let member_of = |ty: &Type| match misfit(types, ty, json)? {
             Misfit::Kind(kinds) => wrong_value(&kinds.to_string()),
             Misfit::Values(values) => {
-                let fault = wrong_value(&one_of(
-                    values.iter().map(|it| it.as_text().map_or_else(|| it.to_string(), Into::into)),
-                ))?;
+                let known = one_of(values.iter().map(|it| it.as_text().map_or_else(|| it.to_string(), Into::into)));
+                let message = format!("{} never has the value {}", shown(path), shown(value));
+                let fault = rules::UNSUITED_PREDICATE.at(value.loc, message, format!("write {known}"));
                 let close = json.as_text().and_then(|text| suggest(text, values.iter().filter_map(Json::as_text)));
                 // The value is an expectation, so no fix to it is safe.
                 Some(fault.suggest(close.map(|close| crate::suggest::Suggestion::Close(close.name()))))
@@ -40,7 +40,9 @@ pub(super) fn suits(types: &Types<'_>, predicate: &Item, ty: &Type, out: &mut Ve
             "contains" if kinds.intersects(Kinds::TEXT) => wrong_value("text"),
             "contains" => wrong_op("text or a list"),
             _ if !kinds.intersects(Kinds::NUMBER | Kinds::TEXT) => wrong_op("a number or text"),
-            _ if number(json).is_none() => wrong_value("a number"),
+            _ if number(json).is_none() || (json.as_text().is_some() && !kinds.intersects(Kinds::TEXT)) => {
+                wrong_value("a number")
+            }
             _ => None,
         })
     };

@@ -11,7 +11,7 @@ use crate::{Diagnostic, Item, graph, rules};
 pub(super) fn check(spec: &Spec<'_>, out: &mut Vec<Diagnostic>) {
     for tool in spec.all(Names::Tool) {
         if let Some(none) = tool.get("approval").filter(|it| it.text() == Some("none") && is_irreversible(tool)) {
-            let message = format!("the tool `{}` is irreversible, and needs no approval", tool.id());
+            let message = format!("the tool `{}` is irreversible, so it cannot have `approval: none`", tool.id());
             let fault = rules::IRREVERSIBLE_UNAPPROVED.at(none.name_loc(), message, "write `approval: required`");
             let effect = tool.get("effect").map_or(none.loc, |effect| effect.loc);
             out.push(fault.related(effect, "it cannot be undone").replace("required", false));
@@ -44,8 +44,7 @@ fn enforcement(spec: &Spec<'_>, invariant: &Item) -> Option<Diagnostic> {
     let enforcement = invariant.get("enforcement")?;
     let (kind, binding) = (enforcement.get("kind")?, enforcement.get("binding")?);
     if let (Some("review"), Some(category)) = (kind.text(), invariant.text_of("category")) {
-        let message =
-            format!("`{}` is of the category `{category}`, which review alone cannot enforce", invariant.id());
+        let message = format!("`{}` has `category: {category}`, so review alone cannot enforce it", invariant.id());
         return Some(rules::REVIEW_ONLY.at(kind.loc, message, "enforce it by `code`, `service` or `runtime_control`"));
     }
     let name = binding.text()?;

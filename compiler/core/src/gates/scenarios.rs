@@ -43,7 +43,10 @@ fn scenario(spec: &Spec<'_>, file: File, out: &mut Vec<Diagnostic>) {
     if let Some(trigger) = root.get("trigger").filter(|_| triggers.is_complete && !triggers.records.is_empty()) {
         let name = trigger.text().map_or("", |name| name);
         if !triggers.has(name) {
-            let message = format!("this scenario starts from the trigger {}, which the spec lacks", quoted(name));
+            let message = match trigger.text() {
+                Some(_) => format!("this scenario starts from the trigger {}, which the spec lacks", quoted(name)),
+                None => format!("`trigger` takes the id of a trigger, and this is {}", trigger.describe()),
+            };
             let fault = rules::BAD_SCENARIO.at(
                 inside_quotes(trigger.span, name),
                 message,

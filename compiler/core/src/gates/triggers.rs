@@ -1,5 +1,6 @@
 //! Checks triggers against the worker's level, and the keys that tell repeats apart.
 
+use crate::chain::layer_loc;
 use crate::fields::Names;
 use crate::graph::selectors::{declared, payload, schedule_payload};
 use crate::graph::wiring::{Edge, judge};
@@ -9,6 +10,15 @@ use crate::{Diagnostic, Item, rules};
 
 pub(super) fn check(spec: &Spec<'_>, out: &mut Vec<Diagnostic>) {
     level(spec, out);
+    // A level says which kind is missing, so this is left for a project that has not chosen one.
+    if spec.root.get("level").or(spec.root.get("triggers")).is_none() {
+        let fault = rules::MISSING_FIELD.at(
+            layer_loc(spec.db, spec.layer),
+            "this worker has no `triggers`, so nothing starts it",
+            "add a trigger",
+        );
+        out.push(fault.field("triggers"));
+    }
     let is_limited = spec.root.at(&["budget", "inbound"]).is_some_and(|it| it.is_invalid() || !it.members().is_empty());
     for trigger in spec.all(Names::Trigger) {
         match trigger.text_of("kind") {

@@ -57,7 +57,7 @@ impl<'db> Judge<'_, 'db> {
         // A repeated node and a checker have their own error for such a tool.
         let has_own_error = node.item.get("for_each").or(node.item.get("wait")).is_some()
             || (node.is_checker(self.spec) && !usage.tool.is("effect", "read"));
-        if has_own_error || self.flow.nodes[usage.node].is_doubtful {
+        if has_own_error {
             return None;
         }
         if node.kind? != "deterministic" {
@@ -155,8 +155,9 @@ impl<'db> Judge<'_, 'db> {
 
     fn uncovered(&self, usage: &Use<'_>, elsewhere: Option<&Node<'_>>) -> Diagnostic {
         let (node, tool) = (self.graph.nodes[usage.node].id, usage.tool.id());
-        let message =
-            format!("`{node}` uses `{tool}`, which needs approval, and no checkpoint that covers it always runs first");
+        let message = format!(
+            "`{node}` uses `{tool}`, which needs approval, and it can run before any checkpoint approves that tool"
+        );
         let before = self
             .checkpoints
             .iter()

@@ -43,12 +43,12 @@ fn checkers(spec: &Spec<'_>, analysis: &Analysis<'_>) -> Vec<Diagnostic> {
         let [later, earlier] = [depth, first_depth].map(|depth| layer_and_owner(spec.db, spec.composed.layers[depth]));
         let (own, first) = (nodes[own].id, &nodes[first]);
         let message = format!(
-            "`{}` uses `{}` after only `{own}` of {later}, and skips the checker `{}` of {earlier}",
+            "`{}` uses `{}` without waiting for the checker `{}` of {earlier}; `{own}` of {later} cannot replace it",
             node.id,
             tool.id(),
             first.id
         );
-        let fault = rules::CHECKER_BYPASSED.at(*at, message, format!("make `{}` come after `{}`", node.id, first.id));
+        let fault = rules::CHECKER_BYPASSED.at(*at, message, format!("make `{}` depend on `{}`", node.id, first.id));
         (depth > first_depth).then(|| fault.related(first.item.id_loc(), "the first checker"))
     };
     nodes.iter().enumerate().filter_map(judge).collect()

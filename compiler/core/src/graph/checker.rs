@@ -62,12 +62,12 @@ pub(super) fn check(spec: &Spec<'_>, graph: &Graph<'_>, out: &mut Vec<Diagnostic
             && !checkers.iter().any(|checker| order.is_surely_upstream(*checker, index))
         {
             let message = format!(
-                "`{}` uses the irreversible tool `{}`, and no checker always runs before it",
+                "`{}` uses the irreversible tool `{}`, and it can run without a checker before it",
                 node.id,
                 tool.id()
             );
             let fault =
-                rules::UNCHECKED_EFFECT.at(*at, message, format!("make `{}` come after `{}`", node.id, first.id));
+                rules::UNCHECKED_EFFECT.at(*at, message, format!("make `{}` depend on `{}`", node.id, first.id));
             out.push(fault.related(first.item.id_loc(), "this node checks"));
         }
     }

@@ -115,9 +115,9 @@ impl<'db> Node<'db> {
                 let fault = rules::PERMISSION_LACKING.at(
                     at,
                     message,
-                    format!("take the tool from `{id}`, or give the role {permission}"),
+                    format!("remove the tool from the node `{id}`, or give the role the permission {permission}"),
                 );
-                Some(fault.related(role.get("permissions")?.loc, "the role holds these"))
+                Some(fault.related(role.get("permissions")?.loc, "the role's permissions"))
             }));
         }
         let dependencies = item.names("depends_on").filter_map(|name| spec.table(Names::Node).position(name)).collect();

@@ -114,11 +114,12 @@ fn cycles(nodes: &[Node<'_>]) -> Vec<Diagnostic> {
         let steps: Vec<(&Node<'_>, &str)> = cycle.windows(2).map(|pair| (&nodes[pair[0]], nodes[pair[1]].id)).collect();
         let names: Vec<String> = cycle.iter().map(|index| format!("`{}`", nodes[*index].id)).collect();
         let ((first, waited), rest) = steps.split_first()?;
-        let message = format!("these nodes wait for each other: {}", names.join(" → "));
+        let who = if rest.is_empty() { "this node waits for itself" } else { "these nodes wait for each other" };
+        let message = format!("{who}: {}", names.join(" → "));
         let fault = rules::CYCLE.at(
             edge_loc(first, waited),
             message,
-            "remove one of these dependencies; `loop` is what repeats work",
+            "remove one of these dependencies; to repeat work, use `loop`",
         );
         Some(rest.iter().fold(fault, |fault, (node, next)| {
             fault.related(edge_loc(node, next), format!("`{}` waits for `{next}`", node.id))

@@ -102,7 +102,7 @@ fn undeclared(spec: &Spec<'_>, node: &Node<'_>, at: Loc, tool: &Item) -> Option<
         let names = (!missing.is_empty()).then(|| all_of(missing))?;
         let message = format!("`{}` {field} {names}, which the node `{}` does not declare", tool.id(), node.id);
         let fault = rules::UNDECLARED_ACCESS.at(at, message, format!("add {names} to the node's `{field}`"));
-        Some(fault.related(list.loc, format!("it {field} only these")))
+        Some(fault.related(list.loc, format!("the node {field} only these")))
     })
 }
 
@@ -153,8 +153,11 @@ fn races(spec: &Spec<'_>, graph: &Graph<'_>, flow: &Flow, aliases: &Aliases, out
         let (written, used) = (resources[write.resource].id(), resources[resource].id());
         let message =
             format!("`{writer}` writes `{written}` and `{user}` {verb} `{used}`, and nothing says which comes first");
-        let fault =
-            rules::RACE.at(write.loc, message, format!("make one of `{writer}` and `{user}` depend on the other"));
+        let fault = rules::RACE.at(
+            write.loc,
+            message,
+            format!("make `{user}` depend on `{writer}`, or `{writer}` on `{user}`"),
+        );
         out.push(aliases.explain(fault.related(access.loc, format!("`{user}` {verb} it here")), written, used));
     }
 }

@@ -1,5 +1,6 @@
 //! Gives each selector of the graph the type of what it finds.
 
+use rustc_hash::FxHashSet;
 use ziac_syntax::Text;
 use ziac_syntax::selector::{Spelled, Step};
 
@@ -136,6 +137,8 @@ pub(super) struct Resolver<'spec, 'db> {
     /// For each trigger. A broken one stands in where the triggers are not all known.
     pub payloads: Vec<Type>,
     settings: Type,
+    /// Where the paths of branches start. Nothing where one cannot be read.
+    pub tested: Option<FxHashSet<&'spec str>>,
 }
 
 impl<'spec, 'db> Resolver<'spec, 'db> {
@@ -143,7 +146,10 @@ impl<'spec, 'db> Resolver<'spec, 'db> {
         let triggers = spec.table(Names::Trigger);
         let mut payloads: Vec<Type> = triggers.records.iter().map(|trigger| payload(spec, trigger)).collect();
         payloads.extend((payloads.is_empty() || !triggers.is_complete).then(Type::broken));
-        Self { spec, graph, payloads, settings: settings_type(spec) }
+        let is_start = |name: &&str| matches!(*name, "trigger" | "settings") || spec.table(Names::Node).has(name);
+        let branches = graph.nodes.iter().filter_map(|node| node.item.get("when"));
+        let tested = branches.map(|when| when.get("path")?.selector()?.name(0).filter(is_start)).collect();
+        Self { spec, graph, payloads, settings: settings_type(spec), tested }
     }
 
     /// Nothing where it is reported, or rests on something that is.
@@ -165,7 +171,7 @@ impl<'spec, 'db> Resolver<'spec, 'db> {
         if let Some(undeclared) = undeclared {
             let subject = match (root, node) {
                 (_, Some(_)) => format!("the output of `{root}`"),
-                ("trigger", _) => "the payload of every trigger".into(),
+                ("trigger", _) => "a trigger's payload".into(),
                 _ => format!("`{root}`"),
             };
             out.extend(names_nothing(path, 1, &undeclared, &rules::BAD_SELECTOR, &subject));

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use ziac_syntax::{Entry, Node, Text, Value};
 
 use super::Reader;
@@ -152,7 +152,8 @@ fn order(shape: &'static Shape, left: &Item, right: &Item) -> Ordering {
     }
 }
 
-/// Sorts records by id, and makes each later one of two with one id invalid.
+/// Sorts records by id. Of two with one id the later is invalid, and the first keeps only its id, since a name may
+/// mean either.
 pub(crate) fn settle(records: &mut [Item], list: &Field, diagnostics: &mut Vec<Diagnostic>) {
     records.sort_by(|left, right| left.id().cmp(right.id()));
     let folds = list.shape.fields().first().is_some_and(|key| matches!(key.shape, Shape::Id));
@@ -162,6 +163,7 @@ pub(crate) fn settle(records: &mut [Item], list: &Field, diagnostics: &mut Vec<D
         return;
     }
     let mut seen: FxHashMap<String, Item> = FxHashMap::default();
+    let mut ambiguous = FxHashSet::default();
     for record in records.iter_mut().filter(|record| !record.is_invalid()) {
         let key = if folds { record.id().replace('-', "_") } else { record.id().to_owned() };
         let Some(first) = seen.get(&key) else {
@@ -175,7 +177,13 @@ pub(crate) fn settle(records: &mut [Item], list: &Field, diagnostics: &mut Vec<D
         };
         let fault = rule.at(record.id_loc(), message, "rename one of them, or remove it");
         diagnostics.push(fault.related(first.id_loc(), "the other one"));
+        ambiguous.extend((first.id() == record.id()).then(|| first.id().to_owned()));
         *record = Item::invalid(record.loc);
+    }
+    for record in records.iter_mut().filter(|record| ambiguous.contains(record.id())) {
+        let unjudged = |member: &Member| Member { item: Item::invalid(member.item.loc), ..member.clone() };
+        let members = record.members().iter().map(|it| if it.slot == 0 { it.clone() } else { unjudged(it) });
+        record.data = Data::Object(members.collect());
     }
     records.sort_by(|left, right| left.id().cmp(right.id()));
 }

@@ -94,7 +94,11 @@ pub(super) fn word(origin: Loc, fault: &Fault) -> Diagnostic {
             "remove it",
         ),
         FaultKind::OddNumber(text) => rules::ODD_NUMBER
-            .at(at, format!("YAML reads {} as a number that JSON does not have", quoted(text)), "put it in quotes")
+            .at(
+                at,
+                format!("{} has no quotes, so YAML reads it as a number and does not keep it as typed", quoted(text)),
+                "put it in quotes",
+            )
             .replace(in_quotes(text), true),
         FaultKind::HugeNumber => {
             limit("this number is past the limit of 1,000 digits".into(), "put it in quotes if it is text")
@@ -109,10 +113,10 @@ pub(super) fn word(origin: Loc, fault: &Fault) -> Diagnostic {
             "use fewer aliases",
         ),
         FaultKind::Yaml(cause) => {
-            yaml(&format!("this is not valid YAML: {cause}"), "mend it, or put it in quotes if it is text")
+            yaml(&format!("this is not valid YAML: {cause}"), "correct it, or put it in quotes if it is text")
         }
         FaultKind::Json(cause) => {
-            rules::JSON_SYNTAX.at(at, format!("this file is not valid JSON: {cause}"), "mend the JSON at this place")
+            rules::JSON_SYNTAX.at(at, format!("this is not valid JSON: {cause}"), "correct the JSON at this place")
         }
     }
 }

@@ -62,7 +62,7 @@ fn object(
                     subject.named(),
                     kind.unwrap_or("")
                 ),
-                format!("remove it: it goes with the `{name}` {}", one_of(values)),
+                format!("remove it: it is only for the {name} {}", one_of(values)),
             )),
             _ => value(&field.shape, member, subject, out),
         }

@@ -85,7 +85,7 @@ impl Wirer<'_, '_> {
                 self.out.push(rules::BAD_BRANCH.at(
                     path.loc,
                     message,
-                    "give that property a fixed list of values, or make it a boolean",
+                    "list its values with `enum`, or make it a boolean",
                 ));
                 return None;
             };
@@ -112,8 +112,9 @@ impl Wirer<'_, '_> {
             let kinds =
                 source.found.iter().try_fold(Kinds::NONE, |all, found| Some(all | spec.types.kinds(&found.ty)?))?;
             if !Kinds::LIST.contains(kinds) && !self.facts.is_doubtful {
-                let message = format!("`for_each` works through a list, and {} may be {kinds}", shown(path));
-                self.out.push(rules::BAD_REPEAT.at(path.loc, message, "select a list"));
+                let message =
+                    format!("`for_each` in `{}` needs a list, and {} may be {kinds}", self.node.id, shown(path));
+                self.out.push(rules::BAD_REPEAT.at(path.loc, message, "select a value of `type: array`"));
                 return None;
             }
             source.found.iter().map(|found| spec.types.elements(&found.ty)).collect()

@@ -61,9 +61,7 @@ impl Edge<'_> {
             (None, None) if self.whole.is_some() => {
                 format!("choose the input with `with`, or let `{consumer}` take this one")
             }
-            _ => format!(
-                "make the two types agree: narrow the one that gives this value, or widen the input of `{consumer}`"
-            ),
+            _ => format!("make the type that gives this value stricter, or let `{consumer}` accept the value"),
         };
         let message = format!("{part} {given}{when}; `{consumer}` {taken}");
         let mut fault =

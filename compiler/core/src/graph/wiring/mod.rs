@@ -151,7 +151,7 @@ impl Wirer<'_, '_> {
             return;
         }
         let inputs = self.inputs(name.flatten().map(|name| (name, &elements[..])));
-        self.facts.inputs = inputs.filter(|_| !self.facts.is_doubtful).unwrap_or_default();
+        self.facts.inputs = inputs.filter(|_| !self.facts.is_doubtful || !self.may_be_narrowed()).unwrap_or_default();
         if let Some(fault) =
             self.node.contract.and_then(|contract| self.facts.fit(self.resolver.spec, self.node, contract))
         {
@@ -160,6 +160,17 @@ impl Wirer<'_, '_> {
             }
             self.out.push(fault);
         }
+    }
+
+    /// Whether some branch could narrow its input. If none can, a reported branch does not hide a mismatch.
+    fn may_be_narrowed(&self) -> bool {
+        let (item, table) = (self.node.item, self.resolver.spec.table(Names::Node));
+        let with = item.get("with");
+        let selectors = with.into_iter().chain(with.iter().flat_map(|it| it.members()).map(|it| &it.item));
+        let named = selectors.chain(item.at(&["for_each", "in"])).filter_map(|it| it.selector()?.name(0));
+        let implied = item.names("depends_on").chain(["trigger"]).filter(|_| with.is_none());
+        let is_tested = |root: &str| self.resolver.tested.as_ref().is_none_or(|tested| tested.contains(root));
+        named.chain(implied).any(|root| is_tested(table.position(root).map_or(root, |it| table.records[it].id())))
     }
 
     fn resolve(&mut self, path: &Item, element: Option<(&str, &[Type])>) -> Option<Source> {
@@ -213,6 +224,8 @@ impl Wirer<'_, '_> {
                 if Node::feeders(self.node.item).next().is_none() {
                     return self.resolver.whole(None, scope).map(types);
                 }
+                // Where the order is at fault, so may be the dependencies that make up this input.
+                self.resolver.graph.order.as_ref()?;
                 for feeder in Node::feeders(self.node.item) {
                     let index = self.resolver.spec.table(Names::Node).position(feeder.text()?)?;
                     let from = &self.resolver.graph.nodes[index];
