@@ -1,0 +1,1 @@
+"""Only the path is checked."""
