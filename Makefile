@@ -24,6 +24,7 @@ test-runtime: .tools/python.done .tools/postgres.done
 
 test-host: ziac .tools/python.done .tools/host.done .tools/sarif.done .tools/exporters.done
 	ZIAC="$(ZIAC)" "$(BIN)/python" -m pytest tests/host
+	$(CARGO) test --locked --workspace --test ui -- --ignored
 
 lint: .tools/python.done
 	$(CARGO) fmt --all --check

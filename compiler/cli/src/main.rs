@@ -1,6 +1,7 @@
 //! The `ziac` command line. Commands are thin: they parse flags, call a crate, and print.
 
 mod commands;
+mod pages;
 mod render;
 
 use std::process::ExitCode;
@@ -23,6 +24,7 @@ enum Command {
     New(commands::new::New),
     Check(commands::check::Check),
     Fmt(commands::fmt::Fmt),
+    Explain(commands::explain::Explain),
     Resolve(commands::resolve::Resolve),
     Why(commands::why::Why),
     Graph(commands::graph::Graph),
@@ -38,6 +40,7 @@ fn main() -> ExitCode {
     match Cli::parse().command {
         Command::New(command) => command.run(),
         Command::Check(command) => command.run(),
+        Command::Explain(command) => command.run(),
         Command::Resolve(command) => command.run(),
         Command::Fmt(command) => command.run(),
         Command::Why(command) => command.run(),
