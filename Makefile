@@ -16,7 +16,7 @@ export PYTHONDONTWRITEBYTECODE := 1
 
 test: test-rust test-runtime test-host
 
-test-rust:
+test-rust: .tools/postgres.done
 	$(CARGO) test --locked --workspace
 
 test-runtime: .tools/python.done .tools/postgres.done

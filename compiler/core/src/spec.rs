@@ -37,7 +37,13 @@ impl<'db> Spec<'db> {
     }
 
     pub fn table(&self, names: Names) -> &Table<'db> {
-        self.tables[names as usize].get_or_init(|| Table::new(self.root.at(names.path())))
+        self.tables[names as usize].get_or_init(|| {
+            let list = self.root.at(names.path());
+            let table = Table::new(list);
+            // A graph without `nodes` is reported as that, and not as each name of one.
+            let is_missing = names == Names::Node && list.is_none() && self.has_graph();
+            Table { is_complete: table.is_complete && !is_missing, ..table }
+        })
     }
 
     pub fn all(&self, names: Names) -> &'db [Item] {

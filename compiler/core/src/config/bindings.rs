@@ -134,7 +134,7 @@ fn trigger(build: &Build<'_>, entry: &Member) -> Option<Diagnostic> {
 fn members(build: &Build<'_>, entry: &Member) -> Option<Diagnostic> {
     let name = &entry.name;
     let (allowed, own) = (build.spec.find(Names::Reviewer, name)?.get("members"), entry.item.get("members"));
-    if allowed.or(own).is_none() {
+    if allowed.or(own).is_none() && build.spec.table(Names::Reviewer).is_complete {
         let message = format!("neither the spec nor this binding says who the reviewer `{name}` is");
         return Some(rules::BAD_BINDING.at(entry.key_loc(), message, "add `members`, each with an `identity`"));
     }

@@ -93,7 +93,7 @@ fn respelled(value: &Value, turn: usize) -> Value {
 
 fn respell(world: &mut World, layer: &str, turn: usize) {
     let text = world.file(layer);
-    let (front, body) = text[4..].split_once("\n---\n").unwrap();
+    let (front, body) = text.trim_start_matches("---\n").split_once("\n---\n").unwrap();
     let mut fields: Value = yaml_serde::from_str(front).unwrap();
     fields.apply_merge().unwrap();
     let fields = respelled(&fields, turn);

@@ -1,5 +1,6 @@
 //! The language, sentence by sentence, and the laws that hold for every spec.
 #![cfg(test)]
+#![expect(clippy::disallowed_methods, reason = "the cases are files")]
 
 mod laws;
 mod orders;

@@ -79,7 +79,7 @@ impl Case {
                 "at" => found.iter().any(|it| self.world.0[&it.span.file].get(it.span.bytes.clone()) == Some(value)),
                 "omits" => !serde_json::to_string(&found).unwrap().contains(value),
                 "code" => found.iter().all(|it| it.code == value),
-                "witness" => found.iter().any(|it| it.witness.as_ref().is_some_and(|it| it.to_string() == *value)),
+                "witness" => found.iter().any(|it| it.witness == Some(value.parse().unwrap())),
                 "fix" => found
                     .iter()
                     .filter_map(|it| it.fix.as_ref())
