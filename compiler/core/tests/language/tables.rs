@@ -133,3 +133,11 @@ fn no_message_has_a_rust_type_or_a_bare_schema_keyword() {
         }
     }
 }
+
+#[test]
+fn the_manuals_first_spec_is_clean() {
+    let manual = std::fs::read_to_string(root().join("../../docs/language.md")).unwrap();
+    let mut world = World::base();
+    *world.file("helper") = manual.split_once("```yaml\n").unwrap().1.split_once("```").unwrap().0.into();
+    assert_eq!(check(&world.open(), "helper").iter().map(words).collect::<String>(), "");
+}
