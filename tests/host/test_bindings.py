@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import yaml
 
 from harness import WORKER, edit
 
@@ -66,3 +67,13 @@ def test_oauth_mcp_at_a_url_a_skill_a_worktree_and_telemetry_build_and_rehearse(
     statement = (project.out / "DATA-HANDLING.md").read_text()
     assert "otel.example.org/v1/traces | Of each run that ends" in statement
     assert "times, cost." in statement
+
+
+def test_the_heartbeats_workflow_names_its_checkout_as_the_repository(project):
+    change(
+        project, (SPEC, "isolated_process", "exclusive_workspace"), ("ci.build.yaml", *WORKTREE[1:])
+    )
+    project.build("--no-eval", config="ci")
+    (workflow,) = (project.folder / "dist/ci/.github/workflows").iterdir()
+    step = yaml.safe_load(workflow.read_text())["jobs"]["heartbeat"]["steps"][-1]
+    assert step["env"]["ZIAC_REPOSITORY"] == "${{ github.workspace }}"

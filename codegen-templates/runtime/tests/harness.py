@@ -28,6 +28,7 @@ class Receiver:
 
     def __init__(self):
         self.sent, self.requests, self.statuses = [], [], []
+        self.retry_after = "1"
         receiver = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -39,7 +40,7 @@ class Receiver:
                     receiver.sent.append(body)
                 has = any(each.get("operation") == body for each in receiver.sent)
                 self.send_response(status)
-                self.send_header("Retry-After", "1")
+                self.send_header("Retry-After", receiver.retry_after)
                 self.end_headers()
                 reply = has if self.path == "/has" else {"receipt": "http"}
                 self.wfile.write(json.dumps(reply).encode())

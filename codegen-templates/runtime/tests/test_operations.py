@@ -134,3 +134,14 @@ def test_no_process_is_shared_by_runs_with_a_checker_or_after_a_secret(build):
     assert first["b"] not in (first["send"], first["verify"])
     assert first["verify"] != first["a"]
     assert not {first[name] for name in result} & {second[name] for name in result}
+
+
+@pytest.mark.parametrize(("retry_after", "requests"), [("1", 2), ("9" * 400, 1)], ids=["1", "huge"])
+def test_retry_after_binds_a_model_that_tries_again_at_once(build, receiver, retry_after, requests):
+    receiver.statuses, receiver.retry_after = [429], retry_after
+    binding = {"url": f"{receiver.url}/send"}
+    built = build([agent(tools=["send"])], send={"approval": "none"}, binding=binding)
+    trace = built.run(script={"draft": [{"call": "send", "args": note()}] * 2 + says("done")})
+    first, *later = (call["at"] for call in events(trace, "tool_allowed"))
+    assert (trace["status"], len(receiver.requests)) == ("completed", requests)
+    assert all(at - first >= 1000 for at in later)

@@ -1,5 +1,7 @@
 """The ways in which work is refused or fails."""
 
+_LONGEST_WAIT = 7 * 86_400
+
 
 class WorkerError(Exception):
     """A failure with a stable code and a message that is fit to show."""
@@ -35,7 +37,7 @@ class TransientError(WorkerError):
 
     def __init__(self, message: str, retry_after: float | None = None) -> None:
         super().__init__("transient_error", message)
-        self.retry_after = retry_after
+        self.retry_after = min(retry_after, _LONGEST_WAIT) if retry_after and retry_after > 0 else 0
 
 
 class Interrupted(WorkerError):

@@ -4,6 +4,7 @@ A call passes the allowlist, the budget, its type, the ledger and its approvals 
 transaction, which also stores the intent. Only then is it made.
 """
 
+import math
 import time
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, contextmanager
@@ -19,6 +20,7 @@ from .worker import Worker
 
 _RECONCILE_MS = 60_000
 _POLL_SECONDS = 0.1
+_WORTH_WAITING_SECONDS = 10
 _AGAIN = object()
 """A step's answer when the call must be judged afresh."""
 
@@ -121,6 +123,8 @@ class Gateway:
             return _paused
         if flow.stop_if_spent(worker, run) and run.error:
             raise Denied(run.error.code, run.error.message)
+        if (until := run.busy_until.get(call.tool, 0)) > now() and not worker.rehearsal:
+            return partial(_sit_out, call.tool, until, task.deadline)
         try:
             allowed_by = approvals.require(worker, run, call)
         except Held:
@@ -160,6 +164,7 @@ class Gateway:
         except WorkerError as error:
             with self._worker.edit(self._run_id) as run:
                 run.log("tool_failed", node=call.node, tool=call.tool, code=error.code)
+                _heed(run, call, error)
             raise
         with self._worker.edit(self._run_id) as run:
             run.tools[call.tool].committed += 1
@@ -170,8 +175,8 @@ class Gateway:
         access = self._tool_access(call)
         try:
             output = self._checked(call, make(access.answer, deadline))
-        except (TransientError, PermanentError):
-            self._not_made(call)
+        except (TransientError, PermanentError) as error:
+            self._not_made(call, error)
             raise
         except WorkerError as error:
             with self._worker.edit(self._run_id) as run:
@@ -215,8 +220,9 @@ class Gateway:
         self._worker.flush_writes()
         return output
 
-    def _not_made(self, call: Call) -> None:
+    def _not_made(self, call: Call, error: WorkerError | None = None) -> None:
         with self._worker.edit(self._run_id) as run:
+            _heed(run, call, error)
             ledger.record_outcome(self._worker, run, call, "not_made")
             if task := run.task_with(self._lease):
                 task.unfinished = None
@@ -241,6 +247,20 @@ class Gateway:
 
 def _paused() -> Json:
     raise Closed("paused", "the worker is paused; the call is made once it is resumed")
+
+
+def _heed(run: Run, call: Call, error: WorkerError | None) -> None:
+    """`Retry-After` also binds a model, and an action that catches the error."""
+    if isinstance(error, TransientError) and error.retry_after:
+        run.busy_until[call.tool] = now() + int(error.retry_after * 1000)
+
+
+def _sit_out(tool: str, until: int, deadline: int) -> Json:
+    seconds = max(0, until - now()) / 1000
+    if seconds > _WORTH_WAITING_SECONDS or until > deadline:
+        raise TransientError(f"`{tool}` is busy for another {math.ceil(seconds)} s", seconds)
+    time.sleep(seconds)
+    return _AGAIN
 
 
 def _wait_for_other(deadline: int) -> Json:

@@ -179,7 +179,7 @@ def describe_error(error: WorkerError) -> dict[str, Json]:
         "failed": "transient_error" if retryable else error.code,
         "message": error.message,
         "contract": error.contract,
-        "retry_after": str(error.retry_after or 0) if isinstance(error, TransientError) else "0",
+        "retry_after": str(error.retry_after) if isinstance(error, TransientError) else "0",
     }
 
 

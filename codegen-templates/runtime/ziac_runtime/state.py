@@ -175,6 +175,8 @@ class Run(BaseModel):
     feedback: list[Json] = []
     progress: str | None = None
     stalls: int = 0
+    busy_until: dict[str, int] = {}
+    """When each tool that has asked for a pause may be called again."""
     in_flight: list[str] = []
     unknown: list[str] = []
     """Operations that a person must settle before the run goes on."""

@@ -1,5 +1,6 @@
 """The life of one task: claimed, then finished, retried, put to sleep or given up."""
 
+import math
 import secrets
 
 from . import flow, ledger
@@ -104,7 +105,7 @@ def fail(worker: Worker, run: Run, task: Task, error: WorkerError) -> None:
         flow.fail_node(run, task.node, error)
     elif spend_attempt(worker, run, task, error):
         backoff = min(_FIRST_RETRY_MS * 2 ** min(task.failures - 1, 20), _LONGEST_RETRY_MS)
-        asked = int((error.retry_after or 0) * 1000) if transient else 0
+        asked = math.ceil(error.retry_after * 1000) if transient else 0
         _sleep(worker, task, 0 if task.role else max(backoff, asked))
         flow.advance(worker, run)
 

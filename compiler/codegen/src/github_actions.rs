@@ -38,8 +38,13 @@ pub fn workflow(contract: &Contract) -> Result<Value, Obstacle> {
     if routes.any(|route| route.starts_with("mailto:")) {
         variables.extend(["ZIAC_MAIL_FROM", "ZIAC_SMTP_URL"]);
     }
+    let build = &contract.document["build"];
+    if build["telemetry"].is_object() {
+        variables.insert("OTEL_EXPORTER_OTLP_HEADERS");
+    }
+    let has_worktree = build["bindings"]["isolation"]["environment"] == "worktree";
     let path = format!(".github/workflows/{}-heartbeat.yml", contract.slug());
-    Ok(json!({"path": path, "schedules": schedules, "variables": variables}))
+    Ok(json!({"path": path, "schedules": schedules, "variables": variables, "has_worktree": has_worktree}))
 }
 
 fn is_secret_name(variable: &str) -> bool {
