@@ -19,7 +19,7 @@ test: test-rust test-runtime test-host
 test-rust: .tools/postgres.done
 	$(CARGO) test --locked --workspace
 
-test-runtime: .tools/python.done .tools/postgres.done
+test-runtime: .tools/python.done .tools/postgres.done .tools/chromium.done
 	cd $(RUNTIME) && "$(BIN)/python" -m pytest tests --numprocesses 3 --dist worksteal
 
 test-host: ziac .tools/python.done .tools/host.done .tools/sarif.done .tools/exporters.done
@@ -74,6 +74,11 @@ ziac:
 .tools/postgres.done:
 	{ command -v initdb || ls /usr/lib/postgresql/*/bin/initdb; } >/dev/null 2>&1 && command -v ssh-keygen >/dev/null && command -v git >/dev/null || \
 	  $(if $(filter 0,$(shell id -u)),,sudo) sh -c 'apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qqy postgresql openssh-client git'
+	mkdir -p .tools && touch $@
+
+.tools/chromium.done:
+	command -v chromium >/dev/null || \
+	  $(if $(filter 0,$(shell id -u)),,sudo) sh -c 'apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qqy --no-install-recommends chromium fonts-dejavu-core'
 	mkdir -p .tools && touch $@
 
 # Only for the SARIF 2.1.0 schema that the package carries.

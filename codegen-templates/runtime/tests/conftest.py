@@ -1,6 +1,7 @@
 import time
 
 import pytest
+from browsing import chromium, mailbox, new_page, serve  # noqa: F401
 from harness import Built, Receiver
 from postgres_server import postgres_server
 from specs import contract

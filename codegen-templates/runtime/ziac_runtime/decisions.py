@@ -1,5 +1,6 @@
 """What a person decides about a run. No tool of the model leads here."""
 
+import shlex
 import subprocess
 import tempfile
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Literal
 from . import approvals, flow, ledger, tasks
 from .errors import Denied, WorkerError
 from .selection import ABSENT
-from .state import Approval, Call, Run, now, run_of
+from .state import Approval, Call, Closure, Run, now, run_of
 from .values import Json, canonical
 from .worker import Worker
 
@@ -54,6 +55,28 @@ def sign(approval: Approval, verdict: Verdict, identity: str, key: Path) -> str:
     return signed.stdout
 
 
+def signing_command(approval: Approval, verdict: Verdict, identity: str) -> str:
+    """What `sign` does, for a member whose key is on another machine than the worker."""
+    statement = shlex.quote(canonical(approvals.statement(approval, verdict, identity)))
+    return f"printf %s {statement} | ssh-keygen -Y sign -n {_SIGNATURE_NAMESPACE} -f YOUR_KEY"
+
+
+def close(worker: Worker, run_id: str, identity: str, note: str | None) -> Run:
+    """Takes a run that escalated or failed off the list of what needs attention."""
+    with worker.edit(run_id) as run:
+        if run.unknown:
+            raise WorkerError("not_open", f"{run_id} has an unknown outcome; `settle` that first")
+        if not run.is_open:
+            raise WorkerError("not_open", f"{run_id} does not need attention")
+        record_closure(run, "closed", identity, note)
+    return run
+
+
+def record_closure(run: Run, event: str, identity: str, note: str | None) -> None:
+    run.closure = Closure(identity=identity, at=now(), note=note)
+    run.log(event, identity=identity, note=note)
+
+
 def cancel(worker: Worker, run_id: str) -> Run:
     with worker.edit(run_id) as run:
         if run.ending:
@@ -71,7 +94,9 @@ def in_doubt(worker: Worker, run_id: str) -> Call:
     return operation.call
 
 
-def settle(worker: Worker, run_id: str, call: Call, output: Json) -> Run:
+def settle(
+    worker: Worker, run_id: str, call: Call, output: Json, identity: str | None = None
+) -> Run:
     """`output` is the tool's result, or `ABSENT` if the call did not go through."""
     contract = worker.contract
     if output is not ABSENT and call.tool in contract.tools:
@@ -86,7 +111,7 @@ def settle(worker: Worker, run_id: str, call: Call, output: Json) -> Run:
         elif operation.status == "unknown":
             ledger.record_outcome(worker, run, call, "committed", output)
         run.unknown.remove(call.operation)
-        run.log("settled", operation=call.operation)
+        run.log("settled", operation=call.operation, identity=identity)
         _wake(run, call)
     return run
 

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from .state import Approval, Run
 from .store import Store
-from .values import Json, dumps, is_array, is_object
+from .values import Json, dumps, leaves
 
 Tray = Literal["waiting", "attention", "history"]
 OWNER = ""
@@ -97,11 +97,9 @@ def _entry(
 
 
 def _texts(value: Json) -> Iterator[str]:
-    if is_object(value) or is_array(value):
-        for item in value.values() if is_object(value) else value:
-            yield from _texts(item)
-    elif value and value is not True:
-        yield value[: 4 * _PREVIEW_LENGTH] if isinstance(value, str) else dumps(value)
+    for leaf in leaves(value):
+        if leaf and leaf is not True:
+            yield leaf[: 4 * _PREVIEW_LENGTH] if isinstance(leaf, str) else dumps(leaf)
 
 
 def _remove(store: Store, kind: str, place: str) -> None:

@@ -21,7 +21,9 @@ from . import environment
 _INERT_TOOLS = {"Agent", "Task", "Skill", "ToolSearch", "TodoWrite", "AskUserQuestion"}
 _PROSE_FIELDS = {"content", "new_string", "old_string", "new_source", "edits", "description"}
 _DECIDING = re.compile(
-    r"main\.py\s+(approve|reject|send-back|settle)\b|ziac_runtime\.cli|ZIAC_STATE_DIR"
+    r"main\.py\s+(approve|reject|send-back|settle|close|sign-in)\b|ziac_runtime\.cli"
+    # A script would let a model play its own checker.
+    r"|ZIAC_STATE_DIR|\bziac\s+run\s[^;&|]*--s(c|cr|cri|crip|cript)?\b"
 )
 _MAX_MATCHES = 200
 

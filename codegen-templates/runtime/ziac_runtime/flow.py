@@ -167,8 +167,7 @@ def _iterate(worker: Worker, run: Run) -> None:
     for name in again:
         run.nodes[name] = NodeState(attempts=run.nodes[name].attempts, round=run.usage.iterations)
     for approval in run.approvals:
-        at = approval.calls[0].node if approval.kind == "gate" else approval.subject
-        if at in again and approval.decision in ("pending", "approved"):
+        if approval.node in again and approval.decision in ("pending", "approved"):
             approval.decision = "void"
     run.log("iteration_started", iteration=run.usage.iterations, nodes=sorted(again))
 

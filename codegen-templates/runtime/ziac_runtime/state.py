@@ -54,6 +54,11 @@ class Approval(BaseModel):
     signature: str | None = None
 
     @property
+    def node(self) -> str:
+        """Where in the graph it was asked for."""
+        return self.subject if self.kind == "checkpoint" else self.calls[0].node
+
+    @property
     def is_standing(self) -> bool:
         return self.identity == "standing"
 

@@ -4,12 +4,12 @@ import os
 import sys
 from pathlib import Path
 
-from . import decisions
+from . import decisions, notices, people
 from .decisions import Verdict
 from .errors import WorkerError
 from .selection import ABSENT
 from .state import Approval, Run, run_of, timestamp
-from .values import Json, equal, pretty
+from .values import Json, equal, pretty, printable
 from .worker import Worker
 
 VERDICTS: dict[str, Verdict] = {
@@ -37,12 +37,8 @@ def review(
         raise WorkerError("no_note", "say what should change with --note")
     run, approval = _find(worker, wanted)
     worker.require_own(run)
-    members = worker.contract.members(approval.reviewer)
-    if identity is None and len(members) == 1:
-        (identity,) = members
-    if identity is None or identity not in members:
-        message = f"`{approval.reviewer}` decides this; say who you are with --as"
-        raise WorkerError("wrong_reviewer", f"{message} ({', '.join(members)})")
+    members = list(worker.contract.members(approval.reviewer))
+    identity = _one_of(members, identity, f"`{approval.reviewer}` decides this")
     _show(worker, run, approval)
     print(f"\nYou are deciding as {identity}.")
     _confirm(command)
@@ -62,6 +58,33 @@ def settle(worker: Worker, run_id: str, output: Json) -> Run:
     return decisions.settle(worker, run_id, call, output)
 
 
+def close(worker: Worker, run_id: str, identity: str | None, note: str | None) -> Run:
+    _require_person("close")
+    run = worker.load(run_id)
+    allowed = [
+        name for name, each in people.everyone(worker.contract).items() if each.may_close(run)
+    ]
+    identity = _one_of(allowed, identity, "this is for its owner to close")
+    if run.error:
+        print(f"Run {run.id} {run.status}: {printable(run.error.message)}")
+    _confirm("close")
+    return decisions.close(worker, run_id, identity, note)
+
+
+def sign_in(worker: Worker, identity: str | None) -> None:
+    """Shows a code for the inbox, on a terminal only: a pipe or a log can lead to a model."""
+    _require_person("sign-in")
+    if not sys.stdout.isatty():
+        raise WorkerError("no_terminal", "`sign-in` shows its code only on a terminal")
+    known = list(people.everyone(worker.contract))
+    identity = _one_of(known, identity, "the inbox is for reviewers and the owner")
+    print(f"Whoever has the code can act as {identity}. Give it to nobody else, and to no AI.")
+    _confirm("sign-in")
+    where = notices.address(worker) or "the inbox, once `serve` runs,"
+    print(f"\nOpen {where} and enter:\n\n    {people.issue_code(worker, identity)}\n")
+    print(f"It works once, for {people.CODE_MINUTES} minutes.")
+
+
 def refuse_under_host(command: str) -> None:
     if found := next((name for name in _HOST_VARIABLES if os.environ.get(name)), None):
         message = f"`{command}` does not run under an AI host ({found} is set)"
@@ -72,6 +95,15 @@ def _require_person(command: str) -> None:
     refuse_under_host(command)
     if not sys.stdin.isatty():
         raise WorkerError("no_terminal", f"`{command}` needs a confirmation typed on a terminal")
+
+
+def _one_of(allowed: list[str], identity: str | None, rule: str) -> str:
+    if identity is None and len(allowed) == 1:
+        return allowed[0]
+    if identity is None or identity not in allowed:
+        message = f"{rule}; say who you are with --as ({', '.join(allowed)})"
+        raise WorkerError("wrong_reviewer", message)
+    return identity
 
 
 def _find(worker: Worker, wanted: str | None) -> tuple[Run, Approval]:
@@ -98,9 +130,7 @@ def _show(worker: Worker, run: Run, approval: Approval) -> None:
     graph = worker.graph
     print(f"Request {approval.id}: `{approval.subject}` of {worker.contract.name}")
     print(f"Expires {timestamp(approval.expires_at)}\n\nThe run began with:\n{pretty(run.payload)}")
-    node = graph.nodes[
-        approval.subject if approval.kind == "checkpoint" else approval.calls[0].node
-    ]
+    node = graph.nodes[approval.node]
     for name, state in run.nodes.items():
         above = graph.nodes[name]
         matters = name in node.depends_on or graph.is_checker(above)

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from decimal import Decimal, InvalidOperation
 from typing import Any, NoReturn, TypeAlias, TypeGuard, cast
 
@@ -28,6 +28,15 @@ def is_array(value: object) -> TypeGuard[list[Json]]:
 
 def is_number(value: object) -> TypeGuard[int | Decimal]:
     return isinstance(value, int | Decimal) and not isinstance(value, bool)
+
+
+def leaves(value: Json) -> Iterator[Json]:
+    """Every value inside that is no array or object, in order."""
+    if is_object(value) or is_array(value):
+        for item in value.values() if is_object(value) else value:
+            yield from leaves(item)
+    else:
+        yield value
 
 
 def loads(text: str | bytes) -> Json:

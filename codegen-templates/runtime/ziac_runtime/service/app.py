@@ -5,15 +5,15 @@ import threading
 
 import uvicorn
 from starlette.applications import Starlette
-from starlette.routing import BaseRoute
+from starlette.routing import BaseRoute, Mount
 
-from .. import heartbeat
+from .. import heartbeat, inbox
 from ..driver import Driver
 from ..worker import Worker
 
 
 def application(worker: Worker) -> Starlette:
-    routes: list[BaseRoute] = []
+    routes: list[BaseRoute] = [Mount("/inbox", routes=inbox.routes(worker))]
     return Starlette(routes=routes)
 
 

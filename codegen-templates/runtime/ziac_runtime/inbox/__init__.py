@@ -1,0 +1,33 @@
+"""The web page at which reviewers decide, and the owner deals with what went wrong."""
+
+from starlette.routing import Route
+
+from ..worker import Worker
+from . import acts, entrance, pages
+from .web import endpoint
+
+
+def routes(worker: Worker) -> list[Route]:
+    """To be mounted at `/inbox`. Each checks for itself who is asking."""
+    public = (
+        ("GET", "/style.css", pages.stylesheet),
+        ("GET", "/sign-in", entrance.ask),
+        ("POST", "/sign-in", entrance.admit),
+        ("POST", "/send-code", entrance.mail_code),
+    )
+    private = (
+        ("GET", "/", pages.tray("waiting")),
+        ("GET", "/attention", pages.tray("attention")),
+        ("GET", "/history", pages.tray("history")),
+        ("GET", "/requests/{id}", pages.request),
+        ("POST", "/requests/{id}", acts.decide),
+        ("GET", "/runs/{id}", pages.run),
+        ("POST", "/runs/{id}", acts.resolve),
+        ("POST", "/sign-out", entrance.leave),
+        ("GET", "/{unknown:path}", pages.missing),
+    )
+    return [
+        Route(path, endpoint(worker, path, handler, is_public=table is public), methods=[method])
+        for table in (public, private)
+        for method, path, handler in table
+    ]

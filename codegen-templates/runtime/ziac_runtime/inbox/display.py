@@ -1,0 +1,136 @@
+"""Values and times as a person reads them. Nothing is dropped, rounded or read as markup."""
+
+import re
+import time
+from typing import NamedTuple
+
+from markupsafe import Markup, escape
+
+from .. import narration
+from ..schema import Schema, Types
+from ..state import now
+from ..values import Json, dumps, is_array, is_object, pretty
+
+_HARMLESS = "\n\t\u00a0\u202f"
+# Python calls these printable, yet they draw nothing.
+_BLANK = re.compile(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164"
+    "\ufe00-\ufe0d\uffa0\U000e0100-\U000e01ef]"
+)
+_CELL_LENGTH = 40
+_COLUMNS = 6
+
+
+class Shown(NamedTuple):
+    """A value with its type, whose titles name its fields."""
+
+    value: Json
+    schema: Schema
+    types: Types
+
+    @property
+    def kind(self) -> str:
+        value = self.value
+        if is_object(value) and value:
+            return "fields"
+        if is_array(value) and value:
+            return "table" if _is_tabular(value) else "list"
+        return "text" if isinstance(value, str) and value else "word"
+
+    @property
+    def word(self) -> str:
+        if isinstance(self.value, bool):
+            return "Yes" if self.value else "No"
+        return "(none)" if self.value in (None, "", [], {}) else dumps(self.value)
+
+    @property
+    def currency(self) -> str | None:
+        """Of an `amount` beside a `currency`, which are shown as one sum."""
+        amount, currency = self.value.get("amount"), self.value.get("currency")
+        is_sum = isinstance(currency, str) and re.fullmatch("[A-Z]{3}", currency)
+        return currency if is_sum and re.fullmatch(r'"?-?[0-9.]+"?', dumps(amount)) else None
+
+    def fields(self) -> list[tuple[str, str, "Shown"]]:
+        """Each field's name, label and value. Names that would read alike stay as they are."""
+        declared = properties(self.types, self.schema)
+        labels = {name: label(name, declared.get(name, True)) for name in self.value}
+        are_distinct = len(set(labels.values())) == len(labels)
+        return [
+            (name, labels[name] if are_distinct else name, self._of(item, declared.get(name, True)))
+            for name, item in self.value.items()
+        ]
+
+    def elements(self) -> list["Shown"]:
+        schema = resolved(self.types, self.schema).get("items", True)
+        return [self._of(item, schema) for item in self.value]
+
+    def _of(self, value: Json, schema: Schema) -> "Shown":
+        return Shown(value, schema, self.types)
+
+
+def resolved(types: Types, schema: Schema) -> dict[str, Json]:
+    while not isinstance(schema, bool) and "$ref" in schema:
+        schema = types.target(schema["$ref"])
+    return {} if isinstance(schema, bool) else schema
+
+
+def properties(types: Types, schema: Schema) -> dict[str, Schema]:
+    return resolved(types, schema).get("properties", {})
+
+
+def label(name: str, schema: Schema) -> str:
+    return (None if isinstance(schema, bool) else schema.get("title")) or narration.words(name)
+
+
+def visible(text: str) -> Markup:
+    """Text in which each character that could hide or reorder other text is spelled out."""
+    if text.isprintable() and not _BLANK.search(text):
+        return escape(text)
+    mark = Markup('<span class="unseen" title="An invisible character">U+{:04X}</span>')
+    return Markup().join(
+        c if (c.isprintable() or c in _HARMLESS) and not _BLANK.match(c) else mark.format(ord(c))
+        for c in text
+    )
+
+
+def moment(at: int, form: str = "%-d %b %Y, %H:%M %Z") -> str:
+    return time.strftime(form, time.localtime(at // 1000))
+
+
+def time_left(at: int) -> str:
+    left = at - now()
+    if left < 60_000:
+        return "Under a minute left" if left > 0 else "Time is up"
+    return f"{narration.duration(left - left % 60_000)} left"
+
+
+def is_soon(at: int) -> bool:
+    return at - now() < 2 * 3_600_000
+
+
+def cause(code: str) -> str:
+    return narration.CAUSES.get(code, "The run could not finish")
+
+
+def _is_tabular(rows: list[Json]) -> bool:
+    """Whether they are short records with the same fields, such as the lines of a payment."""
+    names = list(rows[0]) if is_object(rows[0]) else []
+    return (
+        len(rows) > 1
+        and 0 < len(names) <= _COLUMNS
+        and all(is_object(row) and list(row) == names for row in rows)
+        and all(len(dumps(cell)) <= _CELL_LENGTH for row in rows for cell in row.values())
+    )
+
+
+FILTERS: dict[str, Json] = {
+    "visible": visible,
+    "words": narration.words,
+    "duration": narration.duration,
+    "state": narration.STATES.__getitem__,
+    "cause": cause,
+    "moment": moment,
+    "time_left": time_left,
+    "is_soon": is_soon,
+    "exact": pretty,
+}
