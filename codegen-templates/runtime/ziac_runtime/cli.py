@@ -38,8 +38,8 @@ def main(root: Path) -> int:
 
         os.chdir(root)
         return int(pytest.main(sys.argv[2:]))
-    arguments = _parser().parse_args()
     try:
+        arguments = _parser().parse_args()
         return arguments.handler(Contract.load(root), arguments)
     except BrokenPipeError:
         return 1
@@ -72,8 +72,12 @@ def _parser() -> argparse.ArgumentParser:
     beat = add("heartbeat", _heartbeat, "resume waiting work and fire due schedules")
     beat.add_argument("--fire", metavar="TRIGGER", help="fire this schedule now")
     beat.add_argument("--watch", action="store_true", help="keep going until stopped")
-    run = add("run", _run, "start one run of the chat trigger")
-    run.add_argument("--input", required=True, type=_json, metavar="JSON")
+    run = add("run", _run, "run one input or scenario, and show its progress")
+    given = run.add_mutually_exclusive_group(required=True)
+    given.add_argument("--input", type=_json_or_file, default=ABSENT, help="JSON, or @FILE")
+    given.add_argument("--scenario", type=Path, help="play this one on throwaway stores")
+    run.add_argument("--trigger", help="with --input: by default the chat trigger, or the only one")
+    run.add_argument("--live", action="store_true", help="with --scenario: use the real models")
     for command in (serve, beat, run):
         command.add_argument("--script", type=Path, help="a scenario that plays the model")
     add("runs", _runs, "list runs, newest first").add_argument("--status", choices=_STATUSES)
@@ -86,6 +90,12 @@ def _parser() -> argparse.ArgumentParser:
         review.add_argument("--as", dest="identity", help="who you are among the members")
         review.add_argument("--note", help="your reason, which the model may be told")
         review.add_argument("--key", type=Path, help="your SSH key, if the spec lists one")
+    sign_in = add("sign-in", _sign_in, "make a code that signs one person in to the inbox")
+    close = add("close", _close, "record that an escalated or failed run has been dealt with")
+    close.add_argument("run")
+    close.add_argument("--note", help="what was done about it")
+    for command in (sign_in, close):
+        command.add_argument("--as", dest="identity", help="a reviewer's member, or the owner")
     add("cancel", _cancel, "end a run").add_argument("run")
     add("rerun", _rerun, "start again a run that did not complete").add_argument("run")
     settle = add("settle", _settle, "record what became of an unknown outcome")
@@ -109,11 +119,17 @@ def _json(text: str | bytes) -> Json:
         raise argparse.ArgumentTypeError(f"not JSON: {error}") from error
 
 
+def _json_or_file(text: str) -> Json:
+    return _json(Path(text[1:]).read_bytes() if text.startswith("@") else text)
+
+
 def _report(arguments: Arguments, document: Json, lines: Iterable[str]) -> None:
     print(pretty(document) if arguments.format == "json" else "\n".join(lines))
 
 
-def _report_runs(arguments: Arguments, runs: list[Run], nothing: str = "No runs.") -> int:
+def _report_runs(
+    arguments: Arguments, runs: list[Run], nothing: str = "No runs.", **more: Json
+) -> int:
     summaries = [views.summary(run) for run in runs]
     lines: list[str] = []
     for run in summaries:
@@ -126,7 +142,7 @@ def _report_runs(arguments: Arguments, runs: list[Run], nothing: str = "No runs.
         )
         if arguments.command == "run" and run["result"] is not None:
             lines.append(pretty(run["result"]))
-    _report(arguments, {"runs": summaries}, lines or [nothing])
+    _report(arguments, {"runs": summaries, **more}, lines or [nothing])
     return 0
 
 
@@ -185,15 +201,23 @@ def _heartbeat(contract: Contract, arguments: Arguments) -> int:
 
 
 def _run(contract: Contract, arguments: Arguments) -> int:
-    if contract.chat is None:
-        raise WorkerError("no_chat", "this worker has no chat trigger; use `heartbeat --fire`")
-    with _driving(contract, arguments.script) as driver:
-        driver.take_over()
-        run_id = intake.receive(driver.worker, contract.chat, arguments.input).id
-        driver.drive([run_id])
-        run = driver.worker.load(run_id)
-    _report_runs(arguments, [run])
-    return 1 if run.status in ("failed", "outcome_unknown") else 0
+    from . import foreground
+
+    if arguments.scenario and (arguments.trigger or arguments.script):
+        raise WorkerError("bad_call", "--trigger and --script go with --input")
+    if arguments.live and not arguments.scenario:
+        raise WorkerError("bad_call", "--live goes with --scenario; an input is always run live")
+    if arguments.scenario:
+        runs, trace = foreground.play(contract, arguments.scenario, live=arguments.live)
+        _report_runs(arguments, runs, trace=trace)
+    else:
+        trigger = foreground.trigger_for_input(contract, arguments.trigger)
+        with _driving(contract, arguments.script) as driver:
+            runs = [foreground.run_input(driver, trigger, arguments.input)]
+            _report_runs(arguments, runs)
+            for line in foreground.next_step(driver.worker, runs[0]):
+                print(line, file=sys.stderr)
+    return 1 if runs[0].status in ("failed", "outcome_unknown") else 0
 
 
 def _runs(contract: Contract, arguments: Arguments) -> int:
@@ -223,6 +247,19 @@ def _review(contract: Contract, arguments: Arguments) -> int:
     )
     line = f"Recorded. Run {run.id} {after}."
     _report(arguments, {"runs": [views.summary(run)]}, [line])
+    return 0
+
+
+def _sign_in(contract: Contract, arguments: Arguments) -> int:
+    with closing(Worker(contract)) as worker:
+        terminal.sign_in(worker, arguments.identity)
+    return 0
+
+
+def _close(contract: Contract, arguments: Arguments) -> int:
+    with closing(Worker(contract)) as worker:
+        run = terminal.close(worker, arguments.run, arguments.identity, arguments.note)
+    _report(arguments, {"runs": [views.summary(run)]}, [f"Closed {run.id}."])
     return 0
 
 

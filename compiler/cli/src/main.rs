@@ -32,6 +32,7 @@ enum Command {
     Approve(commands::approve::Approve),
     Build(commands::build::Build),
     Eval(commands::eval::Eval),
+    Run(commands::run::Run),
     Lsp(commands::lsp::Lsp),
     Completions(commands::completions::Completions),
 }
@@ -49,6 +50,7 @@ fn main() -> ExitCode {
         Command::Approve(command) => command.run(),
         Command::Build(command) => command.run(),
         Command::Eval(command) => command.run(),
+        Command::Run(command) => command.run(),
         Command::Lsp(command) => command.run(),
         Command::Completions(command) => command.run(Cli::command()),
     }

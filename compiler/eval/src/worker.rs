@@ -1,5 +1,6 @@
 //! Drives the commands of a worker's `main.py`.
 
+use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -55,6 +56,20 @@ impl Worker {
 
     pub fn eval(&self, live: bool) -> Result<Report, Failure> {
         self.report(if live { &["eval", "--live"] } else { &["eval"] }, Report::passed)
+    }
+
+    /// Becomes the worker's command, so that signals reach it and no process is left behind. Returns only if it cannot.
+    pub fn hand_over(&self, arguments: &[OsString]) -> Failure {
+        let mut command = Command::new(PYTHON);
+        command.arg(&self.main).args(arguments);
+        #[cfg(unix)]
+        let cause = std::os::unix::process::CommandExt::exec(&mut command).to_string();
+        #[cfg(not(unix))]
+        let cause = "a worker runs on Linux or macOS";
+        Failure {
+            message: format!("cannot start the worker: {cause}"),
+            action: format!("see what `{PYTHON} {} health` says", self.main.display()),
+        }
     }
 
     /// Believes a report only when the exit status agrees with it.

@@ -26,7 +26,7 @@ pub struct Subject {
     out: Option<PathBuf>,
     /// Run the suite on the real host with the configured models, which costs money
     #[arg(long)]
-    live: bool,
+    pub live: bool,
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
 }
@@ -95,8 +95,12 @@ impl Job {
         Ok(output::differences(&self.out, &self.output.files))
     }
 
+    pub fn worker(&self, python: Python) -> Worker {
+        Worker::new(python, &self.out.join(&self.output.worker))
+    }
+
     pub fn verify(&self, python: Python, outcome: &mut Outcome) -> Result<(), Refusal> {
-        let worker = Worker::new(python, &self.out.join(&self.output.worker));
+        let worker = self.worker(python);
         progress("setting up the worker's environment");
         worker.setup().map_err(refusal)?;
         progress("checking types");

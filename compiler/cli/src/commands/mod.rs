@@ -13,5 +13,6 @@ pub mod lock;
 pub mod lsp;
 pub mod new;
 pub mod resolve;
+pub mod run;
 mod stubs;
 pub mod why;
