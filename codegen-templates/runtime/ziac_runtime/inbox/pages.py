@@ -108,7 +108,8 @@ def _not_found() -> Refusal:
 
 def _frame(visit: Visit) -> dict[str, Json]:
     """What stands above every page. Needs a transaction."""
-    store, trays = visit.worker.store, ("waiting", "attention")
+    store = visit.worker.store
+    trays: tuple[Tray, ...] = ("waiting", "attention")
     sizes = {name: docket.size(store, name, visit.person.audiences(name)) for name in trays}
     return {"sizes": sizes, "is_paused": store.is_paused()}
 
