@@ -71,9 +71,12 @@ pub fn syntax<'db>(db: &'db dyn Db, piece: Piece<'db>) -> Parsed {
 
 /// The offsets of a place in its file.
 pub fn locate(db: &dyn Db, loc: Loc) -> Span {
-    let shift = piece_of(db, loc).map_or(0, |(_, shift)| shift);
+    shifted(loc.span, piece_of(db, loc).map_or(0, |(_, shift)| shift))
+}
+
+pub fn shifted(span: Span, shift: i64) -> Span {
     let moved = |offset: u32| (i64::from(offset) + shift).max(0) as u32;
-    Span { start: moved(loc.span.start), end: moved(loc.span.end) }
+    Span { start: moved(span.start), end: moved(span.end) }
 }
 
 pub fn piece_of(db: &dyn Db, loc: Loc) -> Option<(Piece<'_>, i64)> {

@@ -78,11 +78,13 @@ impl Cron {
     pub fn firing_days(&self) -> impl Iterator<Item = u32> {
         let months = (0..28).flat_map(|year| (1..=12).map(move |month| (month, days_in(month, year % 4 == 0))));
         let dates = months.flat_map(|(month, length)| (1..=length).map(move |day| (month, day)));
-        (0..).zip(dates).filter_map(|(number, (month, day))| {
-            let (on_date, on_weekday) = (self.has(2, day), self.has(4, number % 7));
-            let on_day = if self.either_day { on_date || on_weekday } else { on_date && on_weekday };
-            (self.has(3, month) && on_day).then_some(number)
-        })
+        (0..).zip(dates).filter_map(|(number, (month, day))| self.fires_on(month, day, number % 7).then_some(number))
+    }
+
+    /// Sunday is the weekday 0.
+    pub fn fires_on(&self, month: u32, day: u32, weekday: u32) -> bool {
+        let (on_date, on_weekday) = (self.has(2, day), self.has(4, weekday));
+        self.has(3, month) && if self.either_day { on_date || on_weekday } else { on_date && on_weekday }
     }
 
     /// Such as "at 09:00 on Mon to Fri".
@@ -139,7 +141,8 @@ impl Cron {
         (values.len() as u32 <= high - low).then(|| runs.join(and))
     }
 
-    fn times(&self) -> impl Iterator<Item = u32> {
+    /// As minutes of the day.
+    pub fn times(&self) -> impl Iterator<Item = u32> {
         (0..MINUTES_A_DAY).filter(|time| self.has(1, time / 60) && self.has(0, time % 60))
     }
 

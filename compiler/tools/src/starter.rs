@@ -160,8 +160,11 @@ pub fn config(spec: &Spec<'_>) -> String {
 }
 
 /// In quotes wherever YAML would otherwise read it as something else.
-fn scalar(text: &str) -> String {
-    let (parsed, wanted) = (parse_yaml(&format!("key: {text}")), Json::object([("key", Json::text(text))]));
+pub fn scalar(text: &str) -> String {
+    if ziac_core::read::scalars::is_id(text) && !matches!(text, "true" | "false" | "null") {
+        return text.into();
+    }
+    let (parsed, wanted) = (parse_yaml(&format!("{{key: {text}}}")), Json::object([("key", Json::text(text))]));
     let is_plain = parsed.faults.is_empty() && parsed.root.to_json(&mut Vec::new()) == Some(wanted);
     if is_plain { text.into() } else { Json::text(text).to_string() }
 }

@@ -1,8 +1,39 @@
 //! What the editor asks, answered from the database in byte offsets. Knows nothing of the protocol.
+//!
+//! [`tree`] gives a file's syntax, [`site`] lays the field declarations over it, and [`mention`] says what each
+//! piece of text stands for. The features are built on those three.
 
+pub mod completion;
+mod draft;
+pub mod fixes;
+pub mod hints;
+pub mod hover;
+mod mention;
+pub mod navigation;
+pub mod outline;
+pub mod references;
+pub mod rename;
+mod schedule;
+mod selectors;
+mod site;
+pub mod tokens;
+mod tree;
 pub mod views;
 
-use ziac_core::{Db, File, SPEC_FILE, config};
+use ziac_core::chain::chain;
+use ziac_core::compose::{Composed, composed};
+use ziac_core::spec::Spec;
+use ziac_core::{Db, File, Item, SPEC_FILE, config};
+use ziac_syntax::Span;
+
+use self::site::Site;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edit {
+    pub file: File,
+    pub span: Span,
+    pub text: String,
+}
 
 /// Whether the file is a spec or a build configuration. Every other file is left alone.
 pub fn is_source(name: &str) -> bool {
@@ -12,4 +43,44 @@ pub fn is_source(name: &str) -> bool {
 /// A spec itself, or the spec beside a configuration.
 pub fn layer_of(db: &dyn Db, file: File) -> File {
     db.file(&file.folder(db).join(SPEC_FILE))
+}
+
+/// Whether the file is built into ziac or belongs to a fetched package.
+fn is_foreign(db: &dyn Db, file: File) -> bool {
+    file.is_built_in(db) || ziac_project::cache::package_of(file.path(db)).is_some()
+}
+
+/// A spec or configuration, with what its layers resolve to.
+struct Context<'db> {
+    db: &'db dyn Db,
+    file: File,
+    layer: File,
+    /// While the layer cannot be composed, that of the nearest parent that can.
+    spec: Option<Spec<'db>>,
+    /// Nothing for a configuration.
+    parent: Option<&'db Composed>,
+}
+
+impl<'db> Context<'db> {
+    fn new(db: &'db dyn Db, file: File) -> Self {
+        let layer = layer_of(db, file);
+        let mut layers = chain(db, layer).layers.iter().rev();
+        let spec = layers.clone().find_map(|layer| Some(Spec::new(db, *layer, composed(db, *layer)?)));
+        let parent = layers.nth(1).filter(|_| file == layer).and_then(|parent| composed(db, *parent));
+        Self { db, file, layer, spec, parent }
+    }
+
+    /// What the parents have at a site.
+    fn inherited(&self, site: Site<'_>) -> Option<&'db Item> {
+        site.find_in(&self.parent?.root).filter(|_| !site.is_own())
+    }
+
+    /// The text of a field of the group at `site`, as this file or else a parent has it.
+    fn text_of<'text>(&self, site: Site<'text>, name: &str) -> Option<&'text str>
+    where
+        'db: 'text,
+    {
+        let own = site.node().get(name).and_then(|node| node.text());
+        own.map(|text| text.as_str()).or_else(|| self.inherited(site)?.text_of(name))
+    }
 }

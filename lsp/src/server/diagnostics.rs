@@ -9,6 +9,14 @@ use ziac_core::{Db, Loc, rules};
 use super::session::Session;
 use crate::features::is_source;
 
+/// Something changed that the editor did not type, so its views of a spec may be out of date.
+enum Changed {}
+
+impl notification::Notification for Changed {
+    type Params = serde_json::Value;
+    const METHOD: &'static str = "ziac/changed";
+}
+
 impl Session {
     /// Editors pull only for the sources that they have open, so every other file's diagnostics are pushed.
     pub fn is_pulled(&self, path: &Path) -> bool {
@@ -47,6 +55,9 @@ impl Session {
                 self.push(&path, diagnostics.clone());
             }
             _ = if diagnostics.is_empty() { self.told.remove(&path) } else { self.told.insert(path, diagnostics) };
+        }
+        if self.has_outside_change && self.abilities.follows_changes {
+            self.runtime.block_on(self.client.send_notification::<Changed>(serde_json::json!({})));
         }
         let must_hint_again =
             std::mem::take(&mut self.has_outside_change) || (!edited.is_empty() && self.versions.len() > 1);
@@ -96,7 +107,11 @@ impl Session {
 
     fn explanation(&self, name: &str) -> Option<Uri> {
         let rule = rules::all().find(|rule| rule.name == name)?;
-        let page = || format!("# {} ({})\n\n{}\n", rule.name, rule.code, rule.reason);
+        let page = || {
+            let example = (self.example)(name)
+                .map(|diff| format!("\nThe `-` lines break it, and the `+` lines mend it.\n\n```diff\n{diff}```\n"));
+            format!("# {name} ({})\n\n{}\n{}", rule.code, rule.reason, example.unwrap_or_default())
+        };
         self.uris.copy(Path::new(&format!("rules/{name}.md")), page)
     }
 }

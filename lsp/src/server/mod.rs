@@ -2,7 +2,9 @@
 
 mod capabilities;
 mod diagnostics;
+mod edits;
 mod lines;
+mod reading;
 mod session;
 mod uris;
 mod watch;
@@ -11,7 +13,7 @@ mod worker;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::*;
 use tower_lsp_server::{LanguageServer, LspService, Server};
@@ -19,15 +21,18 @@ use tower_lsp_server::{LanguageServer, LspService, Server};
 use self::capabilities::Abilities;
 use self::session::Session;
 use self::worker::Queue;
-use crate::features::{layer_of, views};
+use crate::features::navigation;
 
 /// As much as the main thread has, on which `ziac check` runs.
 const STACK: usize = 8 << 20;
 /// Messages past this many wait unread, and so cannot be cancelled or taken together.
 const OPEN_REQUESTS: usize = 256;
 
+/// Gives a rule's example, as a diff from a spec that breaks it to one that does not.
+type Example = fn(&str) -> Option<String>;
+
 /// Serves one editor on standard input and output. Says whether it asked for the shutdown.
-pub fn serve() -> std::io::Result<bool> {
+pub fn serve(example: Example) -> std::io::Result<bool> {
     let runtime = tokio::runtime::Builder::new_current_thread().build()?;
     let ((queue, jobs), was_shut_down) = (worker::queue(), Arc::<AtomicBool>::default());
     let backend = |client| Backend {
@@ -40,7 +45,7 @@ pub fn serve() -> std::io::Result<bool> {
         .custom_method("ziac/graph", Backend::graph)
         .custom_method("ziac/resolved", Backend::resolved)
         .finish();
-    let mut session = Session::new(service.inner().client.clone(), runtime.handle().clone(), queue.clone());
+    let mut session = Session::new(service.inner().client.clone(), runtime.handle().clone(), queue.clone(), example);
     let worker = std::thread::Builder::new().stack_size(STACK).spawn(move || jobs.run(&mut session))?;
     let server = Server::new(tokio::io::stdin(), tokio::io::stdout(), socket).concurrency_level(OPEN_REQUESTS);
     runtime.block_on(server.serve(service));
@@ -71,25 +76,22 @@ impl Backend {
         self.queue.ask(current).await
     }
 
-    async fn graph(&self, _: TextDocumentIdentifier) -> Result<Option<Value>> {
-        Ok(None)
+    async fn graph(&self, document: TextDocumentIdentifier) -> Result<Option<Value>> {
+        self.ask(move |session| session.graph(&document.uri)).await
     }
 
     async fn resolved(&self, document: TextDocumentIdentifier) -> Result<Option<Value>> {
-        self.ask(move |it| {
-            Some(json!({ "text": views::resolved(it.db(), layer_of(it.db(), it.source(&document.uri)?))? }))
-        })
-        .await
+        self.ask(move |session| session.resolved(&document.uri)).await
     }
 }
 
 // No handler awaits anything before it has queued its job, or edits would be reordered.
 impl LanguageServer for Backend {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
+        let abilities = Abilities::new(&params);
         #[expect(deprecated, reason = "editors with one folder may send only this")]
         let only = params.root_uri.into_iter().collect();
         self.folders.get_or_init(|| params.workspace_folders.filter(|all| !all.is_empty()).map_or(only, uris_of));
-        let abilities = Abilities::new(&params.capabilities);
         let capabilities = abilities.offer();
         self.queue.tell(|session| session.abilities = abilities);
         let server_info = Some(ServerInfo { name: "ziac".into(), version: Some(env!("CARGO_PKG_VERSION").into()) });
@@ -129,6 +131,73 @@ impl LanguageServer for Backend {
 
     async fn diagnostic(&self, params: DocumentDiagnosticParams) -> Result<DocumentDiagnosticReportResult> {
         self.ask(move |session| session.pull(&params.text_document.uri)).await
+    }
+
+    async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
+        self.ask(move |session| session.completion(&params.text_document_position)).await
+    }
+
+    async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
+        self.ask(move |session| session.hover(&params.text_document_position_params)).await
+    }
+
+    async fn goto_definition(&self, params: GotoDefinitionParams) -> Result<Option<GotoDefinitionResponse>> {
+        self.ask(move |session| session.go_to(navigation::definition, &params)).await
+    }
+
+    async fn goto_implementation(&self, params: GotoDefinitionParams) -> Result<Option<GotoDefinitionResponse>> {
+        self.ask(move |session| session.go_to(navigation::implementation, &params)).await
+    }
+
+    async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
+        self.ask(move |session| session.references(&params)).await
+    }
+
+    async fn prepare_rename(&self, params: TextDocumentPositionParams) -> Result<Option<PrepareRenameResponse>> {
+        self.ask(move |session| session.prepare_rename(&params)).await?
+    }
+
+    async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
+        self.ask(move |session| session.rename(&params)).await?
+    }
+
+    async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
+        self.ask(move |session| session.actions(&params)).await
+    }
+
+    async fn formatting(&self, params: DocumentFormattingParams) -> Result<Option<Vec<TextEdit>>> {
+        self.ask(move |session| session.formatting(&params.text_document.uri)).await
+    }
+
+    async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
+        self.ask(move |session| session.hints(&params)).await
+    }
+
+    async fn document_symbol(&self, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
+        self.ask(move |session| session.outline(&params.text_document.uri)).await
+    }
+
+    async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<WorkspaceSymbolResponse>> {
+        self.ask(move |session| session.search(&params.query)).await
+    }
+
+    async fn semantic_tokens_full(&self, params: SemanticTokensParams) -> Result<Option<SemanticTokensResult>> {
+        self.ask(move |session| session.tokens(&params.text_document.uri, None).map(Into::into)).await
+    }
+
+    async fn semantic_tokens_range(
+        &self,
+        params: SemanticTokensRangeParams,
+    ) -> Result<Option<SemanticTokensRangeResult>> {
+        self.ask(move |session| session.tokens(&params.text_document.uri, Some(params.range)).map(Into::into)).await
+    }
+
+    async fn folding_range(&self, params: FoldingRangeParams) -> Result<Option<Vec<FoldingRange>>> {
+        self.ask(move |session| session.folds(&params.text_document.uri)).await
+    }
+
+    async fn document_link(&self, params: DocumentLinkParams) -> Result<Option<Vec<DocumentLink>>> {
+        self.ask(move |session| session.links(&params.text_document.uri)).await
     }
 }
 

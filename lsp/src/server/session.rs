@@ -31,6 +31,7 @@ pub struct Session {
     pub has_outside_change: bool,
     pub client: Client,
     pub runtime: Handle,
+    pub example: super::Example,
     /// A branch switch brings many changes, which are taken in together.
     changed_on_disk: Vec<PathBuf>,
     /// Until the editor is told of its trouble.
@@ -38,7 +39,7 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(client: Client, runtime: Handle, queue: Queue<Self>) -> Self {
+    pub fn new(client: Client, runtime: Handle, queue: Queue<Self>, example: super::Example) -> Self {
         let changed = move |paths| queue.tell(|session| session.changed_on_disk.extend(paths));
         let disk = Arc::new(WatchedDisk::new(changed));
         Self {
@@ -51,6 +52,7 @@ impl Session {
             has_outside_change: false,
             client,
             runtime,
+            example,
             changed_on_disk: Vec::new(),
             disk: Some(disk),
         }
@@ -117,6 +119,10 @@ impl Session {
     pub fn source(&self, uri: &Uri) -> Option<File> {
         let path = self.uris.file(uri)?;
         is_source(path.file_name()?.to_str()?).then(|| self.db().file(&path))
+    }
+
+    pub fn cursor(&self, at: &TextDocumentPositionParams) -> Option<(File, u32)> {
+        self.source(&at.text_document.uri).map(|file| (file, self.lines(file).offset(at.position)))
     }
 
     pub fn lines(&self, file: File) -> Lines<'_> {

@@ -21,7 +21,7 @@ pub struct Lsp {
 
 impl Lsp {
     pub fn run(self) -> ExitCode {
-        match ziac_lsp::serve() {
+        match ziac_lsp::serve(crate::pages::example) {
             Ok(was_shut_down) => ExitCode::from(u8::from(!was_shut_down)),
             Err(cause) => {
                 let refusal = Refusal::failed(format!("cannot start the server: {cause}"), "start it again");

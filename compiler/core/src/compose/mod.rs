@@ -4,12 +4,12 @@ mod fields;
 pub mod guards;
 mod refusals;
 mod replaceable;
-mod steering;
+pub mod steering;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use ziac_syntax::Text;
+use ziac_syntax::{Node, Text};
 
 use self::fields::Merger;
 use crate::chain::chain;
@@ -54,13 +54,24 @@ pub fn composed(db: &dyn Db, layer: File) -> Option<Composed> {
     if !own.types.sources.is_empty() {
         Arc::make_mut(&mut types).extend(&own.types);
     }
+    Some(merge(db, layer, parent, &own.root, types))
+}
+
+/// How many of its changes the parents would refuse, if this were all that `layer` said.
+pub fn refusals_of(db: &dyn Db, layer: File, text: &Node) -> usize {
+    let parent = chain(db, layer).layers.iter().rev().nth(1).and_then(|parent| composed(db, *parent));
+    let own = crate::read::supposed(db, layer, text);
+    parent.map_or(0, |parent| merge(db, layer, parent, &own, Arc::clone(&parent.types)).diagnostics.len())
+}
+
+fn merge(db: &dyn Db, layer: File, parent: &Composed, own: &Item, types: Arc<TypeTable>) -> Composed {
     let mut merger = Merger::new(db, layer, parent, Types::new(&types.definitions));
-    let root = merger.layer(&parent.root, &own.root);
+    let root = merger.layer(&parent.root, own);
     let Merger { mut diagnostics, offered, .. } = merger;
-    let replaceable = replaceable::update(db, parent, &own.root, &offered, &mut diagnostics);
+    let replaceable = replaceable::update(db, parent, own, &offered, &mut diagnostics);
     let mut result = Composed {
         root,
-        layers: chain.layers.clone(),
+        layers: chain(db, layer).layers.clone(),
         types,
         replaceable,
         removed_tools: parent.removed_tools.clone(),
@@ -69,7 +80,7 @@ pub fn composed(db: &dyn Db, layer: File) -> Option<Composed> {
     };
     guards::enforce(db, layer, parent, &mut result);
     steering::enforce(db, layer, parent, &mut result);
-    Some(result)
+    result
 }
 
 impl Composed {
@@ -85,6 +96,11 @@ impl Composed {
 
     pub fn tool(&self, name: &str) -> Option<&Item> {
         self.root.get("tools")?.record(name)
+    }
+
+    /// Whether a configuration may allow previews.
+    pub fn leaves_preview_open(&self) -> bool {
+        self.root.flag("allow_preview") != Some(false) || self.replaceable.contains_key("allow_preview")
     }
 
     /// Whether a layer declared this tool, and it is not in the result.

@@ -64,7 +64,7 @@ fn sure_to_run<'item>(nodes: &'item Item, node: &'item Item) -> BTreeSet<&'item 
 }
 
 /// The named nodes, and all that they depend on. The dependencies of a node that `is_end` are not followed.
-fn upstream<'item>(
+pub fn upstream<'item>(
     nodes: &'item Item,
     from: impl IntoIterator<Item = &'item str>,
     is_end: impl Fn(&Item) -> bool,

@@ -97,8 +97,7 @@ fn capabilities(build: &Build<'_>, (at, name, target): (Loc, &str, &Target), out
 fn preview(build: &Build<'_>, previews: &[(Loc, String)]) -> Option<Diagnostic> {
     let spec = &build.spec;
     let inherited = spec.root.get("allow_preview").filter(|_| spec.root.flag("allow_preview") == Some(false))?;
-    let (is_open, setter) =
-        (spec.composed.replaceable.contains_key("allow_preview"), layer_and_owner(spec.db, inherited.loc.file));
+    let (is_open, setter) = (spec.composed.leaves_preview_open(), layer_and_owner(spec.db, inherited.loc.file));
     if let Some(own) = build.root.get("allow_preview").filter(|_| build.root.flag("allow_preview") != Some(false)) {
         let message = format!("this configuration allows previews, which {setter} forbids");
         let fault = rules::CONFIG_LOOSENS

@@ -7,7 +7,7 @@ mod feasibility;
 mod lints;
 mod names;
 mod predicates;
-mod promises;
+pub mod promises;
 mod scenarios;
 pub mod trace;
 mod triggers;

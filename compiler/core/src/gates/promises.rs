@@ -48,10 +48,8 @@ fn enforcement(spec: &Spec<'_>, invariant: &Item) -> Option<Diagnostic> {
         return Some(rules::REVIEW_ONLY.at(kind.loc, message, "enforce it by `code`, `service` or `runtime_control`"));
     }
     let name = binding.text()?;
-    let names = match kind.text()? {
-        "code" => Names::Action,
-        "service" => Names::Tool,
-        "review" => Names::Reviewer,
+    let names = match enforcer(kind.text()?) {
+        Some(names) => names,
         _ if CONTROLS.contains(&name) => return None,
         _ => {
             let message = format!("`{name}` is not a control of the runtime");
@@ -64,4 +62,14 @@ fn enforcement(spec: &Spec<'_>, invariant: &Item) -> Option<Diagnostic> {
     let table = spec.table(names);
     (table.is_complete && !table.has(name) && !is_gone)
         .then(|| names::unknown(spec, names, binding, &rules::UNKNOWN_ENFORCEMENT))
+}
+
+/// What the `binding` of this kind of enforcement names. Nothing where it is a control of the runtime.
+pub fn enforcer(kind: &str) -> Option<Names> {
+    match kind {
+        "code" => Some(Names::Action),
+        "service" => Some(Names::Tool),
+        "review" => Some(Names::Reviewer),
+        _ => None,
+    }
 }

@@ -44,7 +44,7 @@ pub static TRACE: LazyLock<Type> = LazyLock::new(|| {
 });
 
 /// Reports a selector that names nothing. `result` is the graph's, where there is one.
-pub(super) fn select(spec: &Spec<'_>, result: Option<&Type>, path: &Item, out: &mut Vec<Diagnostic>) -> Option<Type> {
+pub fn select(spec: &Spec<'_>, result: Option<&Type>, path: &Item, out: &mut Vec<Diagnostic>) -> Option<Type> {
     let selector = path.selector()?;
     let (root, skip, subject): (&Type, usize, &str) = match (selector.name(0), selector.name(1)) {
         (Some("tools"), Some(name)) => {

@@ -20,7 +20,7 @@ use crate::types::Type;
 use crate::words::quoted;
 use crate::{Diagnostic, Item, Loc, rules};
 
-const RESERVED: [&str; 3] = ["trigger", "settings", "result"];
+pub const RESERVED: [&str; 3] = ["trigger", "settings", "result"];
 
 pub struct Analysis<'db> {
     pub graph: Graph<'db>,
@@ -80,7 +80,7 @@ pub fn lacking<'tool>(role: &Item, tool: &'tool Item) -> Option<&'tool str> {
 }
 
 impl<'db> Node<'db> {
-    fn new(spec: &Spec<'db>, item: &'db Item, out: &mut Vec<Diagnostic>) -> Self {
+    pub fn new(spec: &Spec<'db>, item: &'db Item, out: &mut Vec<Diagnostic>) -> Self {
         let (id, kind) = (item.id(), item.text_of("kind"));
         if RESERVED.contains(&id) {
             let message = format!("a node cannot be named `{id}`, since selectors give that word another meaning");

@@ -108,17 +108,20 @@ fn write_out_node(spec: &Spec<'_>, node: &Item, json: &mut Json) {
     for field in ["reads", "writes"] {
         fields.insert(field.into(), set(accesses(node, field, |name| spec.find(Names::Tool, name))));
     }
+    fields.extend(inferred_input(spec, node).map(|with| ("with".into(), with)));
+}
+
+/// The `with` that a node without one has in effect.
+pub fn inferred_input(spec: &Spec<'_>, node: &Item) -> Option<Json> {
     let is_checkpoint = |node: &Item| node.is("kind", "human_checkpoint");
-    if !is_checkpoint(node) && node.get("with").is_none() && node.get("depends_on").is_some() {
-        let feeders: Vec<&str> = Node::feeders(node).filter_map(Item::text).collect();
-        let with_output = feeders.iter().filter(|name| !spec.find(Names::Node, name).is_some_and(is_checkpoint));
-        let with = if feeders.is_empty() {
-            Json::text("trigger")
-        } else {
-            Json::object(with_output.map(|name| (*name, Json::text(*name))))
-        };
-        fields.insert("with".into(), with);
-    }
+    node.get("depends_on").filter(|_| !is_checkpoint(node) && node.get("with").is_none())?;
+    let feeders: Vec<&str> = Node::feeders(node).filter_map(Item::text).collect();
+    let with_output = feeders.iter().filter(|name| !spec.find(Names::Node, name).is_some_and(is_checkpoint));
+    Some(if feeders.is_empty() {
+        Json::text("trigger")
+    } else {
+        Json::object(with_output.map(|name| (*name, Json::text(*name))))
+    })
 }
 
 fn origin(db: &dyn Db, layer: File) -> Value {

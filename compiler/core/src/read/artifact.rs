@@ -59,14 +59,13 @@ pub fn exists(db: &dyn Db, file: File) -> bool {
     *file.content(db) != Content::Unread(ReadFault::Missing)
 }
 
-/// Finds `written`, which is relative to `folder` inside `layer`'s own, or starts with a parent's package id.
-/// An error holds nothing where a broken chain is the cause.
-pub fn find(
+/// Where `written` leads, whether or not anything is there. It is relative to `folder` inside `layer`'s own,
+/// or starts with a parent's package id. An error holds nothing where a broken chain is the cause.
+pub fn place(
     db: &dyn Db,
     layer: File,
     folder: &str,
     written: &str,
-    holds: Holds,
     at: Loc,
 ) -> Result<Artifact, Option<Box<Diagnostic>>> {
     let outside = |how: &str| {
@@ -93,9 +92,22 @@ pub fn find(
     if !real.starts_with(root) {
         return outside("is a link that leads out of the layer's folder");
     }
+    Ok(Artifact { layer, path, file: db.file(&real) })
+}
+
+/// The same, for something that must exist.
+pub fn find(
+    db: &dyn Db,
+    layer: File,
+    folder: &str,
+    written: &str,
+    holds: Holds,
+    at: Loc,
+) -> Result<Artifact, Option<Box<Diagnostic>>> {
+    let Artifact { layer, path, file } = place(db, layer, folder, written, at)?;
+    let (root, real) = (layer.folder(db), file.path(db));
     let (parent, name) = (real.parent().unwrap_or(root), real.file_name().and_then(|it| it.to_str()).unwrap_or(""));
     let is_folder = || real == root || db.list(parent).iter().any(|entry| entry.is_folder && entry.name == name);
-    let file = db.file(&real);
     let (message, action) = match holds {
         Holds::Folder if is_folder() && real != root => return Ok(Artifact { layer, path, file }),
         Holds::Folder => (format!("{} is not a folder inside the layer", quoted(written)), "create it".into()),

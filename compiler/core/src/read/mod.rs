@@ -93,6 +93,11 @@ pub fn header(db: &dyn Db, file: File) -> Item {
     Item { loc: Loc::in_file(file, Span::default()), data: Data::Object(members.into()) }
 }
 
+/// Reads text that is not in the file, as if it were. Its own faults are dropped.
+pub(crate) fn supposed(db: &dyn Db, file: File, text: &Node) -> Item {
+    Reader::at(db, Loc::in_file(file, Span::default())).root(text, |_| true)
+}
+
 /// The faults inside the files that a document names.
 pub(crate) fn artifact_diagnostics(db: &dyn Db, file: File) -> impl Iterator<Item = &Diagnostic> {
     document(db, file).artifacts.iter().flat_map(move |&(file, holds)| artifact::diagnostics(db, file, holds))
@@ -110,7 +115,10 @@ struct Reader<'db> {
 
 impl<'db> Reader<'db> {
     fn new(db: &'db dyn Db, piece: Piece<'db>) -> Self {
-        let origin = Loc { file: piece.file(db), piece: piece.name(db), span: Span::default() };
+        Self::at(db, Loc { file: piece.file(db), piece: piece.name(db), span: Span::default() })
+    }
+
+    fn at(db: &'db dyn Db, origin: Loc) -> Self {
         let (links, artifacts, found, diagnostics) = Default::default();
         Self { db, origin, links, artifacts, found, diagnostics }
     }

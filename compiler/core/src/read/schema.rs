@@ -50,6 +50,18 @@ pub struct TypeTable {
     pub sources: BTreeMap<Reference, Arc<(Link, Schema)>>,
 }
 
+impl Home {
+    /// The whole document, and a place in the piece that its offsets count from.
+    fn root<'home>(&'home self, db: &'home dyn Db) -> (&'home Node, Loc) {
+        match self {
+            Self::Inline(root, origin, _) => (root, *origin),
+            Self::File(Artifact { file, .. }) => {
+                (artifact::tree(db, *file, Holds::Types), Loc::in_file(*file, Span::default()))
+            }
+        }
+    }
+}
+
 impl TypeTable {
     pub fn extend(&mut self, other: &Self) {
         self.definitions.extend(other.definitions.iter().map(|(key, ty)| (key.clone(), ty.clone())));
@@ -128,6 +140,14 @@ fn aim(db: &dyn Db, from: Home, written: &str, loc: Loc) -> Result<Link, Option<
     Ok(Link { written: written.into(), loc, reference: Reference(key.into()), home, pointer })
 }
 
+/// What one `$ref` at `loc` leads to: its document, a place in that document's piece, and the node.
+pub fn lead(db: &dyn Db, from: Home, written: &str, loc: Loc) -> Option<(Home, Loc, Node)> {
+    let link = aim(db, from, written, loc).ok()?;
+    let (root, origin) = link.home.root(db);
+    let node = Pointers::default().follow(root, &link).ok()?.clone();
+    Some((link.home, origin, node))
+}
+
 /// Compiles every definition that `links` lead to. One that is broken is left out, so nothing is judged by it.
 pub(super) fn link<'link>(
     db: &dyn Db,
@@ -143,13 +163,10 @@ pub(super) fn link<'link>(
         if table.sources.contains_key(&link.reference) {
             continue;
         }
-        let (root, origin) = match &link.home {
-            Home::Inline(root, origin, _) => (root, *origin),
-            Home::File(Artifact { file, .. }) => {
-                artifacts.push((*file, Holds::Types));
-                (artifact::tree(db, *file, Holds::Types), Loc::in_file(*file, Span::default()))
-            }
-        };
+        if let Home::File(Artifact { file, .. }) = &link.home {
+            artifacts.push((*file, Holds::Types));
+        }
+        let (root, origin) = link.home.root(db);
         let Ok(node) = pointers.follow(root, &link).map_err(|fault| out.extend(fault.map(|it| *it))) else { continue };
         let schema = compile(db, node, origin, &|| link.home.clone(), out);
         pending.extend(schema.links.iter().rev().cloned());

@@ -2,7 +2,7 @@
 
 use super::Kinds;
 
-pub(super) const KEYWORDS: [&str; 42] = [
+pub const KEYWORDS: [&str; 42] = [
     "type",
     "properties",
     "required",
@@ -47,7 +47,7 @@ pub(super) const KEYWORDS: [&str; 42] = [
     "contentMediaType",
 ];
 
-pub(super) const TYPE_NAMES: [(&str, Kinds); 7] = [
+pub const TYPE_NAMES: [(&str, Kinds); 7] = [
     ("string", Kinds::TEXT),
     ("object", Kinds::OBJECT),
     ("integer", Kinds::INTEGER),

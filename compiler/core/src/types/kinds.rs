@@ -48,7 +48,7 @@ impl Kinds {
         self.0
     }
 
-    pub(super) fn names(self) -> Vec<&'static str> {
+    pub fn names(self) -> Vec<&'static str> {
         let names = [
             (Self::TEXT, "text"),
             (Self::NUMBER, "a number"),

@@ -35,6 +35,7 @@ use ziac_syntax::{Json, Text};
 pub use compile::compile;
 pub use cycles::ill_founded;
 pub use export::to_json;
+pub use keywords::{KEYWORDS, TYPE_NAMES};
 pub use kinds::Kinds;
 pub use reader::{SchemaFault, SchemaFaultKind};
 pub use schema::{Definitions, Reference, Type};
