@@ -4,6 +4,7 @@ CARGO ?= cargo
 TOOLS := $(CURDIR)/.tools
 BIN := $(TOOLS)/venv/bin
 RUNTIME := codegen-templates/runtime
+VSCODE := editors/vscode
 ZIAC := $(or $(CARGO_TARGET_DIR),$(CURDIR)/target)/debug/ziac
 
 export PATH := $(BIN):$(PATH)
@@ -13,8 +14,9 @@ export PYRIGHT_PYTHON_IGNORE_WARNINGS := 1
 export PYTHONDONTWRITEBYTECODE := 1
 
 .PHONY: test test-rust test-runtime test-host lint demo examples bench-build bench-runtime soak ziac
+.PHONY: test-extension test-editors vsix
 
-test: test-rust test-runtime test-host
+test: test-rust test-runtime test-host test-extension
 
 test-rust: .tools/postgres.done
 	$(CARGO) test --locked --workspace
@@ -26,13 +28,24 @@ test-host: ziac .tools/python.done .tools/host.done .tools/sarif.done .tools/exp
 	ZIAC="$(ZIAC)" "$(BIN)/python" -m pytest tests/host
 	$(CARGO) test --locked --workspace --test ui -- --ignored
 
-lint: .tools/python.done
+test-extension: ziac vsix
+	ZIAC="$(ZIAC)" node --test tests/editors/extension.test.js
+
+# Apart from `test`, as it needs Linux, micromamba and Chromium.
+test-editors: ziac vsix .tools/uv.done .tools/chromium.done .tools/editors.done tests/editors/node_modules/.package-lock.json
+	ZIAC="$(ZIAC)" node --test --test-reporter=spec $(addprefix tests/editors/,vscode.test.js neovim.test.js helix.test.js)
+
+vsix: $(VSCODE)/node_modules/.package-lock.json
+	cd $(VSCODE) && npm run --silent package
+
+lint: .tools/python.done $(VSCODE)/node_modules/.package-lock.json
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
 	"$(BIN)/ruff" check
 	"$(BIN)/ruff" format --check
 	"$(BIN)/pyright"
 	cd $(RUNTIME) && "$(BIN)/pyright"
+	cd $(VSCODE) && npm run --silent lint
 
 demo: ziac .tools/uv.done
 	@"$(BIN)/python" demo/demo.py "$(ZIAC)"
@@ -80,6 +93,15 @@ ziac:
 	command -v chromium >/dev/null || \
 	  $(if $(filter 0,$(shell id -u)),,sudo) sh -c 'apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qqy --no-install-recommends chromium fonts-dejavu-core'
 	mkdir -p .tools && touch $@
+
+%/node_modules/.package-lock.json: %/package-lock.json
+	cd $* && npm ci --silent
+
+.tools/editors.done: tests/editors/programs.txt
+	@command -v micromamba >/dev/null || { echo "The editors come from conda-forge: install micromamba first." >&2; exit 1; }
+	rm -rf .tools/editors
+	micromamba create --quiet --yes --prefix "$(TOOLS)/editors" --override-channels --channel conda-forge --file $<
+	touch $@
 
 # Only for the SARIF 2.1.0 schema that the package carries.
 .tools/sarif.done:
