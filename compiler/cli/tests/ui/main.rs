@@ -39,21 +39,22 @@ fn explained(name: &[&str]) -> Vec<Value> {
     serde_json::from_slice::<Value>(&output.stdout).unwrap()["rules"].as_array().unwrap().clone()
 }
 
-/// Times, and the names of records, which are made from them.
-fn without_times(text: &str) -> String {
+/// Leaves out what varies: times, the names of records, and how many files a build wrote.
+fn steady(text: &str) -> String {
     let is_time = |word: &str| word.starts_with("20") && word.contains('T') && word.contains('Z');
     let word = |word: &str| match word.split_once(".zia/") {
         Some((folder, _)) => format!("{folder}.zia/RECORD "),
         None if is_time(word) => "TIME ".into(),
         None => word.into(),
     };
-    text.split_inclusive([' ', '\n']).map(word).collect()
+    let lines = text.split_inclusive('\n').filter(|line| !line.starts_with("files in "));
+    lines.flat_map(|line| line.split_inclusive(' ')).map(word).collect()
 }
 
 fn fails_where_marked(case: &Case) {
     let (rule, laid) = (&case.rule, case.lay_out(Side::Failing));
     let (found, human) = (diagnostics(&laid), laid.run(&[]));
-    let human = without_times(&String::from_utf8([human.stdout, human.stderr].concat()).unwrap());
+    let human = steady(&String::from_utf8([human.stdout, human.stderr].concat()).unwrap());
     let ([found], [(file, line, marker)]) = (&found[..], &laid.markers[..]) else {
         panic!("{rule}: one marker and one diagnostic are wanted:\n{human}")
     };

@@ -67,6 +67,7 @@ impl Case {
     fn judge(&self, base: &World) {
         let db = self.world.open();
         let mut found = check(&db, &self.folder);
+        found.iter().for_each(assert_plain);
         // What a case adds is often unused. That is judged only where the case is about it.
         found.retain(|it| it.code != "W-UNUSED" || self.rules.iter().any(|rule| rule == it.rule));
         let mut rules: Vec<&str> = found.iter().map(|it| it.rule).collect();
@@ -99,6 +100,15 @@ impl Case {
     }
 }
 
+/// No message has a Rust type or a bare schema keyword, and each has an action.
+fn assert_plain(found: &Finding) {
+    const BANNED: &str = "Some( None Vec< Option< Ok( Err( Item Json Kinds Span :: u64 usize anyOf oneOf allOf $ref maxLength \
+                          minLength maxItems minItems additionalProperties prefixItems exclusiveM multipleOf uniqueItems";
+    let outside_code: String = words(found).split('`').step_by(2).collect();
+    assert!(BANNED.split(' ').all(|word| !outside_code.contains(word)), "{}", words(found));
+    assert!(!found.action.is_empty() && !found.message.ends_with('.'), "{}", words(found));
+}
+
 /// All that a finding says.
 pub fn words(found: &Finding) -> String {
     let notes: String = found.related.iter().map(|note| format!(" | {}", note.message)).collect();
@@ -118,19 +128,6 @@ fn each_case_gives_exactly_its_rules() {
 fn the_base_layers_have_not_even_a_warning() {
     for folder in ["shop", "branch", "worker", "helper"] {
         assert_eq!(check(&World::base().open(), folder).iter().map(words).collect::<String>(), "");
-    }
-}
-
-#[test]
-fn no_message_has_a_rust_type_or_a_bare_schema_keyword() {
-    let banned = "Some( None Vec< Option< Ok( Err( Item Json Kinds Span :: u64 usize anyOf oneOf allOf $ref maxLength \
-                  minLength maxItems minItems additionalProperties prefixItems exclusiveM multipleOf uniqueItems";
-    for case in cases() {
-        for found in check(&case.world.open(), &case.folder) {
-            let outside_code: String = words(&found).split('`').step_by(2).collect();
-            assert!(banned.split(' ').all(|word| !outside_code.contains(word)), "{}: {}", case.name, words(&found));
-            assert!(!found.action.is_empty() && !found.message.ends_with('.'), "{}: {}", case.name, words(&found));
-        }
     }
 }
 

@@ -29,7 +29,9 @@ pub(crate) fn judge(spec: &Spec<'_>, value: &Type, consumer: &Item, edge: &Edge<
             "use one type on both sides, or leave it to the check that the worker makes on every run",
         ),
     };
-    Some(fault.related(consumer.get("input")?.loc, format!("`{}` takes this type", consumer.id())))
+    let title = spec.types.title(&consumer.type_of("input"));
+    let named = title.map_or(String::new(), |title| format!(", {}", quoted(&title)));
+    Some(fault.related(consumer.get("input")?.loc, format!("`{}` takes this type{named}", consumer.id())))
 }
 
 impl Edge<'_> {
