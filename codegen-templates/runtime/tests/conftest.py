@@ -49,6 +49,13 @@ def build(tmp_path_factory, executor, sandbox, receiver):
 
 
 @pytest.fixture
+def with_events(build):
+    from serving import with_events
+
+    return lambda *arguments, **options: with_events(build, *arguments, **options)
+
+
+@pytest.fixture
 def clock(monkeypatch):
     """Moves this process's clock forward by so many hours."""
     real = time.time_ns

@@ -5,10 +5,10 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Generator, Iterable
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from . import decisions, intake, otlp, terminal, views
+from . import customers, decisions, intake, operating, otlp, terminal, views
 from .contract import Contract
 from .driver import Driver
 from .errors import WorkerError
@@ -65,10 +65,14 @@ def _parser() -> argparse.ArgumentParser:
     commands.add_parser("pytest", help="run the eval suite under pytest")
     add("health", _health, "check the code, secrets, stores and host")
     add("describe", _describe, "print the self-description")
-    add("mcp", _mcp, "serve MCP on stdio")
+    mcp = add("mcp", _mcp, "serve MCP on stdio")
+    mcp.add_argument("--inbound", action="store_true", help="the `mcp` triggers, for a caller")
+    mcp.add_argument("--customer", help="with --inbound: whose work it is")
     serve = add("serve", _serve, "serve the inbox and the triggers, and do the work")
     serve.add_argument("--host", default="127.0.0.1", help="the address to listen on")
     serve.add_argument("--port", type=int, default=8750, help="0 takes a free one")
+    serve.add_argument("--url", help="where people reach it, if through a proxy")
+    serve.add_argument("--certificate", type=Path, help="a PEM file with a TLS chain and key")
     beat = add("heartbeat", _heartbeat, "resume waiting work and fire due schedules")
     beat.add_argument("--fire", metavar="TRIGGER", help="fire this schedule now")
     beat.add_argument("--watch", action="store_true", help="keep going until stopped")
@@ -78,7 +82,7 @@ def _parser() -> argparse.ArgumentParser:
     given.add_argument("--scenario", type=Path, help="play this one on throwaway stores")
     run.add_argument("--trigger", help="with --input: by default the chat trigger, or the only one")
     run.add_argument("--live", action="store_true", help="with --scenario: use the real models")
-    for command in (serve, beat, run):
+    for command in (mcp, serve, beat, run):
         command.add_argument("--script", type=Path, help="a scenario that plays the model")
     add("runs", _runs, "list runs, newest first").add_argument("--status", choices=_STATUSES)
     trace = add("trace", _trace, "print a run's trace")
@@ -106,6 +110,8 @@ def _parser() -> argparse.ArgumentParser:
     resource = add("resource", _resource, "print or load a stored resource")
     resource.add_argument("id")
     resource.add_argument("--put", type=Path, metavar="FILE", help="a JSON file to load")
+    resource.add_argument("--customer", help="by default the worker's own")
+    operating.register(add)
     add("typecheck", _typecheck, "check the bound code with strict Pyright")
     evaluate = add("eval", _eval, "run the eval suite")
     evaluate.add_argument("--live", action="store_true", help="use Claude Code and real models")
@@ -154,7 +160,15 @@ def _driving(contract: Contract, script: Path | None) -> Generator[Driver]:
         closing(Worker(contract)) as worker,
         closing(Executor(worker.database, contract.build_hash)) as executor,
     ):
+        _mention_pause(worker)
         yield Driver(worker, executor, model)
+
+
+def _mention_pause(worker: Worker) -> None:
+    # A store that is down is reported by the work itself, which `--watch` tries again.
+    with suppress(WorkerError), worker.database.transaction():
+        if worker.store.is_paused():
+            print("note: the worker is paused, so nothing starts until `resume`", file=sys.stderr)
 
 
 def _health(contract: Contract, arguments: Arguments) -> int:
@@ -173,17 +187,26 @@ def _describe(contract: Contract, arguments: Arguments) -> int:
 
 
 def _mcp(contract: Contract, arguments: Arguments) -> int:
-    from . import server
+    from . import stdio
 
-    server.serve(contract)
+    if arguments.inbound:
+        with _driving(contract, arguments.script) as driver:
+            with driver.worker.database.transaction():
+                customer = customers.enrol(driver.worker, arguments.customer)
+            stdio.serve_caller(driver, customer)
+    elif arguments.customer or arguments.script:
+        raise WorkerError("bad_call", "--customer and --script go with --inbound")
+    else:
+        stdio.serve_host(contract)
     return 0
 
 
 def _serve(contract: Contract, arguments: Arguments) -> int:
     from .service import app
 
-    with _driving(contract, arguments.script) as driver:
-        app.serve(driver, arguments.host, arguments.port)
+    address = app.Address(arguments.host, arguments.port, arguments.url, arguments.certificate)
+    with _driving(contract, arguments.script) as driver, suppress(KeyboardInterrupt):
+        app.serve(driver, address)
     return 0
 
 
@@ -221,8 +244,10 @@ def _run(contract: Contract, arguments: Arguments) -> int:
 
 
 def _runs(contract: Contract, arguments: Arguments) -> int:
-    with closing(Worker(contract)) as worker, worker.database.transaction():
-        runs = worker.store.runs(arguments.status)
+    with closing(Worker(contract)) as worker:
+        with worker.database.transaction():
+            runs = worker.store.runs(arguments.status)
+        _mention_pause(worker)
     return _report_runs(arguments, runs)
 
 
@@ -286,10 +311,11 @@ def _resource(contract: Contract, arguments: Arguments) -> int:
         known = ", ".join(contract.resources) or "none"
         raise WorkerError("unknown_resource", f"there is no resource `{name}`; there are: {known}")
     with closing(Worker(contract)) as worker:
-        resources = worker.resources
+        resources, customer = worker.resources, arguments.customer
         if arguments.put is None:
             with worker.database.transaction():
-                value = resources.read(name, None)
+                owner = customer and customers.require_name(customer, "a customer")
+                value = resources.read(name, None, owner)
             print(pretty(None if value is ABSENT else value))
             return 0
         if resources.is_shipped(name) or resources.is_guarded(name):
@@ -300,7 +326,7 @@ def _resource(contract: Contract, arguments: Arguments) -> int:
             raise WorkerError("bad_resource", f"{arguments.put} is {error}") from error
         contract.types.require(contract.resources[name].type, value, str(arguments.put))
         with worker.database.transaction():
-            resources.write(resources.place(name, None), value)
+            resources.write(resources.place(name, None, customers.enrol(worker, customer)), value)
         worker.flush_writes()
     print(f"Loaded `{name}`.")
     return 0

@@ -5,6 +5,7 @@ from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
+from urllib.parse import urlsplit
 
 from pydantic import BaseModel, BeforeValidator, Field
 
@@ -23,7 +24,7 @@ class Amount(NamedTuple):
     currency: str
 
 
-def _milliseconds(text: str) -> int:
+def milliseconds(text: str) -> int:
     return sum(int(count) * _UNIT_MS[unit] for count, unit in re.findall(r"(\d+)([smhd])", text))
 
 
@@ -32,7 +33,7 @@ def _amount(text: str) -> Amount:
     return Amount(Decimal(value), currency)
 
 
-Duration = Annotated[int, BeforeValidator(_milliseconds)]
+Duration = Annotated[int, BeforeValidator(milliseconds)]
 Money = Annotated[Amount, BeforeValidator(_amount)]
 
 
@@ -175,6 +176,13 @@ class Trigger(BaseModel):
     misfire: str = "skip"
     overlap: str = "allow"
     each: Each | None = None
+    source: str = ""
+    dedup_key: str = ""
+    public: bool = False
+
+    @property
+    def is_event(self) -> bool:
+        return self.kind not in ("chat", "schedule")
 
 
 class Checker(BaseModel):
@@ -294,6 +302,7 @@ class Bindings(BaseModel):
 
 
 class Build(BaseModel):
+    service_url: str | None = None
     models: dict[str, Model] = {}
     bindings: Bindings = Bindings()
     secrets: dict[str, str] = {}
@@ -359,6 +368,33 @@ class Contract(BaseModel):
     @cached_property
     def chat(self) -> Trigger | None:
         return next((trigger for trigger in self.spec.triggers if trigger.kind == "chat"), None)
+
+    @cached_property
+    def version(self) -> str:
+        return self.build_hash.removeprefix("sha256:")[:12]
+
+    @cached_property
+    def mcp_path(self) -> str:
+        url = self.build.service_url
+        return (urlsplit(url).path or "/") if url else "/mcp"
+
+    def events(self, *kinds: str) -> list[Trigger]:
+        return [trigger for trigger in self.spec.triggers if trigger.kind in kinds]
+
+    def schedules(self, *, builtin: bool) -> list[Trigger]:
+        """Those that the worker's own service fires, or those that it leaves to another."""
+        bound = self.build.bindings.triggers
+        return [
+            trigger
+            for trigger in self.events("schedule")
+            if (bound.get(trigger.id, {}).get("scheduler", "builtin") == "builtin") == builtin
+        ]
+
+    def endpoint(self, trigger: Trigger) -> str:
+        return self.build.bindings.triggers[trigger.id]["endpoint"]
+
+    def signing_secrets(self, trigger: Trigger) -> list[str]:
+        return self.build.bindings.triggers[trigger.id].get("secrets", [])
 
     def artifact(self, reference: str) -> str:
         layer, _, path = reference.partition(":")

@@ -67,6 +67,10 @@ class Driver:
         """From now on, sees through what is under way and starts nothing."""
         self._is_stopping = True
 
+    def attached(self) -> "Driver":
+        """A driver like this one, which leaves agent tasks to an attached host."""
+        return Driver(self.worker, self._executor, self._model, attached=True)
+
     def take_over(self) -> list[str]:
         """Ends what other builds left unfinished: their approvals do not carry over."""
         worker, contract = self.worker, self.worker.contract
@@ -84,10 +88,10 @@ class Driver:
                 flow.end(run, "failed", WorkerError("superseded", message))
         return stale
 
-    def drive_due(self) -> list[str]:
+    def drive_due(self, customer: str | None = None) -> list[str]:
         """Works on every run that needs it, and returns their ids."""
         with self.worker.database.transaction():
-            due = self.worker.store.due()
+            due = self.worker.store.due(customer)
         self.drive(due)
         return due
 

@@ -18,14 +18,17 @@ performers: dict[str, Callable[[str], None]] = {}
 """By a name that is the same in every process which may recover the workflow."""
 
 
+def system_url(database: Database) -> str:
+    if database.path:
+        return f"sqlite:///{quote(str(database.path))}.dbos"
+    return database.url.replace("postgres://", "postgresql://", 1)
+
+
 def launch(database: Database, version: str) -> None:
-    url = database.url.replace("postgres://", "postgresql://", 1)
     instance = DBOS(
         config={
             "name": "ziac-worker",
-            "system_database_url": f"sqlite:///{quote(str(database.path))}.dbos"
-            if database.path
-            else url,
+            "system_database_url": system_url(database),
             "application_version": version,
             "executor_id": database.process,
             "log_level": "CRITICAL",

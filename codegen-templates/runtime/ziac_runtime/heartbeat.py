@@ -2,12 +2,15 @@
 
 import sys
 import time
+from contextlib import closing
 from datetime import UTC, datetime
 from typing import NoReturn
 
-from . import schedules
+from . import schedules, submissions
 from .driver import Driver
 from .errors import WorkerError
+from .queues import Queues
+from .worker import Worker
 
 _WATCH_SECONDS = 5
 
@@ -15,12 +18,17 @@ _WATCH_SECONDS = 5
 def beat(driver: Driver, fire: str | None = None) -> tuple[list[str], list[WorkerError]]:
     """The runs that it touched, and what went wrong. One fault does not hold up the rest."""
     worker = driver.worker
-    triggers = [each for each in worker.contract.spec.triggers if each.kind == "schedule"]
+    triggers = worker.contract.events("schedule")
     if fire is not None and fire not in (trigger.id for trigger in triggers):
         names = ", ".join(trigger.id for trigger in triggers) or "none"
         raise WorkerError(
             "unknown_trigger", f"`{fire}` is not a schedule; this worker has: {names}"
         )
+    with worker.database.transaction():
+        if worker.store.is_paused():
+            if fire is not None:
+                raise WorkerError("paused", "the worker is paused; `resume` it first")
+            return [], []
     touched = driver.take_over()
     faults: list[WorkerError] = []
 
@@ -45,6 +53,9 @@ def beat(driver: Driver, fire: str | None = None) -> tuple[list[str], list[Worke
         except WorkerError as error:
             faults.append(error)
     drive(started)
+    with closing(Queues(worker)) as queues:
+        while started := _waiting_events(worker, queues):
+            drive(started)
     return list(dict.fromkeys(touched)), faults
 
 
@@ -63,3 +74,9 @@ def watch(driver: Driver, fire: str | None) -> NoReturn:
             print(f"error: {message}", file=sys.stderr)
         fire, reported = None, messages
         time.sleep(_WATCH_SECONDS * (12 if faults else 1))
+
+
+def _waiting_events(worker: Worker, queues: Queues) -> list[str]:
+    with worker.database.transaction():
+        released = submissions.release(worker)
+    return released + queues.drain()

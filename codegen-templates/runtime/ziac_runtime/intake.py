@@ -2,18 +2,21 @@
 
 import secrets
 
-from . import flow
+from . import flow, limits
 from .contract import Trigger
 from .errors import Denied, WorkerError
-from .state import NodeState, Run, ToolCounts, now, today
+from .state import NodeState, Run, ToolCounts, now
 from .values import Json
 from .worker import Worker
 
+ID_BYTES = 6
 _TURNS_REMEMBERED = 50
 
 
-def new_run(worker: Worker, trigger: str, payload: Json, key: str | None = None) -> Run:
-    contract, run_id = worker.contract, f"r{secrets.token_hex(6)}"
+def new_run(
+    worker: Worker, trigger: str, payload: Json, key: str | None = None, id_bytes: int = ID_BYTES
+) -> Run:
+    contract, run_id = worker.contract, f"r{secrets.token_hex(id_bytes)}"
     run = Run(
         id=run_id,
         customer=contract.customer,
@@ -40,11 +43,16 @@ def launch(worker: Worker, run: Run) -> Run:
 
 
 def receive(
-    worker: Worker, trigger: Trigger, payload: Json, conversation: str | None = None
+    worker: Worker,
+    trigger: Trigger,
+    payload: Json,
+    conversation: str | None = None,
+    customer: str | None = None,
 ) -> Run:
     """Starts the run of one message. One that is refused is stored too, with the reason."""
     with worker.database.transaction():
         run = new_run(worker, trigger.id, payload)
+        run.customer = customer or run.customer
         if conversation is not None:
             _continue(worker, run, conversation)
         is_reply = conversation and worker.graph.is_conversation and isinstance(payload, str)
@@ -54,11 +62,7 @@ def receive(
             flow.end(run, "failed", error)
         else:
             worker.store.put("conversation", run.conversation, run.id)
-            if limit := _inbound_limit(worker, run):
-                message = (
-                    f"the request is over the inbound limit `{limit}`, and is kept for a person"
-                )
-                flow.escalate(worker, run, "inbound_limit", message)
+            limits.admit(worker, run)
         return launch(worker, run)
 
 
@@ -75,7 +79,8 @@ def rerun(worker: Worker, run_id: str) -> Run:
             raise WorkerError("not_rerunnable", f"this build has no trigger `{old.trigger}`")
         if not old.earlier_turns:
             worker.contract.types.require(trigger.input, old.payload, "the input")
-        run = new_run(worker, old.trigger, old.payload, old.key)
+        run = new_run(worker, old.trigger, old.payload, old.key, len(old.id) // 2)
+        run.customer, run.restored = old.customer, old.restored
         run.conversation, run.earlier_turns = old.conversation, old.earlier_turns
         old.rerun_as = run.id
         return launch(worker, run)
@@ -83,29 +88,12 @@ def rerun(worker: Worker, run_id: str) -> Run:
 
 def _continue(worker: Worker, run: Run, conversation: str) -> None:
     latest = worker.store.get("conversation", conversation) if conversation.isalnum() else None
-    if latest is None:
+    previous = latest and worker.store.load(latest)
+    if not previous or previous.customer != run.customer:
         raise WorkerError("unknown_conversation", "there is no such conversation")
-    previous = worker.store.load(latest)
     run.conversation = conversation
     if previous.role in worker.contract.roles:
         run.role = previous.role
     answer = previous.result if previous.ending == "completed" else None
     turn = {"input": previous.payload, "output": answer}
     run.earlier_turns = [*previous.earlier_turns, turn][-_TURNS_REMEMBERED:]
-
-
-def _inbound_limit(worker: Worker, run: Run) -> str | None:
-    limits, store = worker.contract.spec.budget.inbound, worker.store
-    ceiling = limits.max_cost_per_day
-    if ceiling is not None and (store.get("cost", today()) or 0) >= ceiling.value:
-        return "max_cost_per_day"
-    # A worker serves one customer, so that customer's day is the worker's.
-    counts = {
-        "per_conversation": (limits.per_conversation, run.conversation),
-        "per_customer": (limits.per_customer, today()),
-        "per_day": (limits.per_day, today()),
-    }
-    for name, (most, period) in counts.items():
-        if most is not None and store.add(name, period) > most:
-            return name
-    return None

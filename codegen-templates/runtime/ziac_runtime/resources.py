@@ -3,6 +3,7 @@
 import os
 import posixpath
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -123,6 +124,32 @@ class Resources:
         for place, value in self._store.take_all("write"):
             self._put(Place(*place), value)
         self.has_unflushed = False
+
+    def values(self, places: Iterable[Place]) -> dict[Place, Json]:
+        """What the places hold, with one query for each partition."""
+        self.flush()
+        partitions: dict[tuple[str, str], dict[str, str]] = {}
+        found: dict[Place, Json] = {}
+        for place in places:
+            if path := self._file(place):
+                found[place] = _read_file(path)
+                continue
+            if place[:2] not in partitions:
+                query = "SELECT scope, document FROM ziac_resources WHERE part = ? AND scope >= ?"
+                partitions[place[:2]] = dict(self._execute(place._replace(scope=""), query))
+            if place.scope in partitions[place[:2]]:
+                found[place] = loads(partitions[place[:2]][place.scope])
+        return {place: value for place, value in found.items() if value is not ABSENT}
+
+    def delete(self, place: Place) -> None:
+        if path := self._file(place):
+            path.unlink(missing_ok=True)
+        else:
+            self._execute(place, "DELETE FROM ziac_resources WHERE part = ? AND scope = ?")
+
+    def databases(self) -> list[Database]:
+        """The worker's own, and the others that it has used so far."""
+        return [self._home, *self._others.values()]
 
     def close(self) -> None:
         for database in self._others.values():

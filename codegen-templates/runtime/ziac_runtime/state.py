@@ -189,6 +189,8 @@ class Run(BaseModel):
     error: Fault | None = None
     result: Json = None
     rerun_as: str | None = None
+    is_inbound: bool = False
+    """The inbound limits apply to it, as they do not to a schedule's run or a person's rerun."""
     queued: bool = False
     """It waits for its trigger's active run to stop being active."""
     restored: bool = False

@@ -1,6 +1,7 @@
 """One worker's runs, events and records in its database. Every method needs a transaction."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from .database import Database
 from .errors import WorkerError
@@ -11,6 +12,12 @@ _EVENTS_AT_ONCE = 100
 
 Locks = dict[str, bool]
 """The resources that are held, each with whether it is held for writing."""
+
+
+class Record(NamedTuple):
+    kind: str
+    name: str
+    value: Json
 
 
 class Store:
@@ -40,6 +47,10 @@ class Store:
                 *(value for event in events for value in (run.id, event["seq"], dumps(event))),
             )
         run.new_events = []
+
+    def delete_run(self, run_id: str) -> None:
+        self._sql("DELETE FROM ziac_runs WHERE worker = ? AND id = ?", self._worker, run_id)
+        self._sql("DELETE FROM ziac_events WHERE run = ?", run_id)
 
     def runs(
         self, status: str | None = None, limit: int = 2**31 - 1, customer: str | None = None
@@ -107,6 +118,12 @@ class Store:
             " ON CONFLICT (worker, kind, name) DO UPDATE SET document = excluded.document",
             *(self._worker, kind, name, dumps(value)),
         )
+
+    def records(self, kind: str | None = None) -> list[Record]:
+        where, values = _only(kind=kind)
+        query = f"SELECT kind, name, document FROM ziac_records WHERE worker = ? {where}"
+        rows = self._sql(f"{query} ORDER BY kind, name", self._worker, *values)
+        return [Record(kind, name, loads(document)) for kind, name, document in rows]
 
     def names(self, kind: str, limit: int) -> list[str]:
         query = "SELECT name FROM ziac_records WHERE worker = ? AND kind = ? LIMIT ?"

@@ -3,7 +3,7 @@
 import math
 import secrets
 
-from . import flow, ledger
+from . import flow, ledger, limits
 from .errors import Interrupted, TransientError, WorkerError
 from .selection import select
 from .state import Run, Task, now
@@ -21,6 +21,7 @@ def tick(worker: Worker, run: Run) -> None:
     ledger.notice_strays(worker, run)
     if run.ending or run.build_hash != worker.contract.build_hash:
         return
+    limits.hold_if_spent(worker, run)
     for approval in run.pending_approvals():
         if now() >= approval.expires_at:
             approval.decision = "expired"

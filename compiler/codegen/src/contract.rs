@@ -39,11 +39,15 @@ pub struct Trigger {
     pub kind: String,
     pub cron: Option<String>,
     pub timezone: Option<String>,
+    pub source: Option<String>,
+    #[serde(default)]
+    pub public: bool,
 }
 
 #[derive(Deserialize)]
 pub struct Build {
     pub target: String,
+    pub service_url: Option<String>,
     #[serde(default)]
     pub bindings: Bindings,
     #[serde(default)]
@@ -59,6 +63,9 @@ pub struct Bindings {
 #[derive(Deserialize)]
 pub struct TriggerBinding {
     pub scheduler: Option<String>,
+    pub endpoint: Option<String>,
+    #[serde(default)]
+    pub secrets: Vec<String>,
 }
 
 impl<'a> Contract<'a> {

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::Obstacle;
 use crate::contract::Contract;
+use crate::{Obstacle, service};
 
 pub const SCHEDULER: &str = "github-actions";
 
@@ -17,6 +17,13 @@ pub fn workflow(contract: &Contract) -> Result<Value, Obstacle> {
         .collect();
     if schedules.is_empty() {
         return Ok(Value::Null);
+    }
+    let path = format!(".github/workflows/{}-heartbeat.yml", contract.slug());
+    // The service has the secrets and does the work. The workflow only tells it the time.
+    if let Some(url) = &contract.build.service_url {
+        let variables = [service::token_variable(contract, "SCHEDULER")];
+        let signals = format!("{}/heartbeat", url.trim_end_matches('/'));
+        return Ok(json!({"path": path, "schedules": schedules, "variables": variables, "has_worktree": false, "signals": signals}));
     }
     let mut variables = BTreeSet::new();
     for (name, reference) in &contract.build.secrets {
@@ -43,8 +50,7 @@ pub fn workflow(contract: &Contract) -> Result<Value, Obstacle> {
         variables.insert("OTEL_EXPORTER_OTLP_HEADERS");
     }
     let has_worktree = build["bindings"]["isolation"]["environment"] == "worktree";
-    let path = format!(".github/workflows/{}-heartbeat.yml", contract.slug());
-    Ok(json!({"path": path, "schedules": schedules, "variables": variables, "has_worktree": has_worktree}))
+    Ok(json!({"path": path, "schedules": schedules, "variables": variables, "has_worktree": has_worktree, "signals": null}))
 }
 
 fn is_secret_name(variable: &str) -> bool {

@@ -6,6 +6,7 @@ mod contract;
 mod documents;
 mod github_actions;
 mod python;
+mod service;
 mod support;
 mod targets;
 mod templates;

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::contract::Contract;
 use crate::targets::claude_code;
-use crate::{Obstacle, github_actions, worker};
+use crate::{Obstacle, github_actions, service, worker};
 
 /// Those that the runtime's pinned client negotiates.
 const MCP_VERSIONS: [&str; 5] = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"];
@@ -15,26 +15,16 @@ pub fn obstacles(contract: &Contract) -> Vec<Obstacle> {
         return vec![lacks("target", &format!("the target `{target}`"), &format!("use `{}`", claude_code::TARGET))];
     }
     let (spec, build) = (&contract.document["spec"], &contract.document["build"]);
-    let mut found = Vec::new();
-    in_spec(contract, spec, build, &mut found);
+    let mut found = service::obstacles(contract);
+    in_spec(spec, build, &mut found);
     in_configuration(contract, build, &mut found);
     unpriced_models(contract, spec, build, &mut found);
     found
 }
 
-fn in_spec(contract: &Contract, spec: &Value, build: &Value, found: &mut Vec<Obstacle>) {
-    for trigger in contract.spec.triggers.iter().filter(|trigger| !matches!(&*trigger.kind, "chat" | "schedule")) {
-        let (field, what) = (format!("triggers[{}].kind", trigger.id), format!("`{}` triggers", trigger.kind));
-        found.push(lacks(&field, &what, "use a `chat` trigger, or a `schedule` whose `each` collects the work"));
-    }
+fn in_spec(spec: &Value, build: &Value, found: &mut Vec<Obstacle>) {
     if is_set(&spec["delegation"]) {
         found.push(lacks("delegation", "delegation to another worker", "remove `delegation`"));
-    }
-    for capability in items(&spec["feasibility"]["required_capabilities"]).filter_map(Value::as_str) {
-        if matches!(capability, "inbound_api" | "inbound_mcp" | "delegation" | "always_on") {
-            let action = "remove it in the layer that requires it";
-            found.push(lacks("feasibility.required_capabilities", &format!("the capability `{capability}`"), action));
-        }
     }
     found.extend(items(&spec["tools"]).filter_map(|tool| tool_obstacle(tool, build)));
     found.extend(isolation_obstacle(spec, build));
@@ -72,11 +62,7 @@ fn isolation_obstacle(spec: &Value, build: &Value) -> Option<Obstacle> {
 }
 
 fn in_configuration(contract: &Contract, build: &Value, found: &mut Vec<Obstacle>) {
-    for (field, what) in [
-        ("service_url", "a worker that runs as a remote service"),
-        ("surfaces", "wrapper plugins"),
-        ("environment", "deployment settings on this target"),
-    ] {
+    for (field, what) in [("surfaces", "wrapper plugins"), ("environment", "deployment settings on this target")] {
         if is_set(&build[field]) {
             found.push(lacks(field, what, &format!("remove `{field}`")));
         }

@@ -6,7 +6,7 @@ use ziac_core::rules;
 use crate::contract::Contract;
 use crate::templates::Templates;
 use crate::text::{json_file, slug};
-use crate::{Files, Obstacle, Output, documents, github_actions, worker};
+use crate::{Files, Obstacle, Output, documents, github_actions, service, worker};
 
 pub const TARGET: &str = "host-plugin/claude-code";
 
@@ -19,7 +19,11 @@ const TASK_TOOLS: [&str; 6] = ["call_tool", "read_resource", "write_resource", "
 pub fn generate(contract: &Contract) -> Result<Output, Obstacle> {
     let name = plugin_name(contract)?;
     let root = format!("plugins/{}", contract.name);
-    let worker = format!("{root}/worker");
+    // With a service, the installed plugin is only a way to reach it, and holds no code or data.
+    // The whole plugin goes to the service's machine, where headless sessions load it.
+    let url = contract.build.service_url.as_deref();
+    let home = url.map_or(root.as_str(), |_| "service");
+    let worker = format!("{home}/worker");
     let workflow = github_actions::workflow(contract)?;
     let shared = json!({
         "identity": documents::identity(contract),
@@ -28,17 +32,22 @@ pub fn generate(contract: &Contract) -> Result<Output, Obstacle> {
         "host": {"name": "Claude Code", "provider": "Anthropic", "version": HOST_VERSION},
         "plugin": name,
         "marketplace": marketplace_name(contract),
+        "service": service::description(contract),
         "worker": worker,
         "workflow": workflow,
     });
     let templates = Templates::new(contract.document, &shared)?;
 
-    let mut plugin = plugin(contract, &name, &templates)?;
-    plugin.insert("identity.json".into(), json_file(&shared["identity"]));
-    plugin.extend(worker::files(contract, &name).into_iter().map(|(path, bytes)| (format!("worker/{path}"), bytes)));
-    add_overlay(contract, &mut plugin)?;
-
-    let mut files: Files = plugin.into_iter().map(|(path, bytes)| (format!("{root}/{path}"), bytes)).collect();
+    let mut files = Files::new();
+    for (folder, wiring) in
+        [(home, own_server(contract, &name))].into_iter().chain(url.map(|url| (&*root, remote_server(contract, url))))
+    {
+        let mut plugin = plugin(contract, &name, &templates)?;
+        plugin.insert("identity.json".into(), json_file(&shared["identity"]));
+        plugin.extend(wiring);
+        add_overlay(contract, &mut plugin)?;
+        files.extend(plugin.into_iter().map(|(path, bytes)| (format!("{folder}/{path}"), bytes)));
+    }
     files.insert(".claude-plugin/marketplace.json".into(), json_file(&marketplace(contract, &name, &root)));
     files.insert("generation.json".into(), json_file(&documents::generation_record(contract, &worker)));
     let pages = [("README.md", "claude-code/README.md"), ("DATA-HANDLING.md", "common/data-handling.md")];
@@ -79,6 +88,22 @@ fn description(contract: &Contract) -> String {
     format!("An AI worker. {}", contract.document["description"].as_str().unwrap_or_default()).trim_end().to_owned()
 }
 
+/// The worker, how the host starts it, and the hook that keeps the host's own tools off it.
+fn own_server(contract: &Contract, name: &str) -> Files {
+    let servers = json!({"mcpServers": {"worker": {"command": "python3", "args": [MAIN, "mcp"]}}});
+    // A hook that fails lets the tool run, unless it says otherwise. `|| exit 2` says so to older hosts.
+    let fence = json!({"type": "command", "command": format!("python3 \"{MAIN}\" hook || exit 2"), "timeout": 30, "onFailure": "block"});
+    let hooks = json!({"hooks": {"PreToolUse": [{"matcher": "*", "hooks": [fence]}]}});
+    let worker = worker::files(contract, name).into_iter().map(|(path, bytes)| (format!("worker/{path}"), bytes));
+    worker.chain([(".mcp.json".into(), json_file(&servers)), ("hooks/hooks.json".into(), json_file(&hooks))]).collect()
+}
+
+fn remote_server(contract: &Contract, url: &str) -> Files {
+    let bearer = format!("Bearer ${{{}}}", service::token_variable(contract, "HOST"));
+    let server = json!({"type": "http", "url": url, "headers": {"Authorization": bearer}});
+    Files::from([(".mcp.json".into(), json_file(&json!({"mcpServers": {"worker": server}})))])
+}
+
 fn plugin(contract: &Contract, name: &str, templates: &Templates) -> Result<Files, Obstacle> {
     // Claude Code updates a plugin only when its version changes.
     let build = contract.document["build_hash"].as_str().unwrap_or_default().trim_start_matches("sha256:");
@@ -88,14 +113,8 @@ fn plugin(contract: &Contract, name: &str, templates: &Templates) -> Result<File
         "description": description(contract),
         "author": {"name": contract.document["owner"]},
     });
-    let servers = json!({"mcpServers": {"worker": {"command": "python3", "args": [MAIN, "mcp"]}}});
-    // A hook that fails lets the tool run, unless it says otherwise. `|| exit 2` says so to older hosts.
-    let fence = json!({"type": "command", "command": format!("python3 \"{MAIN}\" hook || exit 2"), "timeout": 30, "onFailure": "block"});
-    let hooks = json!({"hooks": {"PreToolUse": [{"matcher": "*", "hooks": [fence]}]}});
     let mut files = Files::from([
         (".claude-plugin/plugin.json".into(), json_file(&manifest)),
-        (".mcp.json".into(), json_file(&servers)),
-        ("hooks/hooks.json".into(), json_file(&hooks)),
         ("README.md".into(), templates.render("common/self-description.md", &json!({}))?),
     ]);
     for skill in ["about", "status", "work"] {

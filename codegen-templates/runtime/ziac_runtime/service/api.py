@@ -1,0 +1,129 @@
+"""The HTTP routes of `webhook` and `api` triggers, their operations, and outside schedulers."""
+
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+from functools import partial
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from .. import schedules, submissions
+from ..contract import Trigger
+from ..errors import Denied, WorkerError
+from ..log import log
+from ..tokens import Caller
+from ..values import Json
+from ..worker import Worker
+from . import callers, openapi
+from .replies import refuse, reply
+
+
+class Api:
+    def __init__(self, worker: Worker, on_accepted: Callable[[str], None]) -> None:
+        self._worker = worker
+        self._on_accepted = on_accepted
+
+    def routes(self) -> list[Route]:
+        contract = self._worker.contract
+        return [
+            *(
+                _route("POST", contract.endpoint(trigger), partial(self._submit, trigger))
+                for trigger in contract.events("webhook", "api")
+            ),
+            _route("GET", "/operations/{id}", partial(self._observe, with_result=False)),
+            _route("GET", "/operations/{id}/result", partial(self._observe, with_result=True)),
+            _route("GET", "/openapi.json", self._describe),
+            _route("GET", "/health", self._health),
+            _route("POST", f"{contract.mcp_path.rstrip('/')}/heartbeat", self._heartbeat),
+        ]
+
+    async def _submit(self, trigger: Trigger, request: Request) -> Response:
+        worker = self._worker
+        if worker.contract.signing_secrets(trigger):
+            body = await _body(request)
+            caller = await run_in_threadpool(callers.signer, worker, trigger, request.headers, body)
+        else:
+            caller = await self._caller(request, is_public=trigger.public)
+            body = await _body(request)
+
+        def store() -> dict[str, Json]:
+            receipt = submissions.submit(worker, caller, trigger, submissions.parse(body))
+            return submissions.acknowledge(worker, caller, receipt)
+
+        answer = await run_in_threadpool(store)
+        operation = answer["operation_id"]
+        self._on_accepted(operation)
+        log(f"{trigger.id}: {operation} from {caller.name} is {answer['status']}")
+        status = 200 if answer["repeat"] else 202
+        return reply(answer, status, {"Location": f"/operations/{operation}"})
+
+    async def _observe(self, request: Request, *, with_result: bool) -> Response:
+        asked = (self._worker, await self._reader(request), request.path_params["id"])
+        answer, result = await run_in_threadpool(submissions.observe, *asked)
+        if not with_result:
+            return reply(answer)
+        is_over = answer["status"] in submissions.WITHOUT_RESULT
+        status = 200 if answer["status"] == "completed" else 409 if is_over else 202
+        return reply(answer | {"result": result}, status)
+
+    async def _describe(self, request: Request) -> Response:
+        return reply(openapi.document(self._worker.contract, await self._reader(request)))
+
+    async def _health(self, request: Request) -> Response:
+        return reply({"status": "paused" if await run_in_threadpool(self._is_paused) else "ok"})
+
+    async def _heartbeat(self, request: Request) -> Response:
+        if (await self._caller(request, is_public=False)).access != "scheduler":
+            raise Denied("forbidden", "only a scheduler's token fires schedules")
+        return reply(await run_in_threadpool(self._fire))
+
+    def _fire(self) -> Json:
+        """One schedule's fault does not hold up the rest."""
+        worker, moment, started = self._worker, datetime.now(UTC), 0
+        if self._is_paused():
+            return {"started": 0, "paused": True}
+        faults: list[WorkerError] = []
+        for trigger in worker.contract.schedules(builtin=False):
+            try:
+                started += len(schedules.fire_due(worker, trigger, moment))
+            except WorkerError as error:
+                faults.append(error)
+        if faults:
+            raise WorkerError("schedule_failed", "; ".join(fault.message for fault in faults))
+        return {"started": started, "paused": False}
+
+    def _is_paused(self) -> bool:
+        with self._worker.database.transaction():
+            return self._worker.store.is_paused()
+
+    async def _reader(self, request: Request) -> Caller:
+        is_public = any(trigger.public for trigger in self._worker.contract.spec.triggers)
+        return await self._caller(request, is_public=is_public)
+
+    async def _caller(self, request: Request, *, is_public: bool) -> Caller:
+        asked = (self._worker, request.headers)
+        return await run_in_threadpool(callers.identify, *asked, is_public=is_public)
+
+
+def _route(method: str, path: str, handler: Callable[[Request], Awaitable[Response]]) -> Route:
+    async def answer(request: Request) -> Response:
+        try:
+            return await handler(request)
+        except WorkerError as error:
+            return refuse(f"{method} {path}", error)
+
+    return Route(path, answer, methods=[method])
+
+
+async def _body(request: Request) -> bytes:
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > submissions.MAX_BYTES:
+                raise submissions.too_large()
+    except ClientDisconnect as error:
+        raise Denied("not_json", "the input was cut short") from error
+    return bytes(body)
