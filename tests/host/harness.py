@@ -46,10 +46,10 @@ def installer_environment():
 
 
 class Project:
-    def __init__(self, folder):
+    def __init__(self, folder, name="ref-core"):
         self.examples = folder / "examples"
         shutil.copytree(ROOT / "examples", self.examples, ignore=shutil.ignore_patterns("dist"))
-        self.folder = self.examples / "ref-core"
+        self.folder = self.examples / name
         self.spec = self.folder / "agent.spec.md"
         self.out = self.folder / "dist/local"
 
