@@ -1,4 +1,4 @@
-# Needs Rust, Python 3.11 and Node. Whatever else a target needs, it installs into .tools/.
+# Needs Rust, Python 3.11, Node and micromamba. Whatever else a target needs, it installs into .tools/.
 
 CARGO ?= cargo
 TOOLS := $(CURDIR)/.tools
@@ -24,7 +24,7 @@ test-rust: .tools/postgres.done
 test-runtime: .tools/python.done .tools/postgres.done .tools/chromium.done
 	cd $(RUNTIME) && "$(BIN)/python" -m pytest tests --numprocesses 3 --dist worksteal
 
-test-host: ziac .tools/python.done .tools/host.done .tools/sarif.done .tools/exporters.done
+test-host: ziac .tools/python.done .tools/host.done .tools/sarif.done .tools/exporters.done .tools/postgres.done .tools/actionlint.done
 	ZIAC="$(ZIAC)" "$(BIN)/python" -m pytest tests/host
 	$(CARGO) test --locked --workspace --test ui -- --ignored
 
@@ -50,10 +50,12 @@ lint: .tools/python.done $(VSCODE)/node_modules/.package-lock.json
 demo: ziac .tools/uv.done
 	@"$(BIN)/python" demo/demo.py "$(ZIAC)"
 
-# Renews the example's lock and approvals after a change to it, or to the runtime's requirements.
+# Renews the examples' locks and approvals after a change to them, or to the runtime's requirements.
 examples: ziac .tools/uv.done
 	"$(ZIAC)" lock examples/ref-core
 	"$(ZIAC)" approve examples/ref-core --as support-lead@example.org --yes
+	"$(ZIAC)" lock examples/month-end
+	"$(ZIAC)" approve examples/month-end --as controller@example.org --yes
 
 bench-build:
 	$(CARGO) build --locked --release
@@ -101,6 +103,12 @@ ziac:
 	@command -v micromamba >/dev/null || { echo "The editors come from conda-forge: install micromamba first." >&2; exit 1; }
 	rm -rf .tools/editors
 	micromamba create --quiet --yes --prefix "$(TOOLS)/editors" --override-channels --channel conda-forge --file $<
+	touch $@
+
+# actionlint has ShellCheck read a workflow's scripts.
+.tools/actionlint.done:
+	rm -rf .tools/actionlint
+	micromamba create --yes --quiet --prefix "$(TOOLS)/actionlint" --override-channels --channel conda-forge actionlint=1.7.12 shellcheck
 	touch $@
 
 # Only for the SARIF 2.1.0 schema that the package carries.

@@ -4,7 +4,6 @@ import json
 import sys
 from pathlib import Path
 
-import pytest
 import yaml
 
 import schemas
@@ -77,38 +76,6 @@ def test_a_name_that_is_not_kebab_case_still_works_in_the_host(project, account)
     account.main = project.out / "plugins/ref_core/worker/main.py"
     account.worker("heartbeat", "--fire", "heartbeat")
     assert account.statuses() == ["awaiting_approval"]
-
-
-@pytest.fixture
-def workflow(built):
-    [path] = (built / "ci/.github/workflows").iterdir()
-    return path
-
-
-def test_the_workflow_fits_githubs_schema(workflow, built):
-    run("check-jsonschema", "--builtin-schema", "vendor.github-workflows", workflow)
-    assert not (built / "local/.github").exists()
-
-
-def test_the_workflows_steps_keep_no_files_between_jobs(workflow, built, account, tmp_path):
-    """SQLite stands in for the database, which is all that the two jobs share."""
-    steps = yaml.safe_load(workflow.read_text())["jobs"]["heartbeat"]["steps"]
-    commands = [step["run"] for step in steps if "main.py" in step.get("run", "")]
-    assert set(steps[-1]["env"]) == {"ANTHROPIC_API_KEY", "REF_CORE_DATABASE_URL"}
-    account.model.script = resume
-    account.main = built / "ci" / WORKER / "main.py"
-    account.env["REF_CORE_DATABASE_URL"] = f"sqlite:///{tmp_path}/shared.db"
-
-    def job(name):
-        account.state = tmp_path / name
-        env = {**account.env, "ZIAC_STATE_DIR": str(account.state)}
-        done = run("sh", "-ec", "\n".join(commands), cwd=built / "ci", env=env)
-        assert "applicant@example.org" not in done.stdout + done.stderr
-        return len(account.sent())
-
-    assert job("first") == 0
-    account.approve()
-    assert [job("second"), job("third")] == [1, 0]
 
 
 def test_the_demo_ends_with_one_message(built):

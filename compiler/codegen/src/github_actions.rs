@@ -23,7 +23,9 @@ pub fn workflow(contract: &Contract) -> Result<Value, Obstacle> {
     if let Some(url) = &contract.build.service_url {
         let variables = [service::token_variable(contract, "SCHEDULER")];
         let signals = format!("{}/heartbeat", url.trim_end_matches('/'));
-        return Ok(json!({"path": path, "schedules": schedules, "variables": variables, "has_worktree": false, "signals": signals}));
+        return Ok(
+            json!({"path": path, "schedules": schedules, "variables": variables, "has_worktree": false, "signals": signals}),
+        );
     }
     let mut variables = BTreeSet::new();
     for (name, reference) in &contract.build.secrets {
@@ -50,7 +52,9 @@ pub fn workflow(contract: &Contract) -> Result<Value, Obstacle> {
         variables.insert("OTEL_EXPORTER_OTLP_HEADERS");
     }
     let has_worktree = build["bindings"]["isolation"]["environment"] == "worktree";
-    Ok(json!({"path": path, "schedules": schedules, "variables": variables, "has_worktree": has_worktree, "signals": null}))
+    Ok(
+        json!({"path": path, "schedules": schedules, "variables": variables, "has_worktree": has_worktree, "signals": null}),
+    )
 }
 
 fn is_secret_name(variable: &str) -> bool {

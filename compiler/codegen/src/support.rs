@@ -23,9 +23,6 @@ pub fn obstacles(contract: &Contract) -> Vec<Obstacle> {
 }
 
 fn in_spec(spec: &Value, build: &Value, found: &mut Vec<Obstacle>) {
-    if is_set(&spec["delegation"]) {
-        found.push(lacks("delegation", "delegation to another worker", "remove `delegation`"));
-    }
     found.extend(items(&spec["tools"]).filter_map(|tool| tool_obstacle(tool, build)));
     found.extend(isolation_obstacle(spec, build));
 }
