@@ -7,7 +7,7 @@ use ziac_syntax::{Json, Text};
 use super::Type;
 use super::numbers::steps_for;
 use super::sample::{Sample, Shape};
-use super::schema::{ListRule, ObjectRule, Rule};
+use super::schema::{ListRule, ObjectRule, Rule, text_bulk};
 use super::solver::{Literal, Solver, parts};
 use super::work::Outcome;
 
@@ -40,7 +40,11 @@ impl Solver<'_> {
     }
 
     pub fn accepts_name(&mut self, names: &Type, name: &str) -> Outcome<bool> {
-        Ok(names.is_any() || self.accepts(names, &Sample::of(&Json::text(name)))?)
+        if names.is_any() {
+            return Ok(true);
+        }
+        self.work.spend(4 + text_bulk(name))?;
+        self.accepts(names, &Sample::of(&Json::text(name)))
     }
 
     pub fn meets(&mut self, rule: &Rule, value: &Sample) -> Outcome<bool> {
@@ -51,7 +55,7 @@ impl Solver<'_> {
         Ok(match (rule, value.shape()) {
             (Rule::Values(values), _) if value.weight() > values.heaviest => false,
             (Rule::Values(values), Shape::Scalar(scalar)) => {
-                self.work.spend(values.sorted.len().max(1).ilog2())?;
+                self.work.spend(u64::from(1 + values.sorted.len().max(1).ilog2()) * value.bulk() / 4)?;
                 values.contains(scalar)
             }
             (Rule::Values(values), _) => values.contains(&value.whole(self.work)?),

@@ -34,7 +34,7 @@ impl Solver<'_> {
                 let mut taken: FxHashSet<_> = seen.iter().cloned().collect();
                 let (mut number, mut misses) = (0, 0);
                 while let Some(variant) = vary(&value, number).filter(|_| misses < MISSES) {
-                    self.work.spend(20 + 4 * sample.weight())?;
+                    self.work.spend(20 + 4 * sample.bulk())?;
                     (number, misses) = (number + 1, misses + 1);
                     let candidate = Sample::of(&variant);
                     if self.satisfies(question, &candidate)? && taken.insert(variant.clone()) {

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use ziac_syntax::Json;
 use ziac_syntax::selector::Step;
 
 use super::kinds::either;
 use super::sample::{Sample, Shape};
-use super::schema::{Bound, Count, ListRule, ObjectRule, Rule};
+use super::schema::{Bound, Count, ListRule, ObjectRule, Rule, Values};
 use super::solver::{Solver, parts};
 use super::work::Outcome;
 use super::{Kinds, Mismatch, Type};
@@ -16,16 +17,18 @@ use super::{Kinds, Mismatch, Type};
 const LISTED: usize = 8;
 const QUOTED: usize = 60;
 
-struct Complaint {
+#[derive(Clone)]
+pub(super) struct Complaint {
     /// Innermost step first.
     path: Vec<Step>,
     given: String,
     taken: Taken,
 }
 
+#[derive(Clone)]
 enum Taken {
     /// Kept as data, so that the branches of a union add up to one sentence.
-    Choices(Kinds, Vec<Json>),
+    Choices(Kinds, Vec<Arc<Values>>),
     Words(String),
 }
 
@@ -36,15 +39,27 @@ impl Solver<'_> {
         path.reverse();
         let taken = match taken {
             Taken::Words(words) => words,
-            Taken::Choices(kinds, values) => format!("takes {}", choices(kinds, values)),
+            Taken::Choices(kinds, values) => format!("takes {}", choices(kinds, &values)),
         };
-        let (witness, shortened) = sample.shown();
+        let (witness, shortened) = sample.shown(self.work);
         Mismatch { witness, shortened, path, given, taken }
     }
 
+    /// Remembered, since the branches of unions can reach one definition exponentially often.
     fn complaint(&mut self, ty: &Type, value: &Sample) -> Outcome<Option<Complaint>> {
         let _level = self.work.deeper()?;
-        let (kinds, rules) = parts(self.resolve(ty)?)?;
+        self.work.spend(20)?;
+        let ty = self.resolve(ty)?;
+        let key = (ty.identity(), value.identity());
+        if let Some(known) = self.complaints.get(&key) {
+            return Ok(known.clone());
+        }
+        let complaint = self.first_complaint(ty, value)?;
+        Ok(self.complaints.entry(key).or_insert(complaint).clone())
+    }
+
+    fn first_complaint(&mut self, ty: &Type, value: &Sample) -> Outcome<Option<Complaint>> {
+        let (kinds, rules) = parts(ty)?;
         let listed = rules.iter().find(|rule| matches!(rule, Rule::Values(_)));
         if let Some(rule) = listed
             && !self.meets(rule, value)?
@@ -72,7 +87,7 @@ impl Solver<'_> {
     fn broken_rule(&mut self, rule: &Rule, value: &Sample) -> Outcome<Option<Complaint>> {
         Ok(Some(match (rule, value.shape()) {
             (Rule::Values(values), _) => {
-                Complaint { taken: Taken::Choices(Kinds::NONE, values.sorted.clone()), ..words(value, "") }
+                Complaint { taken: Taken::Choices(Kinds::NONE, vec![values.clone()]), ..words(value, "") }
             }
             (Rule::Bound(bound), _) => words(value, format!("takes {}", limit(bound))),
             (Rule::MultipleOf(divisor), _) => {
@@ -148,8 +163,13 @@ impl Solver<'_> {
                     first.given = other.given;
                 }
                 *kinds = *kinds | more_kinds;
+                self.work.spend(more.len())?;
                 values.extend(more);
             }
+        }
+        if let Taken::Choices(_, values) = &mut first.taken {
+            let mut seen = FxHashSet::default();
+            values.retain(|list| seen.insert(Arc::as_ptr(list)));
         }
         Ok(Some(first))
     }
@@ -219,11 +239,12 @@ fn described(value: &Sample) -> String {
         Some(Json::Null) => "null".to_owned(),
         Some(value @ Json::Number(_)) => number(value),
         Some(Json::Text(text)) if text.is_empty() => "empty text".to_owned(),
-        _ => format!("`{}`", clipped(&value.shown().0.to_string())),
+        _ => format!("`{}`", clipped(&value.start().0.to_string())),
     }
 }
 
-fn choices(kinds: Kinds, mut values: Vec<Json>) -> String {
+fn choices(kinds: Kinds, lists: &[Arc<Values>]) -> String {
+    let mut values: Vec<_> = lists.iter().flat_map(|list| &list.sorted).collect();
     values.retain(|value| !kinds.contains(Kinds::of(value)));
     values.sort();
     values.dedup();
@@ -234,7 +255,7 @@ fn choices(kinds: Kinds, mut values: Vec<Json>) -> String {
         Some(text) => format!("`{}`", clipped(text)),
         None => format!("`{}`", clipped(&value.to_string())),
     };
-    let mut choices: Vec<_> = values.iter().take(LISTED).map(spelled).collect();
+    let mut choices: Vec<_> = values.iter().copied().take(LISTED).map(spelled).collect();
     choices.extend((unlisted > 0).then(|| format!("{} more", grouped(&unlisted.to_string()))));
     choices.extend(kinds.names().into_iter().map(str::to_owned));
     either(&choices)

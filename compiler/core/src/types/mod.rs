@@ -44,7 +44,7 @@ use sample::Sample;
 use schema::{Form, Rule};
 use select::Walk;
 use solver::Solver;
-use work::{Outcome, Pool, Stop, Work};
+use work::{Outcome, Pool, Stop};
 
 /// Answers the questions of one project's check, which share a work limit.
 /// `None` from a method means that it met a broken type, whose fault is already reported.
@@ -104,9 +104,11 @@ impl<'a> Types<'a> {
 
     /// Is every value of `producer` also one of `consumer`?
     pub fn fits(&self, producer: &Type, consumer: &Type) -> Fit {
-        if plain::plainly_fits(self.definitions, producer, consumer) {
+        if self.plainly_fits(plain::GLANCE, producer, consumer) {
             return Fit::Holds;
         }
+        // Many edges name the same two definitions, each through references of its own.
+        let (producer, consumer) = (self.pointed_at(producer), self.pointed_at(consumer));
         let key = [producer, consumer].map(Type::identity);
         let mut known = self.fits.borrow_mut();
         known
@@ -116,14 +118,23 @@ impl<'a> Types<'a> {
             .clone()
     }
 
+    fn plainly_fits(&self, steps: u64, producer: &Type, consumer: &Type) -> bool {
+        self.pool.lend_up_to(steps, |work| plain::plainly_fits(self.definitions, work, producer, consumer))
+    }
+
+    fn pointed_at<'ty>(&'ty self, ty: &'ty Type) -> &'ty Type {
+        self.pool.lend(|work| solver::resolve(self.definitions, ty, work).unwrap_or(ty))
+    }
+
     fn decide(&self, producer: &Type, consumer: &Type) -> Fit {
         match self.with_solver(|solver| solver.solve(&[(producer.clone(), true), (consumer.clone(), false)])) {
             Ok(None) => Fit::Holds,
             Ok(Some(sample)) => match sample.doubt() {
                 Some(reason) => Fit::Undecided(reason.to_string()),
-                None => Fit::Breaks(Solver::new(self.definitions, &Work::full()).mismatch(consumer, &sample).into()),
+                None => Fit::Breaks(self.with_solver(|solver| solver.mismatch(consumer, &sample)).into()),
             },
             Err(Stop::Broken) => Fit::Unjudged,
+            Err(_) if self.plainly_fits(plain::STUDY, producer, consumer) => Fit::Holds,
             Err(Stop::Limit) => Fit::Undecided("comparing these types takes more work than the limit allows".into()),
             Err(Stop::Pattern(reason)) => Fit::Undecided(reason),
         }

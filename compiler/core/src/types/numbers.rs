@@ -101,9 +101,11 @@ impl Range<'_> {
 
 /// The price of arithmetic on two numbers, which grows with their digits.
 pub(super) fn steps_for(one: &Decimal, other: &Decimal) -> u64 {
-    let digits = |number: &Decimal| {
-        let (whole, scale) = number.as_bigint_and_scale();
-        whole.bits() / 3 + scale.unsigned_abs()
-    };
     1 + (digits(one) + digits(other)) / 20
+}
+
+/// About how many it has when written out, and never fewer.
+pub(super) fn digits(number: &Decimal) -> u64 {
+    let (whole, scale) = number.as_bigint_and_scale();
+    whole.bits() / 3 + scale.unsigned_abs() + 1
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ziac_syntax::Text;
 
-use super::schema::{ObjectRule, Rule, Values};
+use super::schema::{ObjectRule, Rule, Values, bulk};
 use super::solver::{Solver, parts};
 use super::work::Outcome;
 use super::{Kinds, Type};
@@ -50,6 +50,7 @@ impl Solver<'_> {
         for (index, one) in outlines.iter().enumerate() {
             for (earlier, other) in outlines.iter().enumerate().take(index) {
                 if !self.apart(one, other)? {
+                    self.work.spend(4)?;
                     rivals[index].push(earlier);
                     rivals[earlier].push(index);
                 }
@@ -73,7 +74,7 @@ impl Solver<'_> {
         let mut todo = vec![ty];
         for _ in 0..MOST_PARTS {
             let Some(ty) = todo.pop() else { break };
-            let (kinds, rules) = parts(ty)?;
+            let (kinds, rules) = parts(self.resolve(ty)?)?;
             self.work.spend(4 + rules.len())?;
             outline.kinds = outline.kinds & kinds;
             for rule in rules {
@@ -92,20 +93,19 @@ impl Solver<'_> {
     fn apart(&self, one: &Outline, other: &Outline) -> Outcome<bool> {
         let mut steps = 1;
         let mut disjoint = |one: &Values, other: &Values| {
-            steps += one.sorted.len();
-            !one.sorted.iter().any(|value| other.contains(value))
+            !one.sorted.iter().inspect(|value| steps += bulk(value) / 4).any(|value| other.contains(value))
         };
         let shared = one.kinds & other.kinds;
         let mut apart = shared == Kinds::NONE;
         apart =
             apart || one.values.as_ref().zip(other.values.as_ref()).is_some_and(|(one, other)| disjoint(one, other));
         if !apart && shared == Kinds::OBJECT {
+            self.work.spend(one.tags.len() * other.tags.len())?;
             // A field that either side requires is in every value that they share.
             let mut pairs = one.tags.iter().flat_map(|tag| other.tags.iter().map(move |rival| (tag, rival)));
             apart = pairs.any(|(tag, rival)| {
                 tag.name == rival.name && (tag.required || rival.required) && disjoint(&tag.values, &rival.values)
             });
-            steps += one.tags.len() * other.tags.len();
             let mut forbids = |one: &Outline, other: &Outline| {
                 let mut required = other.objects.iter().flat_map(|object| object.required()).inspect(|_| steps += 2);
                 required.any(|field| one.objects.iter().any(|object| object.member(&field.name).is_never()))

@@ -1,29 +1,30 @@
 //! A quick proof that one type fits another, rule by rule, which settles most edges without a search.
 //! It is sound and incomplete: false means only that the search must decide.
 
-use super::schema::{ListRule, ObjectRule, Rule};
+use super::schema::{ListRule, ObjectRule, Rule, bulk};
+use super::work::Work;
 use super::{Definitions, Kinds, Type};
 
-/// How many pairs of types it compares before it leaves the question to the search.
-const PAIRS: u32 = 128;
+/// The steps for a first try, and for another where the search has run out.
+pub(super) const GLANCE: u64 = 1_000;
+pub(super) const STUDY: u64 = 200_000;
 
-pub(super) fn plainly_fits(definitions: &Definitions, producer: &Type, consumer: &Type) -> bool {
-    Proof { definitions, pairs_left: PAIRS }.fits(producer, consumer)
+pub(super) fn plainly_fits(definitions: &Definitions, work: &Work, producer: &Type, consumer: &Type) -> bool {
+    Proof { definitions, work }.fits(producer, consumer)
 }
 
 struct Proof<'a> {
     definitions: &'a Definitions,
-    pairs_left: u32,
+    work: &'a Work,
 }
 
 impl Proof<'_> {
-    fn fits(&mut self, producer: &Type, consumer: &Type) -> bool {
-        let (Some((kinds, given)), Some((allowed, needed)), 1..) =
-            (producer.parts(), consumer.parts(), self.pairs_left)
+    fn fits(&self, producer: &Type, consumer: &Type) -> bool {
+        let (Some((kinds, given)), Some((allowed, needed)), Ok(_level), Ok(())) =
+            (producer.parts(), consumer.parts(), self.work.deeper(), self.work.spend(3))
         else {
             return false;
         };
-        self.pairs_left -= 1;
         if kinds == Kinds::NONE || producer.identity() == consumer.identity() {
             return true;
         }
@@ -40,17 +41,23 @@ impl Proof<'_> {
         }
     }
 
-    fn implies(&mut self, producer: &Type, given: &[Rule], needed: &Rule) -> bool {
+    fn implies(&self, producer: &Type, given: &[Rule], needed: &Rule) -> bool {
         match needed {
+            _ if self.work.spend(1).is_err() => false,
             Rule::Ref(target) => self.definitions.get(target).is_some_and(|target| self.fits(producer, target)),
-            Rule::Also(part) => self.fits(producer, part),
+            Rule::Also(part) => {
+                let is_given = |rule: &Rule| matches!(rule, Rule::Also(own) if self.fits(own, part));
+                given.iter().any(is_given) || self.fits(producer, part)
+            }
             Rule::AnyOf(branches) => branches.iter().any(|branch| self.fits(producer, branch)),
-            _ => given.iter().take(PAIRS as usize).any(|given| match (given, needed) {
+            _ => given.iter().take_while(|_| self.work.spend(1).is_ok()).any(|given| match (given, needed) {
                 (Rule::Bound(given), Rule::Bound(needed)) => given.implies(needed),
                 (Rule::Length(given), Rule::Length(needed)) => given.implies(*needed),
                 (Rule::Pattern(given), Rule::Pattern(needed)) => given == needed,
                 (Rule::MultipleOf(given), Rule::MultipleOf(needed)) => given == needed,
-                (Rule::Values(given), Rule::Values(needed)) => given.sorted.iter().all(|value| needed.contains(value)),
+                (Rule::Values(given), Rule::Values(needed)) => {
+                    given.sorted.iter().all(|it| self.work.spend(bulk(it) / 4).is_ok() && needed.contains(it))
+                }
                 (Rule::List(given), Rule::List(needed)) => self.list_fits(given, needed),
                 (Rule::Object(given), Rule::Object(needed)) => self.object_fits(given, needed),
                 _ => false,
@@ -58,14 +65,14 @@ impl Proof<'_> {
         }
     }
 
-    fn list_fits(&mut self, given: &ListRule, needed: &ListRule) -> bool {
+    fn list_fits(&self, given: &ListRule, needed: &ListRule) -> bool {
         let mut places = 0..=given.prefix.len().max(needed.prefix.len());
         given.count.implies(needed.count)
             && (given.unique || !needed.unique)
             && places.all(|index| self.fits(given.element(index), needed.element(index)))
     }
 
-    fn object_fits(&mut self, given: &ObjectRule, needed: &ObjectRule) -> bool {
+    fn object_fits(&self, given: &ObjectRule, needed: &ObjectRule) -> bool {
         given.count.implies(needed.count)
             && (needed.names.is_any() || self.fits(&given.names, &needed.names))
             && self.fits(given.other(), needed.other())

@@ -6,11 +6,15 @@ use std::rc::Rc;
 use ziac_syntax::{Json, Text};
 
 use super::Kinds;
-use super::schema::weight;
+use super::numbers::digits;
+use super::schema::{bulk, text_bulk, weight};
 use super::work::{Outcome, Work};
 
-/// About the most bytes of a witness that are shown, and the most characters of a text that are spelled out.
-pub(super) const SHOWN: u64 = 1 << 16;
+/// About the most bytes of a witness that are shown, and how many are shown of a longer one.
+const SHOWN: u64 = 1 << 16;
+const SHORTENED: u64 = 200;
+/// The most characters of a text that are spelled out.
+const SPELLED: u64 = 256;
 /// The deepest value that the search builds.
 const DEEPEST: u32 = 100;
 
@@ -22,6 +26,9 @@ struct Inner {
     shape: Shape,
     kind: Kinds,
     weight: u64,
+    bulk: u64,
+    /// The decimal places of a number.
+    places: i64,
     depth: u32,
     doubt: Option<Rc<str>>,
 }
@@ -46,14 +53,14 @@ impl Sample {
             Json::Object(members) => {
                 Self::object(members.iter().map(|(name, value)| (name.clone(), Self::of(value))).collect())
             }
-            scalar => Self::leaf(Shape::Scalar(scalar.clone()), Kinds::of(scalar), weight(scalar)),
+            scalar => Self::leaf(Shape::Scalar(scalar.clone()), Kinds::of(scalar), weight(scalar), bulk(scalar)),
         }
     }
 
     pub fn text(runs: Runs, work: &Work) -> Outcome<Self> {
         let length = total(runs.iter().map(|(piece, times)| times.saturating_mul(piece.chars().count() as u64)));
-        if length > SHOWN {
-            return Ok(Self::leaf(Shape::LongText(runs), Kinds::TEXT, length.saturating_add(1)));
+        if length > SPELLED {
+            return Ok(Self::leaf(Shape::LongText(runs), Kinds::TEXT, length.saturating_add(1), length / 2));
         }
         work.spend(length / 16)?;
         let text: String = runs.iter().map(|(piece, times)| piece.repeat(*times as usize)).collect();
@@ -72,8 +79,12 @@ impl Sample {
         Self::container(Shape::Object(members), Kinds::OBJECT, &parts)
     }
 
-    fn leaf(shape: Shape, kind: Kinds, weight: u64) -> Self {
-        Self(Rc::new(Inner { shape, kind, weight, depth: 0, doubt: None }))
+    fn leaf(shape: Shape, kind: Kinds, weight: u64, bulk: u64) -> Self {
+        let places = match &shape {
+            Shape::Scalar(Json::Number(it)) if kind == Kinds::FRACTION => it.normalized().fractional_digit_count(),
+            _ => 0,
+        };
+        Self(Rc::new(Inner { shape, kind, weight, bulk, places, depth: 0, doubt: None }))
     }
 
     fn container(shape: Shape, kind: Kinds, parts: &[(Sample, u64)]) -> Self {
@@ -84,7 +95,10 @@ impl Sample {
         }
         let weight = total(parts.iter().map(|(part, times)| part.weight().saturating_mul(*times))).saturating_add(1);
         let doubt = parts.iter().find_map(|(part, _)| part.0.doubt.clone());
-        Self(Rc::new(Inner { shape, kind, weight, depth, doubt }))
+        let names = if let Shape::Object(members) = &shape { &members[..] } else { &[] };
+        let names = names.iter().map(|(name, _)| 8 + text_bulk(name));
+        let bulk = total(parts.iter().map(|(part, times)| part.bulk().saturating_mul(*times)).chain(names).chain([4]));
+        Self(Rc::new(Inner { shape, kind, weight, bulk, places: 0, depth, doubt }))
     }
 
     /// Marks a guess: a value like this one may exist, but none is known.
@@ -106,6 +120,11 @@ impl Sample {
 
     pub fn weight(&self) -> u64 {
         self.0.weight
+    }
+
+    /// The steps that it takes to spell it out.
+    pub fn bulk(&self) -> u64 {
+        self.0.bulk
     }
 
     pub fn identity(&self) -> usize {
@@ -135,9 +154,8 @@ impl Sample {
             return self.doubt().is_some().cmp(&other.doubt().is_some());
         }
         self.weight().cmp(&other.weight()).then_with(|| match (self.scalar(), other.scalar()) {
-            (Some(Json::Number(one)), Some(Json::Number(other))) => {
-                let key = |it: &ziac_syntax::Decimal| (it.normalized().fractional_digit_count().max(0), it.abs());
-                key(one).cmp(&key(other)).then_with(|| other.cmp(one))
+            (Some(Json::Number(own)), Some(Json::Number(rival))) => {
+                (self.0.places, own.to_ref().abs(), rival).cmp(&(other.0.places, rival.to_ref().abs(), own))
             }
             _ => self.kind().bits().cmp(&other.kind().bits()),
         })
@@ -148,24 +166,35 @@ impl Sample {
     }
 
     pub fn whole(&self, work: &Work) -> Outcome<Json> {
-        work.spend(match self.scalar() {
-            Some(_) => 1 + self.weight() / 16,
-            None => self.weight().saturating_mul(4),
-        })?;
+        work.spend(self.bulk())?;
         Ok(self.cut(&mut Room { left: u64::MAX, overrun: false }))
     }
 
     /// The value as it is shown, and whether parts of it were left out.
-    pub fn shown(&self) -> (Json, bool) {
-        let mut room = Room { left: SHOWN, overrun: false };
-        let whole = self.cut(&mut room);
-        if room.overrun { (self.cut(&mut Room { left: 200, overrun: false }), true) } else { (whole, false) }
+    pub fn shown(&self, work: &Work) -> (Json, bool) {
+        let (start, shortened) = self.start();
+        if shortened && self.weight() <= SHOWN && work.spend(4 * self.bulk().min(SHOWN)).is_ok() {
+            let mut room = Room { left: SHOWN, overrun: false };
+            let whole = self.cut(&mut room);
+            return if room.overrun { (start, true) } else { (whole, false) };
+        }
+        (start, shortened)
+    }
+
+    /// Its first parts, and whether there are more.
+    pub fn start(&self) -> (Json, bool) {
+        let mut room = Room { left: SHORTENED, overrun: false };
+        (self.cut(&mut room), room.overrun)
     }
 
     fn cut(&self, room: &mut Room) -> Json {
         match self.shape() {
             Shape::Scalar(Json::Text(text)) => Json::Text(text.chars().take_while(|_| room.take(1)).collect()),
-            Shape::Scalar(value) => value.clone(),
+            Shape::Scalar(value) => {
+                // A number is never cut, since that would make it another number.
+                room.left = room.left.saturating_sub(if let Json::Number(it) = value { digits(it) } else { 0 });
+                value.clone()
+            }
             Shape::LongText(runs) => {
                 let pieces = runs.iter().flat_map(|(piece, times)| (0..*times).flat_map(|_| piece.chars()));
                 Json::Text(pieces.take_while(|_| room.take(1)).collect())

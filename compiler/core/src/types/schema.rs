@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use ziac_syntax::{Decimal, Json, Text};
 
 use super::Kinds;
+use super::numbers::digits;
 use super::pattern::Pattern;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,6 +33,8 @@ pub(super) struct Schema {
     pub kinds: Kinds,
     pub title: Option<Text>,
     pub rules: Vec<Rule>,
+    /// The bytes in the longest name of its own fields.
+    pub longest_name: usize,
 }
 
 /// As in JSON Schema, a rule about one kind of value passes every other kind.
@@ -172,7 +175,9 @@ impl Type {
         if title.is_none() && (rules.is_empty() || kinds == Kinds::NONE) {
             return Self::of(kinds);
         }
-        Self(Form::Schema(Arc::new(Schema { kinds, title, rules })))
+        let fields = rules.iter().flat_map(|rule| if let Rule::Object(it) = rule { &it.fields[..] } else { &[] });
+        let longest_name = fields.map(|field| field.name.len()).max().unwrap_or(0);
+        Self(Form::Schema(Arc::new(Schema { kinds, title, rules, longest_name })))
     }
 
     pub(super) fn list(prefix: Vec<Type>, rest: Type, count: Count) -> Self {
@@ -260,6 +265,21 @@ pub(super) fn weight(value: &Json) -> u64 {
         Json::Object(members) => members.values().map(weight).sum(),
         _ => 0,
     }
+}
+
+/// The steps that it takes to copy, compare or hash a value.
+pub(super) fn bulk(value: &Json) -> u64 {
+    4 + match value {
+        Json::Null | Json::Bool(_) => 0,
+        Json::Number(number) => digits(number) / 4,
+        Json::Text(text) => text_bulk(text),
+        Json::List(elements) => elements.iter().map(bulk).sum(),
+        Json::Object(members) => members.iter().map(|(name, value)| 8 + text_bulk(name) + bulk(value)).sum(),
+    }
+}
+
+pub(super) fn text_bulk(text: &str) -> u64 {
+    text.len() as u64 / 8
 }
 
 impl Values {

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use ziac_syntax::{Decimal, Json, Text};
 
+use super::numbers::steps_for;
 use super::pattern::Pattern;
 use super::sample::Sample;
 use super::schema::{Bound, Count, ListRule, ObjectRule, Rule, Values};
@@ -58,6 +59,16 @@ struct Case {
     facts: Vec<Fact>,
     choices: Vec<Choice>,
     candidate: Sample,
+}
+
+impl Fact {
+    /// The steps that it takes to copy it.
+    fn bulk(&self) -> u64 {
+        match self {
+            Self::Bound(Bound { value, .. }) | Self::Multiple(value, _) => 2 + steps_for(value, value),
+            _ => 3,
+        }
+    }
 }
 
 impl Solver<'_> {
@@ -156,16 +167,17 @@ impl Solver<'_> {
 
     /// The case that has these facts and goes this way, unless it is empty. It holds only its new choices.
     fn refine(&mut self, question: &[Literal], group: Kinds, facts: &[Fact], way: Way) -> Outcome<Option<Case>> {
-        self.work.spend(12 + 2 * facts.len())?;
-        let (mut facts, mut choices) = (facts.to_vec(), Vec::new());
+        let (mut added, mut choices) = (Vec::new(), Vec::new());
         match way {
-            Way::Fact(fact) => facts.push(fact),
+            Way::Fact(fact) => added.push(fact),
             Way::Literals(literals) => {
-                if !self.unfold(group, &literals, &mut facts, &mut choices)? {
+                if !self.unfold(group, &literals, &mut added, &mut choices)? {
                     return Ok(None);
                 }
             }
         }
+        let facts: Vec<_> = facts.iter().cloned().chain(added).collect();
+        self.work.spend(12 + facts.iter().map(Fact::bulk).sum::<u64>())?;
         let listed = facts.iter().filter_map(|fact| if let Fact::Among(values) = fact { Some(values) } else { None });
         let candidate = match (listed.min_by_key(|values| values.sorted.len()), group) {
             (Some(values), _) => {
@@ -188,8 +200,12 @@ impl Solver<'_> {
     fn smallest_of(&mut self, values: &[Json], group: Kinds, question: &[Literal]) -> Outcome<Option<Sample>> {
         let mut best = None;
         self.work.spend(values.len())?;
-        for value in values.iter().filter(|value| group.contains(Kinds::of(value))).map(Sample::of) {
-            self.work.spend(if value.scalar().is_some() { 4 } else { 4 * value.weight() })?;
+        let in_group = |value: &&Json| match value {
+            Json::Number(_) => group == Kinds::NUMBER,
+            other => group == Kinds::of(other),
+        };
+        for value in values.iter().filter(in_group).map(Sample::of) {
+            self.work.spend(value.bulk())?;
             if value.beats(best.as_ref()) && self.satisfies(question, &value)? {
                 best = Some(value);
             }
@@ -285,7 +301,7 @@ impl Solver<'_> {
                 }
             }
         }
-        self.work.spend(2 * ways.len())?;
+        self.work.spend(4 * ways.len())?;
         Ok(ways)
     }
 

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use ziac_syntax::selector::Step;
 use ziac_syntax::{Json, Text};
 
-use super::schema::{Count, Field, Form, Rule};
-use super::solver::{Solver, parts};
+use super::schema::{Count, Field, Form, Rule, bulk};
+use super::solver::{Solver, parts, resolve};
 use super::work::{Outcome, Stop, Work};
 use super::{Kinds, Type};
 
@@ -96,7 +96,7 @@ impl<'walk, 'a> Walk<'walk, 'a> {
     /// `context` holds the other types that the value is in, which may rule out branches of this one.
     fn visit(&mut self, ty: &Type, context: &[Type]) -> Outcome<Part> {
         let _level = self.work.deeper()?;
-        let ty = self.solver.resolve_with(ty, self.work)?;
+        let ty = resolve(self.solver.definitions, ty, self.work)?;
         let (kinds, rules) = parts(ty)?;
         let container = if matches!(self.step, Some(Step::Field(_))) { Kinds::OBJECT } else { Kinds::LIST };
         if !kinds.contains(container) {
@@ -180,7 +180,7 @@ impl Solver<'_> {
                 _ => None,
             };
             if let Some(values) = listed {
-                self.work.spend(4 * values.len())?;
+                self.work.spend(values.iter().map(bulk).sum::<u64>())?;
                 return Ok(Some(values));
             }
         }

@@ -11,10 +11,11 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use ziac_syntax::Json;
 
+use super::explain::Complaint;
 use super::overlap::Overlaps;
 use super::pattern::Patterns;
 use super::sample::Sample;
-use super::schema::{Form, Rule};
+use super::schema::{Form, Rule, bulk};
 use super::work::{Outcome, Stop, Work};
 use super::{Definitions, Kinds, Reference, Type};
 
@@ -25,11 +26,13 @@ const NESTED: usize = 16;
 pub(super) type Literal = (Type, bool);
 
 pub(super) struct Solver<'a> {
-    definitions: &'a Definitions,
+    pub definitions: &'a Definitions,
     pub work: &'a Work,
     pub patterns: Patterns<'a>,
     /// Verdicts that were dear. The type and the value are kept so that their identities are not used again.
     pub verdicts: FxHashMap<(usize, usize), (bool, Type, Sample)>,
+    /// By the identities of a part of the consumer and a part of the witness, which outlive the solver.
+    pub complaints: FxHashMap<(usize, usize), Option<Complaint>>,
     pub overlaps: FxHashMap<usize, Rc<Overlaps>>,
     value_sets: FxHashMap<Vec<Json>, Type>,
     index: FxHashMap<Vec<(usize, bool)>, usize>,
@@ -51,6 +54,7 @@ impl<'a> Solver<'a> {
             work,
             patterns: Patterns::new(work),
             verdicts: FxHashMap::default(),
+            complaints: FxHashMap::default(),
             overlaps: FxHashMap::default(),
             value_sets: FxHashMap::default(),
             index: FxHashMap::default(),
@@ -137,35 +141,40 @@ impl<'a> Solver<'a> {
         self.definitions.get(reference).ok_or(Stop::Broken)
     }
 
-    /// Follows references that add nothing to their targets.
     pub fn resolve<'ty>(&self, ty: &'ty Type) -> Outcome<&'ty Type>
     where
         'a: 'ty,
     {
-        self.resolve_with(ty, self.work)
-    }
-
-    pub fn resolve_with<'ty>(&self, mut ty: &'ty Type, work: &Work) -> Outcome<&'ty Type>
-    where
-        'a: 'ty,
-    {
-        loop {
-            work.spend(1)?;
-            ty = match parts(ty)? {
-                (Kinds::ANY, [Rule::Ref(reference)]) => self.target(reference)?,
-                (Kinds::ANY, [Rule::Also(only)]) => only,
-                _ => return Ok(ty),
-            };
-        }
+        resolve(self.definitions, ty, self.work)
     }
 
     /// Equal sets get one identity, so that a question which is asked again is known again.
     pub fn value_set(&mut self, values: Vec<Json>) -> Outcome<Type> {
-        self.work.spend(8 * values.iter().map(super::schema::weight).sum::<u64>())?;
+        self.work.spend(3 * values.iter().map(bulk).sum::<u64>())?;
         Ok(self.value_sets.entry(values).or_insert_with_key(|values| Type::one_of_values(values.clone())).clone())
     }
 }
 
 pub(super) fn parts(ty: &Type) -> Outcome<(Kinds, &[Rule])> {
     ty.parts().ok_or(if matches!(ty.0, Form::Broken) { Stop::Broken } else { Stop::Limit })
+}
+
+/// Follows references that add nothing to their targets.
+pub(super) fn resolve<'ty>(definitions: &'ty Definitions, mut ty: &'ty Type, work: &Work) -> Outcome<&'ty Type> {
+    loop {
+        work.spend(1)?;
+        ty = match parts(ty)? {
+            (Kinds::ANY, [Rule::Ref(reference)]) => {
+                // The key is hashed, and it holds a path whose length must not change an answer.
+                work.spend(4)?;
+                definitions.get(reference).ok_or(Stop::Broken)?
+            }
+            (Kinds::ANY, [Rule::Also(only)]) => only,
+            _ => break,
+        };
+    }
+    if let Form::Schema(schema) = &ty.0 {
+        work.meet_name(schema.longest_name);
+    }
+    Ok(ty)
 }

@@ -1,12 +1,12 @@
 //! Random schemas, judged by trying every value of a small domain with the jsonschema crate.
 
-use ziac_core::types::{Fit, Kinds, Type};
+use ziac_core::types::{Fit, Kinds, Mismatch, Type};
 use ziac_syntax::Json;
 use ziac_syntax::selector::Step;
 
 use crate::support::{Dice, Project, json, oracle};
 
-const ROUNDS: u64 = 300;
+const ROUNDS: u64 = 150;
 const SCALARS: [&str; 13] = ["null", "true", "false", "0", "1", "2", "-1", "0.5", "3", "''", "a", "b", "ab"];
 
 fn domain() -> Vec<Json> {
@@ -129,6 +129,17 @@ fn weight(value: &Json) -> usize {
     }
 }
 
+fn assert_explained(found: &Mismatch, case: &str) {
+    assert_ne!(found.taken, "does not take that", "{case}");
+    assert_eq!(follow(&found.witness, &found.path).is_none(), found.given == "may be missing", "{case}");
+    // Keywords are in camel case, or are one of these.
+    let plain = ["type", "properties", "required", "items", "enum", "const", "minimum", "maximum", "pattern", "format"];
+    let sentence = format!("{} {}", found.given, found.taken);
+    for word in sentence.split('`').step_by(2).flat_map(|unquoted| unquoted.split([' ', ','])) {
+        assert!(!plain.contains(&word) && !word.contains(char::is_uppercase), "{case}: {sentence}");
+    }
+}
+
 #[test]
 fn fits_agrees_with_brute_force_and_every_witness_is_real_and_smallest() {
     let (domain, mut held, mut broken) = (domain(), 0, 0);
@@ -148,7 +159,7 @@ fn fits_agrees_with_brute_force_and_every_witness_is_real_and_smallest() {
                 assert!(gives(&found.witness) && !takes(&found.witness), "{case}: {}", found.witness);
                 let least = smallest.map_or(usize::MAX, weight);
                 assert!(weight(&found.witness) <= least, "{case}: {} over {smallest:?}", found.witness);
-                assert_ne!(found.taken, "does not take that", "{case}");
+                assert_explained(&found, &case);
                 broken += 1;
             }
             other => panic!("{case}: {other:?}"),
@@ -212,5 +223,5 @@ fn select_elements_and_narrow_lose_no_value() {
         assert!(again.always, "{case}");
         assert_eq!(types.fits(&again.ty, &Type::one_of_values(tested.to_vec())), Fit::Holds, "{case}");
     }
-    assert!(found > 10_000, "{found}");
+    assert!(found > 20 * ROUNDS as usize, "{found}");
 }

@@ -60,6 +60,9 @@ fn each_slip_gets_one_fault_at_its_token_with_the_action_that_clears_it() {
         ("{multipleOf: 0}", "0", "such as `5`"),
         ("{pattern: '(a'}", "'(a'", "JavaScript"),
         (r"{pattern: 'a\-b'}", r"'a\-b'", r"remove each `\`"),
+        (r"{pattern: '\p{Letters}'}", r"'\p{Letters}'", "`"),
+        (r"{pattern: '[\p{L}-z]'}", r"'[\p{L}-z]'", "`"),
+        ("{pattern: '(?ii:a)'}", "'(?ii:a)'", "JavaScript"),
         ("{pattern: '(?P<a>b)'}", "'(?P<a>b)'", "(?<name>"),
         ("{$defs: {A: {type: lst}}}", "lst", "write one of"),
     ];

@@ -25,6 +25,10 @@ fn a_pattern_or_format_on_one_side_is_decided() {
     assert_eq!(breaks(&matching("^(paid|refuse)$"), "{enum: [paid]}").witness, json("refuse"));
     assert_eq!(breaks(&matching("^(ab)+c$"), "{maxLength: 5000}").given, "may be 5,001 characters");
     assert_eq!(breaks(&matching(r"^(\w)\1+$"), "{maxLength: 3}").witness, json("aaaa"));
+    holds(&matching(r"^(\d\d)-\1$"), "{maxLength: 5}");
+    holds(&matching(r"^(a|b)\1$"), "{enum: [a, b, aa, bb]}");
+    holds(&matching(r"^[a.]{1,2}(?<!\.)$"), "{enum: [a, aa, .a]}");
+    assert_eq!(breaks(&matching(r"^(\w+)\1$"), "{maxLength: 2}").witness, json("aaaa"));
     for format in ["date-time", "email", "uri"] {
         assert_eq!(breaks(&formatted(format), "{maxLength: 254}").given, "may be 255 characters");
     }

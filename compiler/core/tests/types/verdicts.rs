@@ -29,6 +29,7 @@ fn values_get_the_runtimes_verdict() {
 fn random_patterns_get_javascripts_verdict_and_are_compared_with_lengths() {
     let file = shared("patterns");
     let texts = values(file.get("texts"));
+    let mut undecided = 0;
     for entry in file.get("verdicts").unwrap().entries() {
         let (source, row) = (&entry.key, entry.node.text().unwrap());
         let mut project = Project::default();
@@ -50,8 +51,12 @@ fn random_patterns_get_javascripts_verdict_and_are_compared_with_lengths() {
                 Fit::Breaks(found) => {
                     assert!(matches(&found.witness) == matched && is_short(&found.witness) != matched, "{source}");
                 }
-                other => assert!(source.contains("(?<") || source.contains(r"\1"), "{source}: {other:?}"),
+                other => {
+                    assert!(source.contains("(?<") || source.contains(r"\1"), "{source}: {other:?}");
+                    undecided += 1;
+                }
             }
         }
     }
+    assert!(undecided < 15, "{undecided}");
 }

@@ -22,21 +22,16 @@ enum Formula {
     Loop(Repeat, Reading, Term),
 }
 
-/// How to read a lookbehind or a backreference, which no such state can follow: as matching wherever it might, or
-/// nowhere.
+/// How to read a backreference or a lookbehind past one character, which no such state can follow: as matching
+/// wherever it might, or nowhere.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Reading {
     Wide,
     Narrow,
 }
 
-/// What assertions can see of the text already read.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Behind {
-    Start,
-    Word,
-    Other,
-}
+/// The last character read, or one that no assertion tells from it. `None` at the start.
+pub(super) type Behind = Option<char>;
 
 pub(super) type State = (Term, Behind);
 
@@ -52,6 +47,7 @@ pub(super) struct Automaton<'a> {
     any_character: NodeId,
     /// Whether any pattern has `\b` or `\B`. If none does, states need not tell words from the rest.
     pub sees_words: bool,
+    pub looks_behind: bool,
 }
 
 impl Reading {
@@ -66,7 +62,7 @@ impl<'a> Automaton<'a> {
         let any_character = forest.add(Node::Set(CharSet::default().inverse()));
         let formulas = vec![Formula::All(false, Vec::new()), Formula::All(true, Vec::new())];
         let (terms, derived) = (formulas.iter().cloned().zip(0..).collect(), FxHashMap::default());
-        Self { forest, work, formulas, terms, derived, any_character, sees_words: false }
+        Self { forest, work, formulas, terms, derived, any_character, sees_words: false, looks_behind: false }
     }
 
     /// The texts in which the pattern matches somewhere.
@@ -87,8 +83,12 @@ impl<'a> Automaton<'a> {
     }
 
     pub fn next(&mut self, (term, behind): State, character: char) -> Outcome<State> {
-        let word = self.sees_words && is_word(character);
-        Ok((self.derive(term, (behind, Some(character)))?, if word { Behind::Word } else { Behind::Other }))
+        let last = match character {
+            _ if self.looks_behind => character,
+            _ if self.sees_words && is_word(character) => 'a',
+            _ => ' ',
+        };
+        Ok((self.derive(term, (behind, Some(character)))?, Some(last)))
     }
 
     pub fn may_end(&mut self, (term, behind): State) -> Outcome<bool> {
@@ -124,7 +124,7 @@ impl<'a> Automaton<'a> {
     }
 
     fn intern(&mut self, formula: Formula) -> Outcome<Term> {
-        self.work.spend(4)?;
+        self.work.spend(6)?;
         let next = self.formulas.len();
         Ok(*self.terms.entry(formula).or_insert_with_key(|formula| {
             self.formulas.push(formula.clone());
@@ -138,7 +138,7 @@ impl<'a> Automaton<'a> {
         if let Some(known) = Some(term).filter(|term| *term <= DONE).or(self.derived.get(&(term, place)).copied()) {
             return Ok(known);
         }
-        self.work.spend(6)?;
+        self.work.spend(12)?;
         let derived = match self.formulas[term].clone() {
             Formula::All(all, parts) => {
                 let parts = parts.into_iter().map(|part| self.derive(part, place)).collect::<Outcome<Vec<_>>>()?;
@@ -195,10 +195,11 @@ impl<'a> Automaton<'a> {
                 }
                 self.join(false, ways)
             }
-            Node::Backreference(_) if reading == Reading::Wide => {
+            Node::Backreference(_, Some(like)) if reading == Reading::Wide => self.enter(*like, reading, then, place),
+            Node::Backreference(..) if reading == Reading::Wide => {
                 self.intern(Formula::Loop(self.any_text(), reading, then))
             }
-            Node::Backreference(_) | Node::Start | Node::End | Node::Boundary(_) | Node::Look { .. } => Ok(FAIL),
+            Node::Backreference(..) | Node::Start | Node::End | Node::Boundary(_) | Node::Look { .. } => Ok(FAIL),
         }
     }
 
@@ -228,10 +229,13 @@ impl<'a> Automaton<'a> {
         let _level = self.work.deeper()?;
         let holds = match &*self.forest.nodes[node].clone() {
             Node::Set(_) => false,
-            Node::Start => place.0 == Behind::Start,
+            Node::Start => place.0.is_none(),
             Node::End => place.1.is_none(),
-            Node::Boundary(wanted) => ((place.0 == Behind::Word) != place.1.is_some_and(is_word)) == *wanted,
-            Node::Backreference(_) | Node::Look { ahead: false, .. } => reading == Reading::Wide,
+            Node::Boundary(wanted) => (place.0.is_some_and(is_word) != place.1.is_some_and(is_word)) == *wanted,
+            Node::Look { ahead: false, body, positive } if let Some(set) = self.forest.single(*body) => {
+                place.0.is_some_and(|last| set.contains(last)) == *positive
+            }
+            Node::Backreference(..) | Node::Look { ahead: false, .. } => reading == Reading::Wide,
             Node::Group(_, body) => return self.skip(*body, reading, place),
             Node::Repeat(repeat) => return self.skip_loop(*repeat, reading, place),
             Node::Look { body, positive, .. } => {

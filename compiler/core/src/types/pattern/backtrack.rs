@@ -107,7 +107,7 @@ impl Matcher<'_> {
                     found => return Ok(found.is_none() && !positive),
                 }
             }
-            Node::Backreference(name) => {
+            Node::Backreference(name, _) => {
                 let meant = |(index, group): (usize, &String)| group == name || name.parse() == Ok(index + 1);
                 let mut groups = self.tree.groups.iter().enumerate().filter(|it| meant(*it));
                 let captured = groups.find_map(|(index, _)| thread.captures[index].clone()).unwrap_or_default();

@@ -9,15 +9,18 @@ mod formats;
 mod parse;
 mod paths;
 mod sets;
+mod syntax;
 
 use std::fmt;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use ziac_syntax::{Json, MAX_DEPTH};
+use ziac_syntax::Json;
 
 pub(super) use formats::Format;
+pub(super) use sets::Properties;
+pub(super) use syntax::check_syntax;
 
 use super::accept::all;
 use super::explain::clipped;
@@ -27,8 +30,6 @@ use super::work::{Outcome, Work};
 use automaton::{Automaton, Reading, Term};
 use parse::{Node, Tree};
 use sets::CharSet;
-
-const LONGEST: usize = 4096;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Pattern {
@@ -59,41 +60,6 @@ struct Read {
     tree: Tree,
     term: Term,
     looks_around: bool,
-}
-
-/// On failure, gives the message and the action that clears it.
-pub(super) fn check_syntax(source: &str) -> Result<(), (String, String)> {
-    let mut escaped = false;
-    let depths = source.chars().scan(0_usize, |depth, character| {
-        match (std::mem::take(&mut escaped), character) {
-            (false, '\\') => escaped = true,
-            (false, '(') => *depth += 1,
-            (false, ')') => *depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        Some(*depth)
-    });
-    if depths.max() > Some(MAX_DEPTH) || source.chars().count() > LONGEST {
-        let message = format!("this pattern is past the limit of {LONGEST} characters or {MAX_DEPTH} nested groups");
-        return Err((message, "write a simpler pattern, or list the values under `enum`".into()));
-    }
-    let flags = regress::Flags { unicode: true, no_opt: true, ..Default::default() };
-    let Err(error) = regress::Regex::with_flags(source, flags) else { return Ok(()) };
-    let slips = [
-        ("(?P<", "write a named group as `(?<name>…)`"),
-        ("(?i)", "remove `(?i)`, and put the part that ignores case inside `(?i:…)`"),
-        (r"\A", r"write `^` in place of `\A`"),
-        (r"\Z", r"write `$` in place of `\Z`"),
-        (r"\z", r"write `$` in place of `\z`"),
-    ];
-    let action = match slips.iter().find(|(slip, _)| source.contains(slip)) {
-        Some((_, action)) => action,
-        None if error.text.contains("escape") => {
-            r"remove each `\` that stands before a character with no special meaning"
-        }
-        None => "correct it, as a JavaScript regular expression with the `u` flag",
-    };
-    Err((format!("this pattern cannot be read: {}", error.text.to_lowercase()), action.into()))
 }
 
 impl<'a> Patterns<'a> {
@@ -152,25 +118,32 @@ impl<'a> Patterns<'a> {
         if sure.is_some() {
             return Ok(sure);
         }
-        Ok(Some(self.try_others(demand, &guess)?.unwrap_or_else(|| guess.doubted(reason(&inside, &outside).into()))))
+        self.try_others(demand, guess.doubted(reason(&inside, &outside).into()))
     }
 
-    /// Goes through the next texts of the wide reading, since one of the first few is often real.
-    fn try_others(&mut self, demand: &Demand, guess: &Sample) -> Outcome<Option<Sample>> {
-        const TRIES: usize = 24;
-        const SHORT: u64 = 64;
-        let mut tried = vec![guess.clone()];
-        while tried.len() < TRIES && guess.weight() <= SHORT {
+    /// Goes through a few texts of each next length in the wide reading, since one of the first is often real.
+    /// If they run out before any is passed over, there is none. Otherwise the guess stands.
+    fn try_others(&mut self, demand: &Demand, guess: Sample) -> Outcome<Option<Sample>> {
+        const TRIES: usize = 96;
+        const PER_LENGTH: usize = 12;
+        let (mut tried, mut length) = (Vec::<Sample>::new(), demand.length);
+        for _ in 0..TRIES {
             let texts = tried.iter().filter_map(|text| text.scalar()?.as_text());
             let excluded = demand.excluded.iter().copied().chain(texts).collect();
-            let rest = Demand { patterns: demand.patterns.clone(), excluded, ..*demand };
-            let Some(next) = self.shortest_under(&rest, Reading::Wide)? else { break };
+            let rest = Demand { patterns: demand.patterns.clone(), excluded, length };
+            let Some(next) = self.shortest_under(&rest, Reading::Wide)? else {
+                return Ok((length != demand.length).then_some(guess));
+            };
             if self.confirms(demand, &next)? {
                 return Ok(Some(next));
             }
-            tried.push(next);
+            if tried.len() == PER_LENGTH || next.scalar().is_none() {
+                (tried, length.min) = (Vec::new(), next.count().saturating_add(1));
+            } else {
+                tried.push(next);
+            }
         }
-        Ok(None)
+        Ok(Some(guess))
     }
 
     fn confirms(&mut self, demand: &Demand, text: &Sample) -> Outcome<bool> {
@@ -203,8 +176,9 @@ impl<'a> Patterns<'a> {
         let word = CharSet::word();
         let mut sets: FxHashSet<_> = automaton.sees_words.then_some(&word).into_iter().collect();
         for node in nodes.into_iter().flatten() {
-            work.spend(2)?;
-            sets.extend(if let Node::Set(set) = &*automaton.forest.nodes[node] { Some(set) } else { None });
+            let set = if let Node::Set(set) = &*automaton.forest.nodes[node] { Some(set) } else { None };
+            work.spend(2 + set.map_or(0, CharSet::bulk) / 2)?;
+            sets.extend(set);
         }
         let alphabet = sets::alphabet(&sets, work)?;
         let term = automaton.join(true, terms)?;
@@ -235,6 +209,9 @@ impl<'a> Patterns<'a> {
         let nodes = &automaton.forest.nodes[tree.first..];
         let looks_around = nodes.iter().any(|node| matches!(**node, Node::Look { .. }));
         automaton.sees_words |= nodes.iter().any(|node| matches!(**node, Node::Boundary(_)));
+        automaton.looks_behind |= nodes.iter().any(
+            |node| matches!(**node, Node::Look { ahead: false, body, .. } if automaton.forest.single(body).is_some()),
+        );
         let term = automaton.anywhere(tree.root, reading)?;
         Ok(self.read.entry(key).or_insert(Rc::new(Read { tree, term, looks_around })).clone())
     }

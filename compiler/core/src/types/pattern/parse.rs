@@ -4,7 +4,7 @@
 
 use std::rc::Rc;
 
-use super::sets::{CharSet, Properties};
+use super::sets::CharSet;
 use crate::types::work::{Outcome, Stop, Work};
 
 /// An index into [`Forest::nodes`].
@@ -25,7 +25,8 @@ pub(super) enum Node {
         ahead: bool,
         positive: bool,
     },
-    Backreference(String),
+    /// With a node that matches all that the group can capture, where that is known.
+    Backreference(String, Option<NodeId>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -41,7 +42,6 @@ pub(super) struct Repeat {
 #[derive(Default)]
 pub(super) struct Forest {
     pub nodes: Vec<Rc<Node>>,
-    properties: Properties,
 }
 
 pub(super) struct Tree {
@@ -58,10 +58,37 @@ impl Forest {
         self.nodes.len() - 1
     }
 
+    /// The characters of a node that matches exactly one.
+    pub fn single(&self, node: NodeId) -> Option<&CharSet> {
+        match &*self.nodes[node] {
+            Node::Set(set) => Some(set),
+            Node::Sequence(parts) | Node::Either(parts) if parts.len() == 1 => self.single(parts[0]),
+            _ => None,
+        }
+    }
+
+    /// A copy without its assertions, which held where the group stood and need not hold elsewhere.
+    fn loosened(&mut self, node: NodeId, work: &Work) -> Outcome<NodeId> {
+        let _level = work.deeper()?;
+        work.spend(8)?;
+        let original = self.nodes[node].clone();
+        let mut each = |nodes: &[NodeId]| nodes.iter().map(|it| self.loosened(*it, work)).collect::<Outcome<_>>();
+        let copy = match &*original {
+            Node::Set(_) | Node::Backreference(..) => return Ok(node),
+            Node::Group(_, body) => return self.loosened(*body, work),
+            Node::Sequence(parts) => Node::Sequence(each(parts)?),
+            Node::Either(choices) => Node::Either(each(choices)?),
+            Node::Repeat(repeat) => Node::Repeat(Repeat { body: self.loosened(repeat.body, work)?, ..*repeat }),
+            Node::Start | Node::End | Node::Boundary(_) | Node::Look { .. } => Node::Sequence(Vec::new()),
+        };
+        Ok(self.add(copy))
+    }
+
     pub fn parse(&mut self, source: &str, work: &Work) -> Outcome<Tree> {
         work.spend(8 * source.len())?;
         let first = self.nodes.len();
-        let mut parser = Parser { forest: self, rest: source, groups: Vec::new(), flags: Flags::default(), work };
+        let (groups, closed) = (Vec::new(), Vec::new());
+        let mut parser = Parser { forest: self, rest: source, groups, closed, flags: Flags::default(), work };
         Ok(Tree { root: parser.alternatives()?, first, groups: parser.groups })
     }
 }
@@ -78,6 +105,8 @@ struct Parser<'a> {
     forest: &'a mut Forest,
     rest: &'a str,
     groups: Vec<String>,
+    /// The index and the body of each group that has ended.
+    closed: Vec<(usize, NodeId)>,
     flags: Flags,
     work: &'a Work,
 }
@@ -139,7 +168,7 @@ impl<'a> Parser<'a> {
         };
         if self.flags.ignore_case {
             let source = start.strip_suffix(self.rest).unwrap_or_default();
-            return Ok(Node::Set(self.forest.properties.ignoring_case(source, &set, self.work)?));
+            return Ok(Node::Set(self.work.properties.ignoring_case(source, &set, self.work)?));
         }
         Ok(Node::Set(set))
     }
@@ -149,14 +178,24 @@ impl<'a> Parser<'a> {
             return Err(Stop::Pattern("a word boundary or backreference that ignores case cannot be compared".into()));
         }
         if self.eat("k<") {
-            return Ok(Node::Backreference(self.until('>').to_owned()));
+            let name = self.until('>');
+            // Groups may share a name, and a lookbehind can reach one that stands later.
+            let comes_again = self.rest.contains(&format!("(?<{name}>"));
+            let mut named = (0..self.groups.len()).filter(|index| self.groups[*index] == name);
+            let only = named.next().filter(|_| named.next().is_none() && !comes_again);
+            return self.backreference(name, only);
         }
         if self.rest.starts_with(['b', 'B']) {
             return Ok(Node::Boundary(self.next() == 'b'));
         }
         let (number, rest) = self.rest.split_at(self.rest.bytes().take_while(u8::is_ascii_digit).count());
         self.rest = rest;
-        Ok(Node::Backreference(number.to_owned()))
+        self.backreference(number, number.parse().ok().map(|number: usize| number - 1))
+    }
+
+    fn backreference(&mut self, name: &str, group: Option<usize>) -> Outcome<Node> {
+        let body = self.closed.iter().find(|(index, _)| Some(*index) == group).map(|(_, body)| *body);
+        Ok(Node::Backreference(name.to_owned(), body.map(|body| self.forest.loosened(body, self.work)).transpose()?))
     }
 
     fn group(&mut self) -> Outcome<Node> {
@@ -177,7 +216,9 @@ impl<'a> Parser<'a> {
         } else {
             let name = if self.eat("?<") { self.until('>') } else { "" };
             self.groups.push(name.to_owned());
-            Node::Group(self.groups.len() - 1, self.alternatives()?)
+            let (index, body) = (self.groups.len() - 1, self.alternatives()?);
+            self.closed.push((index, body));
+            Node::Group(index, body)
         };
         self.flags = outer;
         self.eat(")");
@@ -211,7 +252,7 @@ impl<'a> Parser<'a> {
             's' | 'S' => CharSet::spaces(),
             'p' | 'P' => {
                 let name = self.until('}').trim_start_matches('{');
-                self.forest.properties.named(name, self.work)?
+                self.work.properties.named(name, self.work)?
             }
             _ => return Ok(CharSet::single(self.escaped_character(letter))),
         };

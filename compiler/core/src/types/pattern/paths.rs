@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
-use super::automaton::{Automaton, Behind, DONE, FAIL, State, Term};
+use super::automaton::{Automaton, DONE, FAIL, State, Term};
 use crate::types::sample::Runs;
 use crate::types::schema::Count;
 use crate::types::work::{Outcome, Work};
@@ -22,7 +22,7 @@ struct Layers {
 
 impl Automaton<'_> {
     pub fn accepts<'text>(&mut self, term: Term, runs: impl Iterator<Item = (&'text str, u64)>) -> Outcome<bool> {
-        let mut state = (term, Behind::Start);
+        let mut state = (term, None);
         for (piece, times) in runs {
             let (mut left, mut seen) = (times, FxHashMap::default());
             while left > 0 && state.0 != FAIL && state.0 != DONE {
@@ -38,7 +38,7 @@ impl Automaton<'_> {
     }
 
     pub fn shortest(&mut self, term: Term, length: Count, alphabet: &[char], work: &Work) -> Outcome<Option<Runs>> {
-        let start = (term, Behind::Start);
+        let start = (term, None);
         let mut layers = Layers { each: vec![Layer::from([(start, (start, '\0'))])], cycle_after: None };
         let mut seen: FxHashMap<Vec<State>, usize> = FxHashMap::default();
         let mut moves: FxHashMap<State, Vec<(State, char)>> = FxHashMap::default();
@@ -62,7 +62,7 @@ impl Automaton<'_> {
                         layer.entry(to).or_insert((from, character));
                     }
                 }
-                work.spend(20 + layer.len())?;
+                work.spend(30 + 4 * layer.len())?;
                 layers.cycle_after = seen.insert(layer.keys().copied().collect(), layers.each.len());
                 layers.each.push(layer);
                 if layers.cycle_after.is_some() {

@@ -1,5 +1,6 @@
 //! Sets of characters, and the few characters that can stand for all the rest in a search.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -13,9 +14,9 @@ const END: u32 = char::MAX as u32 + 1;
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(super) struct CharSet(Vec<Range<u32>>);
 
-/// Unicode's tables, read out of the library that the runtime matches with, so that the two cannot disagree.
+/// Unicode's tables, read out of the library that judges characters in the runtime, so that the two cannot disagree.
 #[derive(Default)]
-pub(super) struct Properties(FxHashMap<String, CharSet>);
+pub(in crate::types) struct Properties(RefCell<FxHashMap<String, CharSet>>);
 
 impl CharSet {
     pub fn single(code: u32) -> Self {
@@ -69,6 +70,11 @@ impl CharSet {
         Self::of(starts.zip(self.0.iter().map(|range| range.start).chain([END])).map(|(start, end)| start..end))
     }
 
+    /// The steps that it takes to copy, sort or hash it.
+    pub fn bulk(&self) -> usize {
+        1 + self.0.len()
+    }
+
     pub fn contains(&self, character: char) -> bool {
         let code = u32::from(character);
         self.0.get(self.0.partition_point(|range| range.end <= code)).is_some_and(|range| range.contains(&code))
@@ -76,22 +82,28 @@ impl CharSet {
 }
 
 impl Properties {
-    pub fn named(&mut self, name: &str, work: &Work) -> Outcome<CharSet> {
-        if let Some(known) = self.0.get(name) {
-            return Ok(known.clone());
-        }
-        work.spend(END / 2)?;
-        let set =
-            matched(&format!(r"\p{{{name}}}"), ['\0'..='\u{d7ff}', '\u{e000}'..=char::MAX].into_iter().flatten())?;
-        Ok(self.0.entry(name.to_owned()).or_insert(set).clone())
+    pub(super) fn named(&self, name: &str, work: &Work) -> Outcome<CharSet> {
+        self.remembered(format!(r"\p{{{name}}}"), work, |atom| {
+            work.spend(END / 4)?;
+            matched(atom, ['\0'..='\u{d7ff}', '\u{e000}'..=char::MAX].into_iter().flatten())
+        })
     }
 
     /// What one character or class matches inside `(?i:…)`. Only characters that have a case can differ.
-    pub fn ignoring_case(&mut self, source: &str, set: &CharSet, work: &Work) -> Outcome<CharSet> {
-        let cased = self.named("Changes_When_Casemapped", work)?;
-        work.spend(10_000)?;
-        let letters = matched(&format!("(?i:{source})"), cased.0.iter().cloned().flatten().filter_map(char::from_u32))?;
-        Ok(CharSet::union(&[CharSet::union(&[set.inverse(), cased]).inverse(), letters]))
+    pub(super) fn ignoring_case(&self, source: &str, set: &CharSet, work: &Work) -> Outcome<CharSet> {
+        self.remembered(format!("(?i:{source})"), work, |atom| {
+            let cased = self.named("Changes_When_Casemapped", work)?;
+            work.spend(10_000 + 200 * source.len())?;
+            let letters = matched(atom, cased.0.iter().cloned().flatten().filter_map(char::from_u32))?;
+            Ok(CharSet::union(&[CharSet::union(&[set.inverse(), cased]).inverse(), letters]))
+        })
+    }
+
+    fn remembered(&self, atom: String, work: &Work, make: impl FnOnce(&str) -> Outcome<CharSet>) -> Outcome<CharSet> {
+        let known = self.0.borrow().get(&atom).cloned();
+        let set = known.map_or_else(|| make(&atom), Ok)?;
+        work.spend(2 * set.bulk())?;
+        Ok(self.0.borrow_mut().entry(atom).or_insert(set).clone())
     }
 }
 
