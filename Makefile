@@ -13,7 +13,7 @@ export UV_PYTHON_DOWNLOADS := never
 export PYRIGHT_PYTHON_IGNORE_WARNINGS := 1
 export PYTHONDONTWRITEBYTECODE := 1
 
-.PHONY: test test-rust test-runtime test-host lint demo examples bench-build bench-runtime soak ziac
+.PHONY: test test-rust test-runtime test-host lint demo examples bench-build bench-types bench-runtime soak ziac
 .PHONY: test-extension test-editors vsix
 
 test: test-rust test-runtime test-host test-extension
@@ -66,6 +66,10 @@ bench-runtime: .tools/python.done .tools/postgres.done
 
 soak: .tools/python.done .tools/postgres.done
 	PYTHONPATH=$(RUNTIME):$(RUNTIME)/tests "$(BIN)/python" bench/soak.py
+
+bench-types: .tools/python.done
+	$(CARGO) build --locked --release
+	ZIAC="$(subst /debug/,/release/,$(ZIAC))" PYTHONPATH=demo "$(BIN)/python" tests/host/type_edges.py
 
 ziac:
 	$(CARGO) build --locked
