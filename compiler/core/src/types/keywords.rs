@@ -97,6 +97,12 @@ pub(super) fn instead_of(keyword: &str) -> Option<&'static str> {
             "use `minimum` and `maximum` for a number, `minLength` and `maxLength` for text, or `minItems` and \
              `maxItems` for a list"
         }
+        // Pydantic leaves these where a bound stands on a union, or after a validator.
+        "ge" => "write `minimum`",
+        "le" => "write `maximum`",
+        "gt" => "write `exclusiveMinimum`",
+        "lt" => "write `exclusiveMaximum`",
+        "contentSchema" => "remove it, and check the text's content in an action",
         "example" => "write `examples`, with a list of values",
         "regex" => "write `pattern`",
         _ => return None,

@@ -46,6 +46,7 @@ fn each_slip_gets_one_fault_at_its_token_with_the_action_that_clears_it() {
         ("{type: string, nullable: true}", "nullable", "add \"null\" to `type`"),
         ("{not: {type: string}}", "not", "say which values are allowed"),
         ("{type: object, name: {type: string}}", "name", "move it under `properties`"),
+        ("{ge: 1}", "ge", "write `minimum`"),
         ("{colour: red}", "colour", "`x-colour`"),
         ("{properties: {a: {required: true}}}", "true", "add this field's name to `required"),
         ("{properties: {a: string}}", "string", "{\"type\": \"string\"}"),
