@@ -213,7 +213,7 @@ def test_a_payment_keeps_every_digit_and_every_field(build, serve):
     payment = {"amount": "1250.50", "currency": "PKR", "lines": lines, "urgent": False, "memo": 0}
     trace = built.run(payload=payment | {"payee": {"to_iban": "A", "to-iban": "B"}})
     page = words(serve(built).client().get(f"requests/{built.request(trace)}"))
-    shown = f"Amount 1250.50 PKR Lines Item Sum fee 0.10 tax {10**30} Urgent No Memo 0"
+    shown = f"Amount 1250.50 PKR Urgent No Memo 0 Lines Item Sum fee 0.10 tax {10**30}"
     assert f"{shown} Payee to_iban A to-iban B Show it as data" in page
 
 

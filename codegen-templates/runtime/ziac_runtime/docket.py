@@ -16,6 +16,8 @@ OWNER = ""
 """The audience of whatever names no reviewer."""
 
 _PREVIEW_LENGTH = 160
+_NAME_LENGTH = 40
+"""Texts this short, such as recipients and ids, lead a preview."""
 _END_OF_TIME = 10**15 - 1
 
 
@@ -89,8 +91,8 @@ def _entry(
     # Hex digits sort alike under every collation of a database.
     order = _END_OF_TIME - at if tray == "history" else at
     place = f"{order:015}{f'{id} {state}'.encode().hex()}"
-    words = " · ".join(islice(_texts(shown), 12))[: 4 * _PREVIEW_LENGTH].split()
-    preview = " ".join(words)
+    texts = sorted(islice(_texts(shown), 12), key=lambda text: len(text) > _NAME_LENGTH)
+    preview = " ".join(" · ".join(texts).split())
     if len(preview) > _PREVIEW_LENGTH:
         preview = preview[:_PREVIEW_LENGTH] + "…"
     return _kind(tray, to), Entry(place, id, state, at, subject, preview)

@@ -77,6 +77,12 @@ def words(name: str) -> str:
     return re.sub(r"\b(Id|id|Url|url)\b", lambda found: found[0].upper(), spaced.capitalize())
 
 
+def plainly(message: str) -> str:
+    """An error's message as a sentence, with its names in words."""
+    said = re.sub(r"`([^`]+)`", lambda found: f"“{words(found[1])}”", message)
+    return said[:1].upper() + said[1:]
+
+
 def sentence(event: dict[str, Json]) -> str | None:
     """`None` for an event that only an engineer needs."""
     if (template := _SENTENCES.get(event["type"])) is None:

@@ -17,7 +17,7 @@ _BLANK = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164"
     "\ufe00-\ufe0d\uffa0\U000e0100-\U000e01ef]"
 )
-_CELL_LENGTH = 40
+_LINE_LENGTH, _CELL_LENGTH = 80, 40
 _COLUMNS = 6
 
 
@@ -38,6 +38,13 @@ class Shown(NamedTuple):
         return "text" if isinstance(value, str) and value else "word"
 
     @property
+    def is_long(self) -> bool:
+        """What is long comes last, so that it cannot push a recipient or a sum out of sight."""
+        if self.kind == "text":
+            return len(self.value) > _LINE_LENGTH or "\n" in self.value
+        return self.kind != "word"
+
+    @property
     def word(self) -> str:
         if isinstance(self.value, bool):
             return "Yes" if self.value else "No"
@@ -55,10 +62,10 @@ class Shown(NamedTuple):
         declared = properties(self.types, self.schema)
         labels = {name: label(name, declared.get(name, True)) for name in self.value}
         are_distinct = len(set(labels.values())) == len(labels)
-        return [
-            (name, labels[name] if are_distinct else name, self._of(item, declared.get(name, True)))
-            for name, item in self.value.items()
-        ]
+        # Of the order in which its author wrote a type, `required` is what a build keeps.
+        order = dict.fromkeys([*resolved(self.types, self.schema).get("required", ()), *labels])
+        parts = {n: self._of(self.value[n], declared.get(n, True)) for n in order if n in labels}
+        return [(n, labels[n] if are_distinct else n, part) for n, part in parts.items()]
 
     def elements(self) -> list["Shown"]:
         schema = resolved(self.types, self.schema).get("items", True)
@@ -126,6 +133,7 @@ def _is_tabular(rows: list[Json]) -> bool:
 FILTERS: dict[str, Json] = {
     "visible": visible,
     "words": narration.words,
+    "plainly": narration.plainly,
     "duration": narration.duration,
     "state": narration.STATES.__getitem__,
     "cause": cause,

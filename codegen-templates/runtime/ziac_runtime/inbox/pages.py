@@ -137,7 +137,8 @@ def _story(visit: Visit, found: Run, approval: Approval | None) -> dict[str, Jso
     worker, contract = visit.worker, visit.worker.contract
     with worker.database.transaction():
         events, frame = worker.store.events(found.id), _frame(visit)
-    told = [(event, said) for event in events if (said := narration.sentence(event))]
+    notable = (event for event in events if event["type"] != "node_started")
+    told = [(event, said) for event in notable if (said := narration.sentence(event))]
     trigger, ceiling = contract.triggers.get(found.trigger), contract.spec.budget.max_cost
     # The run keeps its latest work only, which is not what an earlier request was about.
     is_current = approval is None or not _is_redone(approval, events)
