@@ -13,7 +13,7 @@ export UV_PYTHON_DOWNLOADS := never
 export PYRIGHT_PYTHON_IGNORE_WARNINGS := 1
 export PYTHONDONTWRITEBYTECODE := 1
 
-.PHONY: test test-rust test-runtime test-host lint demo examples bench-build bench-types bench-runtime soak ziac
+.PHONY: test test-rust test-runtime test-host lint demo examples bench-build bench-types bench-runtime bench-inbox soak ziac
 .PHONY: test-extension test-editors vsix
 
 test: test-rust test-runtime test-host test-extension
@@ -24,7 +24,7 @@ test-rust: .tools/postgres.done
 test-runtime: .tools/python.done .tools/postgres.done .tools/chromium.done
 	cd $(RUNTIME) && "$(BIN)/python" -m pytest tests --numprocesses 3 --dist worksteal
 
-test-host: ziac .tools/python.done .tools/host.done .tools/sarif.done .tools/exporters.done .tools/postgres.done .tools/actionlint.done
+test-host: ziac .tools/python.done .tools/host.done .tools/sarif.done .tools/exporters.done .tools/postgres.done .tools/actionlint.done .tools/chromium.done
 	ZIAC="$(ZIAC)" "$(BIN)/python" -m pytest tests/host
 	$(CARGO) test --locked --workspace --test ui -- --ignored
 
@@ -63,6 +63,9 @@ bench-build:
 
 bench-runtime: .tools/python.done .tools/postgres.done
 	PYTHONPATH=$(RUNTIME):$(RUNTIME)/tests "$(BIN)/python" bench/runtime.py
+
+bench-inbox: .tools/python.done .tools/postgres.done
+	PYTHONPATH=$(RUNTIME):$(RUNTIME)/tests "$(BIN)/python" bench/inbox.py
 
 soak: .tools/python.done .tools/postgres.done
 	PYTHONPATH=$(RUNTIME):$(RUNTIME)/tests "$(BIN)/python" bench/soak.py

@@ -5,13 +5,14 @@ from collections.abc import Generator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from . import intake, notices, progress
+from . import intake, notices, progress, submissions
 from .contract import Contract, Trigger
 from .driver import Driver
 from .errors import WorkerError
 from .evals.stage import Stage
 from .scenario import Scenario
 from .state import Run
+from .tokens import Caller
 from .values import Json
 from .worker import Worker
 
@@ -33,7 +34,11 @@ def run_input(driver: Driver, trigger: Trigger, payload: Json) -> Run:
     # Whoever typed it is here to correct it, so it is not stored as a matter for the owner.
     worker.contract.types.require(trigger.input, payload, "the input")
     driver.take_over()
-    run_id = intake.receive(worker, trigger, payload).id
+    if trigger.is_event:
+        operator = Caller(name="operator", customer=worker.contract.customer)
+        run_id = submissions.submit(worker, operator, trigger, payload).operation
+    else:
+        run_id = intake.receive(worker, trigger, payload).id
     with progress.shown(worker, lambda: [worker.store.load(run_id)]):
         driver.drive([run_id])
     return worker.load(run_id)
