@@ -11,7 +11,19 @@ from decimal import Decimal
 
 import pytest
 from browsing import DIRECTOR, OWNER
-from specs import GATE, LEAD, SIGNED_OFF, action, agent, checkpoint, contract, loop, says, sender
+from specs import (
+    GATE,
+    LEAD,
+    SIGNED_OFF,
+    action,
+    agent,
+    checkpoint,
+    contract,
+    loop,
+    note,
+    says,
+    sender,
+)
 
 from ziac_runtime import decisions, docket, people
 from ziac_runtime.errors import WorkerError
@@ -215,6 +227,16 @@ def test_a_payment_keeps_every_digit_and_every_field(build, serve):
     page = words(serve(built).client().get(f"requests/{built.request(trace)}"))
     shown = f"Amount 1250.50 PKR Urgent No Memo 0 Lines Item Sum fee 0.10 tax {10**30}"
     assert f"{shown} Payee to_iban A to-iban B Show it as data" in page
+
+
+def test_a_long_source_is_cut_and_what_is_approved_never_is(build, serve):
+    rows = [note(id=f"row-{number}") for number in range(201)]
+    nodes = [action("fetch", "pending", reads=["inbox"]), checkpoint(["fetch"])]
+    nodes.append(sender(["sign_off"], "fetch"))
+    built = build(nodes, {"bound/inbox.json": rows}, send={"input": True})
+    page = words(serve(built).client().get(f"requests/{built.request(built.run())}"))
+    approved, _, sources = page.partition("Show it as data")
+    assert "row-200" in approved and "row-199 hello These are the first 200 of 201" in sources
 
 
 def test_a_result_is_read_by_its_type():

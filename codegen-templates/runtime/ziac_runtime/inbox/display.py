@@ -1,4 +1,4 @@
-"""Values and times as a person reads them. Nothing is dropped, rounded or read as markup."""
+"""Values and times as a person reads them. Nothing is rounded or read as markup."""
 
 import re
 import time
@@ -11,7 +11,7 @@ from ..schema import Schema, Types
 from ..state import now
 from ..values import Json, dumps, is_array, is_object, pretty
 
-_HARMLESS = "\n\t\u00a0\u202f"
+_HARMLESS = re.compile("[\n\t\u00a0\u202f]")
 # Python calls these printable, yet they draw nothing.
 _BLANK = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164"
@@ -27,6 +27,8 @@ class Shown(NamedTuple):
     value: Json
     schema: Schema
     types: Types
+    most: int | None = None
+    """How many elements of a list are shown. What a reviewer approves has no such limit."""
 
     @property
     def kind(self) -> str:
@@ -69,10 +71,10 @@ class Shown(NamedTuple):
 
     def elements(self) -> list["Shown"]:
         schema = resolved(self.types, self.schema).get("items", True)
-        return [self._of(item, schema) for item in self.value]
+        return [self._of(item, schema) for item in self.value[: self.most]]
 
     def _of(self, value: Json, schema: Schema) -> "Shown":
-        return Shown(value, schema, self.types)
+        return Shown(value, schema, self.types, self.most)
 
 
 def resolved(types: Types, schema: Schema) -> dict[str, Json]:
@@ -91,13 +93,10 @@ def label(name: str, schema: Schema) -> str:
 
 def visible(text: str) -> Markup:
     """Text in which each character that could hide or reorder other text is spelled out."""
-    if text.isprintable() and not _BLANK.search(text):
+    if _is_plain(text):
         return escape(text)
     mark = Markup('<span class="unseen" title="An invisible character">U+{:04X}</span>')
-    return Markup().join(
-        c if (c.isprintable() or c in _HARMLESS) and not _BLANK.match(c) else mark.format(ord(c))
-        for c in text
-    )
+    return Markup().join(c if _is_plain(c) else mark.format(ord(c)) for c in text)
 
 
 def moment(at: int, form: str = "%-d %b %Y, %H:%M %Z") -> str:
@@ -117,6 +116,10 @@ def is_soon(at: int) -> bool:
 
 def cause(code: str) -> str:
     return narration.CAUSES.get(code, "The run could not finish")
+
+
+def _is_plain(text: str) -> bool:
+    return _HARMLESS.sub("", text).isprintable() and not _BLANK.search(text)
 
 
 def _is_tabular(rows: list[Json]) -> bool:

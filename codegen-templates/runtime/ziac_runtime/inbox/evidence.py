@@ -11,6 +11,8 @@ from ..values import Json, equal, is_object, leaves
 from ..worker import Worker
 from .display import Shown
 
+_SOURCE_ROWS = 200
+
 
 class Check(NamedTuple):
     node: str
@@ -59,7 +61,7 @@ def gather(worker: Worker, run: Run, events: list[Json], approval: Approval | No
         if graph.is_checker(node):
             found.checks.append(_check(worker, node.id, state.output))
         elif origins := _origins(worker, node):
-            found.sources.append(Source(node.id, origins, None, output))
+            found.sources.append(Source(node.id, origins, None, output._replace(most=_SOURCE_ROWS)))
         elif not any(equal(state.output, call.input) for call in calls):
             found.work.append((node.id, node.role is not None, output))
     failed = [event for event in events if event["type"] == "check_failed"]
@@ -93,4 +95,5 @@ def _lookups(worker: Worker, history: list[Json]) -> Iterator[Source]:
         tool = worker.contract.tools.get(entry.get("tool"))
         if tool and tool.effect == "read" and "result" in entry:
             asked = Shown(entry["args"], tool.input, types)
-            yield Source(tool.name, tool.reads, asked, Shown(entry["result"], tool.output, types))
+            told = Shown(entry["result"], tool.output, types, _SOURCE_ROWS)
+            yield Source(tool.name, tool.reads, asked, told)
