@@ -78,8 +78,6 @@ describe("Neovim", () => {
   test("completion finishes a value", async () => {
     await open(PROJECT);
     type("/forbid<CR>Cqu<C-x><C-o>");
-    await becomes("vim.fn.pumvisible()", 1);
-    type("<C-y>");
     await becomes("vim.api.nvim_get_current_line()", "    overlap: queue_one");
   });
 
@@ -94,6 +92,16 @@ describe("Neovim", () => {
     await open(PROJECT);
     type("/pending_cases<CR><C-]>");
     await becomes("{ vim.fn.expand('%:.'), vim.fn.line('.') }", [VERTICAL, sandbox.place(VERTICAL, "id: pending_cases").line]);
+  });
+
+  test("grn renames across layers and configurations", async () => {
+    await open(PROJECT);
+    type("/pending_cases<CR>grn");
+    await becomes("vim.fn.getcmdtype()", "@");
+    type("<C-u>waiting<CR>");
+    const lineOf = (file, text) => `vim.fn.getbufoneline('${sandbox.path(file)}', ${sandbox.place(file, text).line})`;
+    await becomes(lineOf(VERTICAL, "id: pending_cases"), "  - id: waiting");
+    await becomes(lineOf("ref-core/ci.build.yaml", "pending_cases"), "    waiting: src/support.py:pending_cases");
   });
 
   test("Markdown outside a layer is left alone", async () => {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { after, before, describe, test } from "node:test";
 import { CUSTOMER, eventually, PROJECT, Sandbox, SCHEMA, VERTICAL, ZIAC } from "./support.js";
 import { Workbench } from "./workbench.js";
@@ -44,15 +44,6 @@ describe("VS Code", () => {
   after(async () => {
     await code.stop();
     sandbox.remove();
-  });
-
-  scenario("only specs and configurations change language", async () => {
-    const languages = { [PROJECT]: /ziac Spec/, "ref-core/ci.build.yaml": /ziac Build/, "README.md": /Markdown/, "other.yaml": /YAML/ };
-    for (const [file, language] of Object.entries(languages)) {
-      await code.open(file);
-      await code.shows(LANGUAGE, language);
-    }
-    await code.errors(0);
   });
 
   scenario("front matter is YAML and the body Markdown, even after an unclosed quote", async () => {
@@ -138,8 +129,8 @@ describe("VS Code", () => {
     await node("sign_off").click();
     await code.isAt(VERTICAL, sandbox.place(VERTICAL, "id: sign_off").line);
     await code.screenshot("graph");
-    await node("draft").press("Enter");
-    await code.isAt(VERTICAL, sandbox.place(VERTICAL, "id: draft").line);
+    await code.graph.locator('g.trigger[data-id="ask"]').press("Enter");
+    await code.isAt(PROJECT, sandbox.place(PROJECT, "id: ask").line);
 
     await code.open(PROJECT, "Answers learners");
     await code.keys.insertText("<img src=x> 🎓 ");
@@ -196,6 +187,15 @@ describe("VS Code", () => {
     await code.command("View: Toggle Panel Visibility");
   });
 
+  scenario("only specs and configurations change language", async () => {
+    const languages = { [PROJECT]: /ziac Spec/, "ref-core/ci.build.yaml": /ziac Build/, "README.md": /Markdown/, "other.yaml": /YAML/ };
+    for (const [file, language] of Object.entries(languages)) {
+      await code.open(file);
+      await code.shows(LANGUAGE, language);
+    }
+    await code.errors(0);
+  });
+
   scenario("a lock that names another version is reported", async () => {
     await code.open(PROJECT);
     restore.push(sandbox.change("ref-core/af.lock", /"ziac": "[^"]*"/, '"ziac": "0.0.7"'));
@@ -203,7 +203,7 @@ describe("VS Code", () => {
     await code.screenshot("version");
   });
 
-  scenario("a missing ziac is reported, and found once it is there", async () => {
+  scenario("a missing ziac is reported, found once it is there, and started again when replaced", async () => {
     restore.push(sandbox.change(CUSTOMER, "max_tool_calls: 12", "max_tool_calls: 9"));
     await code.errors(1);
     await code.configure({ "ziac.path": "ziac-elsewhere" });
@@ -214,7 +214,8 @@ describe("VS Code", () => {
     await code.page.getByRole("button", { name: "Try Again" }).click();
     await code.errors(1);
 
-    await code.configure({ "ziac.path": process.execPath });
-    await code.shows(TOASTS, /is not ziac/);
+    symlinkSync(process.execPath, `${sandbox.program}-new`);
+    renameSync(`${sandbox.program}-new`, `${sandbox.program}-elsewhere`);
+    await code.shows(TOASTS, /ziac-elsewhere is not ziac/);
   });
 });

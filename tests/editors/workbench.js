@@ -15,6 +15,9 @@ const SETTINGS = {
   "workbench.reduceMotion": "on",
   "workbench.editor.enablePreview": false,
   "chat.disableAIFeatures": true,
+  "workbench.editor.useModal": "off",
+  "[jsonc]": { "editor.autoClosingBrackets": "never", "editor.autoClosingQuotes": "never", "editor.autoSurround": "never" },
+  "editor.cursorBlinking": "solid",
   "editor.experimental.asyncTokenization": false,
   "editor.minimap.enabled": false,
   "extensions.autoCheckUpdates": false,
@@ -76,6 +79,7 @@ export class Workbench {
     await this.keys.press("Control+A");
     await this.keys.insertText(JSON.stringify(settings));
     await this.keys.press("Control+S");
+    await this.page.locator(".tab.dirty").waitFor({ state: "detached" });
   }
 
   /** Types into the open quick pick, and takes the row that has the text. */

@@ -22,9 +22,12 @@ function draw(svg: string, nodes: string[]): void {
   const root = new DOMParser().parseFromString(svg, "image/svg+xml").documentElement;
   // An image hides its parts from screen readers.
   root.setAttribute("role", "group");
-  for (const card of root.querySelectorAll<SVGGElement>("g.node")) {
-    const node = card.dataset["id"];
-    if (node === undefined || !nodes.includes(node)) continue;
+  // Where a trigger and a node share an id, the server gives the node's place.
+  const all = ["g.trigger", "g.node"].flatMap((kind) => [...root.querySelectorAll<SVGGElement>(kind)]);
+  const cards = new Map(all.map((card) => [card.dataset["id"], card]));
+  for (const node of nodes) {
+    const card = cards.get(node);
+    if (!card) continue;
     const jump = () => editor.postMessage({ kind: "jump", node });
     card.tabIndex = 0;
     card.setAttribute("role", "link");
