@@ -14,7 +14,7 @@ export PYRIGHT_PYTHON_IGNORE_WARNINGS := 1
 export PYTHONDONTWRITEBYTECODE := 1
 
 .PHONY: test test-rust test-runtime test-host lint demo examples bench-build bench-types bench-runtime bench-inbox soak ziac
-.PHONY: test-extension test-editors vsix
+.PHONY: test-extension test-editors vsix generated
 
 test: test-rust test-runtime test-host test-extension
 
@@ -56,6 +56,10 @@ examples: ziac .tools/uv.done
 	"$(ZIAC)" approve examples/ref-core --as support-lead@example.org --yes
 	"$(ZIAC)" lock examples/month-end
 	"$(ZIAC)" approve examples/month-end --as controller@example.org --yes
+
+# Writes again what is made from the declarations, and the snapshots. Read the difference before you commit it.
+generated: .tools/python.done
+	BLESS=1 INSTA_UPDATE=always $(CARGO) test --locked -p ziac -- --include-ignored
 
 bench-build:
 	$(CARGO) build --locked --release

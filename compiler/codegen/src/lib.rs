@@ -5,6 +5,7 @@
 mod contract;
 mod documents;
 mod github_actions;
+mod handover;
 mod python;
 mod service;
 mod support;
@@ -19,6 +20,7 @@ use ziac_core::CheckedSpec;
 use ziac_core::rules::{self, Rule};
 
 use contract::Contract;
+pub use handover::handover;
 pub use python::stubs::{Binding, unwritten_bindings};
 
 /// File contents by `/`-separated path.

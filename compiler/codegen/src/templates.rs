@@ -1,7 +1,7 @@
 //! Renders the templates of `codegen-templates/`. They pass users' text through `md` or `yaml`.
 
 use minijinja::syntax::SyntaxConfig;
-use minijinja::{Environment, UndefinedBehavior, Value};
+use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value};
 use serde_json::Value as Json;
 
 use crate::{Obstacle, text};
@@ -22,9 +22,11 @@ impl Templates {
         let syntax = SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build();
         environment.set_syntax(syntax.map_err(Obstacle::internal)?);
         environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
-        environment.set_auto_escape_callback(|_| minijinja::AutoEscape::None);
+        environment
+            .set_auto_escape_callback(|name| if name.ends_with(".html") { AutoEscape::Html } else { AutoEscape::None });
         environment.add_filter("md", |value: &str| text::markdown(value));
         environment.add_filter("yaml", |value: &str| text::yaml(value));
+        environment.add_filter("shell", |value: &str| text::shell(value));
         environment.add_global("contract", convert(document));
         let sources = templates![
             "common/data-handling.md",
@@ -40,6 +42,15 @@ impl Templates {
             environment.add_template(name, source).map_err(Obstacle::internal)?;
         }
         Ok(Self { environment, shared: convert(shared) })
+    }
+
+    /// Kept apart, as a build has no need to parse them.
+    pub fn add_handover(&mut self) -> Result<(), Obstacle> {
+        let sources = templates!["handover/development.md", "handover/report.html"];
+        sources
+            .into_iter()
+            .try_for_each(|(name, source)| self.environment.add_template(name, source))
+            .map_err(Obstacle::internal)
     }
 
     pub fn render(&self, name: &str, own: &Json) -> Result<Vec<u8>, Obstacle> {

@@ -1,4 +1,4 @@
-//! Keeps a user's text as text in Markdown, YAML and JSON.
+//! Keeps a user's text as text in Markdown, YAML, JSON and a shell.
 
 use std::fmt::Write;
 
@@ -40,6 +40,12 @@ pub fn yaml(text: &str) -> String {
         }
     }
     out + "\""
+}
+
+/// One word of a shell command.
+pub fn shell(text: &str) -> String {
+    let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c));
+    if is_plain { text.into() } else { format!("'{}'", text.replace('\'', "'\\''")) }
 }
 
 /// Lower-case words joined by single hyphens.

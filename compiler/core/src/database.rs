@@ -147,6 +147,11 @@ impl Database {
         Self { storage, inputs: Arc::new(Inputs { disk, files, listings, links, packages, today }) }
     }
 
+    /// Every file that a query has asked for.
+    pub fn files(&self) -> impl Iterator<Item = File> {
+        self.inputs.files.entries().map(|(_, file)| file)
+    }
+
     /// Reads one file again. Only a real change reruns queries.
     pub fn reload(&mut self, path: &Path) {
         let known = self.inputs.files.lock().get(path).copied();

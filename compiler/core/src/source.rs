@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use ziac_syntax::front_matter::{self, Missing};
 use ziac_syntax::{Parsed, Span, cut, parse_yaml};
 
-use crate::fields::{BUILD, LAYER, Shape};
+use crate::fields::{BUILD, HANDOVER, HANDOVER_FILE, LAYER, MIGRATION, MIGRATIONS, Shape};
 use crate::{Content, Db, Diagnostic, File, Loc, ReadFault, SPEC_FILE, rules};
 
 #[salsa::tracked(debug)]
@@ -33,7 +33,12 @@ pub struct Layout<'db> {
 }
 
 pub fn shape_of(db: &dyn Db, file: File) -> &'static Shape {
-    if file.name(db) == SPEC_FILE { &LAYER } else { &BUILD }
+    match file.name(db) {
+        SPEC_FILE => &LAYER,
+        HANDOVER_FILE => &HANDOVER,
+        name if !name.ends_with(crate::config::SUFFIX) && file.folder(db).ends_with(MIGRATIONS) => &MIGRATION,
+        _ => &BUILD,
+    }
 }
 
 #[salsa::tracked]

@@ -51,8 +51,16 @@ pub struct Criterion {
 pub struct Outcome(Map<String, Value>);
 
 impl Outcome {
-    fn get(&self, key: &str) -> &Value {
+    pub fn get(&self, key: &str) -> &Value {
         self.0.get(key).unwrap_or(&Value::Null)
+    }
+
+    pub fn milliseconds(&self) -> u64 {
+        self.get("duration_ms").as_u64().unwrap_or_default()
+    }
+
+    pub fn cost(&self) -> Option<&str> {
+        self.get("usage")["cost"].as_str()
     }
 
     pub fn status(&self) -> &str {
@@ -66,7 +74,16 @@ impl Report {
     }
 
     pub fn with_status<'a>(&'a self, status: &'a str) -> impl Iterator<Item = &'a Criterion> {
-        self.tiers.iter().flat_map(|tier| &tier.criteria).filter(move |it| it.outcome.status() == status)
+        self.criteria().filter(move |it| it.outcome.status() == status)
+    }
+
+    pub fn criteria(&self) -> impl Iterator<Item = &Criterion> {
+        self.tiers.iter().flat_map(|tier| &tier.criteria)
+    }
+
+    /// The criteria that play a scenario, which the probes do not.
+    pub(crate) fn scenarios(&self) -> impl Iterator<Item = &Criterion> {
+        self.criteria().filter(|criterion| criterion.outcome.get("oracle") != "probe")
     }
 }
 
@@ -74,16 +91,16 @@ impl Report {
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let usage = self.get("usage");
-        let seconds = self.get("duration_ms").as_f64().unwrap_or_default() / 1000.0;
+        let seconds = self.milliseconds() as f64 / 1000.0;
         let count = |key: &str| usage[key].as_u64().map_or("unknown".into(), |count| count.to_string());
-        let cost = usage["cost"].as_str().unwrap_or("unknown");
+        let cost = self.cost().unwrap_or("unknown");
         write!(f, "{seconds:.1}s, tool calls {}, tokens {}, cost {cost}", count("tool_calls"), count("tokens"))
     }
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let width = self.tiers.iter().flat_map(|tier| &tier.criteria).map(|it| it.id.len()).max().unwrap_or_default();
+        let width = self.criteria().map(|it| it.id.len()).max().unwrap_or_default();
         for tier in &self.tiers {
             writeln!(f, "{}: {} ({})", tier.tier, tier.outcome.status(), tier.outcome)?;
             for Criterion { id, statement, priority, outcome } in &tier.criteria {

@@ -2,9 +2,9 @@
 
 mod gate;
 mod parts;
-mod record;
+pub(crate) mod record;
 mod review;
-mod roles;
+pub(crate) mod roles;
 mod signature;
 mod summary;
 
@@ -18,7 +18,8 @@ use ziac_core::{CheckedSpec, File};
 
 pub(crate) use self::gate::{approved, locked};
 pub use self::parts::Change;
-use self::parts::Parts;
+pub(crate) use self::parts::{Parts, steps};
+pub(crate) use self::record::History;
 pub use self::review::{Question, Request, Review};
 
 /// In the order in which a missing approval is reported: one change often reopens those after it too.
@@ -48,17 +49,23 @@ impl Subject {
 }
 
 /// One subject as it is now.
-struct Matter {
-    subject: Subject,
+pub(crate) struct Matter {
+    pub subject: Subject,
     /// The configuration, for a subject that belongs to one.
-    config: Option<String>,
-    hash: String,
-    parts: Parts,
+    pub config: Option<String>,
+    pub hash: String,
+    pub parts: Parts,
 }
 
 impl Matter {
+    /// Those of every build, each with its configuration.
+    pub fn each(spec: &Spec<'_>, builds: &[(File, CheckedSpec)]) -> Vec<(Option<File>, Self)> {
+        let each = builds.iter().map(Some).chain(builds.is_empty().then_some(None));
+        each.flat_map(|build| Self::all(spec, build).into_iter().map(move |it| (build.map(|it| it.0), it))).collect()
+    }
+
     /// All that must be approved for one build, or for a project that has none.
-    fn all(spec: &Spec<'_>, build: Option<&(File, CheckedSpec)>) -> Vec<Self> {
+    pub fn all(spec: &Spec<'_>, build: Option<&(File, CheckedSpec)>) -> Vec<Self> {
         let of_spec = Parts::of_spec(spec);
         let own = |subject, config, parts: Parts| Self { subject, config, hash: parts.digest(), parts };
         let mut all = Vec::new();

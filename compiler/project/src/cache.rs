@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use ziac_core::GitSource;
 use ziac_core::output::digest::sha256;
+use ziac_core::{Disk, GitSource};
 
 use crate::lock::{GitPin, Lock};
 use crate::{Refusal, fix};
@@ -36,15 +36,15 @@ pub fn package_of(path: &Path) -> Option<PathBuf> {
 
 /// The copy of the parent that the layer in `folder` names. That layer's own lock decides which. A package
 /// without one gets the copy that was last locked through it, and the project's lock then holds it to its digest.
-pub(crate) fn fetched(folder: &Path, source: &GitSource) -> Option<PathBuf> {
+pub(crate) fn fetched(disk: &dyn Disk, folder: &Path, source: &GitSource) -> Option<PathBuf> {
     let noted = || fs::read_to_string(root()?.join("pins").join(note_name(folder, source))).ok();
-    let copy = verified(&own_pin(folder, source).map(|pin| pin.hash).or_else(noted)?)?;
+    let copy = verified(&own_pin(disk, folder, source).map(|pin| pin.hash).or_else(noted)?)?;
     let layer = copy.join(source.path.as_deref().unwrap_or_default().replace('\\', "/")).canonicalize().ok()?;
     layer.starts_with(&copy).then_some(layer)
 }
 
-pub(crate) fn own_pin(folder: &Path, source: &GitSource) -> Option<GitPin> {
-    let (text, _) = ziac_syntax::encoding::decode(&fs::read(folder.join(Lock::FILE)).ok()?).ok()?;
+pub(crate) fn own_pin(disk: &dyn Disk, folder: &Path, source: &GitSource) -> Option<GitPin> {
+    let (text, _) = ziac_syntax::encoding::decode(&disk.read(&folder.join(Lock::FILE)).ok()?).ok()?;
     crate::stored::parse::<Lock>(&text).ok()?.pin(source).cloned()
 }
 
@@ -84,20 +84,26 @@ pub(crate) fn keep(finished: &Path) -> Result<String, Refusal> {
     keep().map_err(|cause| Refusal::cannot_write(&packages, cause))
 }
 
-fn digest(top: &Path) -> io::Result<String> {
-    let (mut files, mut pending) = (BTreeMap::new(), vec![String::new()]);
+/// Every file and link in a folder, relative to it.
+pub(crate) fn files(top: &Path) -> io::Result<Vec<String>> {
+    let (mut files, mut pending) = (Vec::new(), vec![String::new()]);
     while let Some(folder) = pending.pop() {
         for entry in fs::read_dir(top.join(&folder))? {
             let entry = entry?;
-            let (path, kind) = (format!("{folder}{}", entry.file_name().to_string_lossy()), entry.file_type()?);
-            if kind.is_dir() {
-                pending.push(path + "/");
-            } else if kind.is_file() {
-                files.insert(path, sha256(fs::read(entry.path())?));
-            } else {
-                files.insert(path, format!("link:{}", fs::read_link(entry.path())?.display()));
-            }
+            let path = format!("{folder}{}", entry.file_name().to_string_lossy());
+            if entry.file_type()?.is_dir() { pending.push(path + "/") } else { files.push(path) }
         }
     }
+    Ok(files)
+}
+
+/// A link counts as the content that it leads to, so a copy without links has the same digest.
+fn digest(top: &Path) -> io::Result<String> {
+    let content = |path: String| {
+        let real = top.join(&path).canonicalize()?;
+        let is_plain = real.starts_with(top) && real.is_file();
+        Ok((path, sha256(is_plain.then(|| fs::read(real)).ok_or(io::ErrorKind::InvalidData)??)))
+    };
+    let files: BTreeMap<_, _> = files(top)?.into_iter().map(content).collect::<io::Result<_>>()?;
     Ok(sha256(serde_json::to_string(&files)?))
 }

@@ -50,7 +50,7 @@ impl Disk for RealDisk {
     }
 
     fn fetched(&self, project: &Path, source: &GitSource) -> Option<PathBuf> {
-        crate::cache::fetched(project, source)
+        crate::cache::fetched(self, project, source)
     }
 
     fn today(&self) -> String {

@@ -3,18 +3,24 @@
 pub mod approval;
 pub mod cache;
 mod check;
+pub mod diff;
 mod disk;
 pub mod fix;
 pub mod git;
-mod lock;
+pub mod handover;
+pub mod lock;
 pub mod output;
+pub mod past;
 mod program;
 mod project;
+pub mod records;
 mod refusal;
+pub mod release;
 mod stored;
 
 pub use check::{check, layers, subfolders};
 pub use disk::RealDisk;
 pub use lock::{Locked, lock};
+pub use program::scratch;
 pub use project::{Project, real_path};
 pub use refusal::Refusal;

@@ -1,6 +1,7 @@
 //! `af.lock`: what it holds, and whether it still matches the sources. Uses no network and starts no program.
 
 mod git;
+pub mod needs;
 mod requirements;
 mod spec_hash;
 mod update;
@@ -16,11 +17,12 @@ use ziac_core::read::{artifact, document, header};
 use ziac_core::spec::Spec;
 use ziac_core::{CheckedSpec, Db, File, GitSource, Item, Loc, config, rules};
 
-pub use self::update::{Locked, lock};
+pub use self::update::{Locked, fetch, lock, lock_across};
 use crate::stored::{self, Judged};
+use crate::{Project, Refusal};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Lock {
+pub struct Lock {
     format: u64,
     /// A record of what made the lock. It is never compared, so a new release leaves a lock current.
     toolchain: BTreeMap<String, String>,
@@ -74,7 +76,7 @@ impl Lock {
         self.format > 0
     }
 
-    pub fn pin(&self, source: &GitSource) -> Option<&GitPin> {
+    pub(crate) fn pin(&self, source: &GitSource) -> Option<&GitPin> {
         self.git.iter().find(|pin| pin.git == source.git && pin.rev == source.rev)
     }
 
@@ -82,6 +84,28 @@ impl Lock {
     pub fn checked(&self, db: &dyn Db, config: File) -> Judged<CheckedSpec> {
         let pins = self.pins_of(db, config).ok().flatten();
         CheckedSpec::new(db, config, &pins.map(|(_, pins)| pins.text()).unwrap_or_default())
+    }
+
+    /// Nothing for a draft, which can be locked but has no build yet.
+    pub(crate) fn buildable(&self, project: &Project, config: File) -> Result<Option<CheckedSpec>, Refusal> {
+        match self.checked(&project.db, config) {
+            Err(found) if !found.iter().any(|it| it.is_error()) => Ok(None),
+            outcome => project.judged(outcome).map(Some),
+        }
+    }
+
+    pub(crate) fn require_pins(&self, db: &dyn Db, config: File, runtime: &str) -> Judged<()> {
+        let is_current = self.pins_of(db, config)?.is_some_and(|(_, pins)| pins.suits(runtime));
+        if is_current || requirements::wanted(db, config)?.is_none() {
+            return Ok(());
+        }
+        let message = format!("the requirements of `{}` are not pinned beside this runtime's", config.name(db));
+        Err(vec![rules::NOT_LOCKED.at(config::place_of(db, config, "requirements"), message, "run `ziac lock`")])
+    }
+
+    /// The cached copy of a fetched repository as it is pinned, whatever revision of it is named now.
+    pub fn pinned_copy(&self, source: &GitSource) -> Option<std::path::PathBuf> {
+        crate::cache::verified(&self.git.iter().find(|pin| pin.git == source.git)?.hash)
     }
 
     /// Nothing where the configuration asks for no package, or they are not pinned yet.
@@ -96,6 +120,8 @@ impl Lock {
         if !self.exists() {
             return stale(here, format!("this project has no `{}`", Self::FILE));
         }
+        self.refuse_crossing(db, spec.layer)?;
+        needs::check(db, spec.layer, &Vec::from_iter(builds.iter().map(|build| build.0)))?;
         let changed = |what: String| format!("{what} has changed since `{}` was written", Self::FILE);
         let is_pinned = |layer: File| git_parent(db, layer).is_none_or(|source| self.pin(&source).is_some());
         let mut layers = spec.composed.layers.iter().zip(layers(spec));
@@ -110,11 +136,7 @@ impl Lock {
             if document(db, *file).root.text_of("spec_hash") != Some(&self.spec_hash) {
                 return stale(at("spec_hash"), format!("`{name}` does not have this spec's `spec_hash`"));
             }
-            let is_current = self.pins_of(db, *file)?.is_some_and(|(_, pins)| pins.suits(runtime));
-            if !is_current && requirements::wanted(db, *file)?.is_some() {
-                let message = format!("the requirements of `{name}` are not pinned beside this runtime's");
-                return stale(at("requirements"), message);
-            }
+            self.require_pins(db, *file, runtime)?;
             if self.configurations.get(build.config()) != Some(&self.configuration(db, *file, build)?) {
                 return stale(at("target"), changed(format!("`{name}`, or a file that it ships,")));
             }

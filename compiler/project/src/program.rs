@@ -21,7 +21,7 @@ pub(crate) fn text(command: &mut Command) -> Result<String, String> {
 }
 
 /// A folder that is removed when it is dropped. It is in the cache, so that its files can be moved there.
-pub(crate) fn scratch() -> Result<tempfile::TempDir, crate::Refusal> {
+pub fn scratch() -> Result<tempfile::TempDir, crate::Refusal> {
     let folder = crate::cache::folder(".scratch")?;
     tempfile::tempdir_in(&folder).map_err(|cause| crate::Refusal::cannot_write(&folder, cause))
 }

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ziac_core::compose::composed;
+use ziac_core::read::document;
 use ziac_core::report::Report;
 use ziac_core::spec::Spec;
 use ziac_core::suggest::suggest;
-use ziac_core::{CheckedSpec, Database, Db, Diagnostic, File, SPEC_FILE, check_layer, config, configurations};
+use ziac_core::{CheckedSpec, Database, Db, Diagnostic, Disk, File, SPEC_FILE, check_layer, config, configurations};
 
+use crate::records::Developer;
 use crate::{RealDisk, Refusal, approval};
 
 pub struct Project {
@@ -29,6 +31,12 @@ impl Project {
         Ok(Self { db, layer, working_folder: working_folder()? })
     }
 
+    /// The same layer, as another disk has it.
+    pub fn on(&self, disk: Arc<dyn Disk>) -> Self {
+        let db = Database::new(disk);
+        Self { layer: db.file(self.layer.path(&self.db)), db, working_folder: self.working_folder.clone() }
+    }
+
     pub fn folder(&self) -> &Path {
         self.layer.folder(&self.db)
     }
@@ -43,7 +51,7 @@ impl Project {
         if report.has_errors() { Err(Refusal::Errors(report)) } else { Ok(report) }
     }
 
-    /// The name may be left out where there is only one.
+    /// The name may be left out where there is only one, or only one for the developer's default target.
     pub fn config(&self, name: Option<&str>) -> Result<File, Refusal> {
         let (db, all) = (&self.db, configurations(&self.db, self.layer));
         let names = || all.iter().map(|file| config::name(db, *file));
@@ -57,7 +65,15 @@ impl Project {
                 Err(Refusal::wrong_call("this folder has no build configuration", action))
             }
             (None, [only]) => Ok(*only),
-            (None, _) => Err(Refusal::wrong_call("this project has several build configurations", choices())),
+            (None, _) => {
+                let wanted = self.judged(Developer::read(db, self.layer))?.default_target;
+                let has_it =
+                    |file: &&File| wanted.as_ref().is_some_and(|it| document(db, **file).root.is("target", it));
+                match all.iter().filter(has_it).collect::<Vec<_>>()[..] {
+                    [only] => Ok(*only),
+                    _ => Err(Refusal::wrong_call("this project has several build configurations", choices())),
+                }
+            }
             (Some(name), _) => names().position(|own| own == name).map(|index| all[index]).ok_or_else(|| {
                 let action =
                     suggest(name, names()).map_or_else(choices, |close| format!("write `--config {}`", close.name()));

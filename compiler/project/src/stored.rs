@@ -8,7 +8,7 @@ use ziac_syntax::Span;
 pub(crate) const FORMAT: u64 = 1;
 
 /// The errors that stop a step.
-pub(crate) type Judged<T> = Result<T, Vec<Diagnostic>>;
+pub type Judged<T> = Result<T, Vec<Diagnostic>>;
 
 pub(crate) enum Unreadable {
     Newer(u64),

@@ -87,6 +87,10 @@ impl Starter<'_> {
                 None => contract + approver,
             };
         }
+        if self.kind == "vertical" {
+            // The people are each customer's to name.
+            contract = contract.replace("    members:\n      - identity: OWNER\n", "");
+        }
         out += &contract.replace("OWNER", &owner);
         out + &format!("---\n\n# {}\n\nSay here why this layer is as it is. No model is given this text.\n", self.name)
     }

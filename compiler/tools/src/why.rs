@@ -4,13 +4,12 @@ use serde::Serialize;
 use serde_json::Value;
 use ziac_core::chain::layer_id;
 use ziac_core::compose::{Composed, composed};
-use ziac_core::fields::{Absent, Field, Holds, LAYER, Merge, Shape};
-use ziac_core::output::render::{Style, canonical, render, schema_json};
-use ziac_core::read::{artifact::Artifact, document, header, schema::Schema};
+use ziac_core::fields::{Absent, Field, LAYER, Merge, Shape};
+use ziac_core::output::render::{Paths, canonical, render};
+use ziac_core::read::{document, header};
 use ziac_core::suggest::suggest;
 use ziac_core::words::{one_of, quoted};
 use ziac_core::{Data, Db, File, Item, Loc};
-use ziac_syntax::Json;
 use ziac_syntax::selector::{Selector, Step};
 
 /// One field that holds a value of its own, and not further fields.
@@ -172,7 +171,7 @@ impl Place {
     }
 
     fn value(&self, item: &Item) -> Value {
-        Value::from(&render(self.shape, item, &mut AsWritten))
+        Value::from(&render(self.shape, item, &mut Paths))
     }
 
     fn default(&self, field: &Field) -> Value {
@@ -215,23 +214,5 @@ impl Place {
             (Merge::Own | Merge::Protected, _) => "not change it",
         };
         words.into()
-    }
-}
-
-/// Files and types by the names that their author gave them.
-struct AsWritten;
-
-impl Style for AsWritten {
-    const CANONICAL: bool = false;
-
-    fn artifact(&mut self, artifact: &Artifact, _: Holds) -> Json {
-        Json::Text(artifact.path.clone())
-    }
-
-    fn schema(&mut self, schema: &Schema) -> Json {
-        match (schema.source.entries(), &schema.links[..]) {
-            ([only], [link]) if only.key == "$ref" => Json::Text(link.written.clone()),
-            _ => schema_json(schema, false, true, |link| link.written.to_string()),
-        }
     }
 }

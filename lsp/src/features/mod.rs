@@ -17,7 +17,7 @@ mod schedule;
 mod selectors;
 mod site;
 pub mod tokens;
-mod tree;
+pub mod tree;
 pub mod views;
 
 use ziac_core::chain::chain;

@@ -28,12 +28,7 @@ pub fn rename(db: &dyn Db, layers: &[File], file: File, offset: u32, name: &str)
         return Ok(Vec::new());
     }
     plan.admit(db, name)?;
-    let replace = |found: &Reference| Edit { file: found.loc.file, span: found.loc.span, text: name.into() };
-    let mut edits: Vec<Edit> = plan.references.iter().map(replace).collect();
-    if plan.symbol.kind == Kind::Record(Names::Node) {
-        edits.extend(plan.family.layers.iter().flat_map(|layer| keep_inputs(db, *layer, &plan.symbol.name, name)));
-    }
-    Ok(edits)
+    Ok(plan.edits(db, name))
 }
 
 struct Plan<'db> {
@@ -74,6 +69,15 @@ impl<'db> Plan<'db> {
             return Err(format!("a parent that may use {name} cannot be found; mend `extends` first"));
         }
         Ok(Some(Self { symbol, span, family, references }))
+    }
+
+    fn edits(&self, db: &dyn Db, name: &str) -> Vec<Edit> {
+        let replace = |found: &Reference| Edit { file: found.loc.file, span: found.loc.span, text: name.into() };
+        let mut edits: Vec<Edit> = self.references.iter().map(replace).collect();
+        if self.symbol.kind == Kind::Record(Names::Node) {
+            edits.extend(self.family.layers.iter().flat_map(|layer| keep_inputs(db, *layer, &self.symbol.name, name)));
+        }
+        edits
     }
 
     fn admit(&self, db: &dyn Db, name: &str) -> Result<(), String> {
@@ -172,4 +176,13 @@ fn keep_inputs(db: &dyn Db, layer: File, old: &str, new: &str) -> Vec<Edit> {
         Some(Edit { file: layer, span, text })
     };
     written.iter().filter_map(edit).collect()
+}
+
+/// For a migration: follows a parent's new name down to `child`, whoever owns the files. The offset is in `parent`.
+pub fn below(db: &dyn Db, child: File, parent: File, offset: u32, name: &str) -> Result<Vec<Edit>, String> {
+    let context = Context::new(db, parent);
+    let found = context.at(offset, |_, mention| mention.and_then(|it| Some((it.symbol()?.clone(), it.span))));
+    let (symbol, span) = found.ok_or("only a record, a setting or a result field can be renamed")?;
+    let family = Family::of(&context, &[child], &symbol);
+    Ok(Plan { references: family.references(&symbol), symbol, span, family }.edits(db, name))
 }

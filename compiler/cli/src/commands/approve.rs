@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ziac_codegen::RUNTIME_REQUIREMENTS;
 use ziac_project::Refusal;
-use ziac_project::approval::{Change, Decision, Question, Request, Review, Subject, short};
+use ziac_project::approval::{Decision, Question, Request, Review, Subject, short};
 
 use crate::render::{self, Format};
 
@@ -107,20 +107,7 @@ fn question(question: &Question) -> String {
         Some(time) if changes.is_empty() => format!("  No field differs from the approval of {time}."),
         Some(time) => format!("  Since the approval of {time}:"),
     });
-    lines.extend(changes.iter().map(change));
+    lines.extend(changes.iter().map(|it| format!("    {}", render::diff::change(it, &str::to_owned))));
     // The author's text must not move the cursor or start a line, and so hide something from the reviewer.
     lines.iter().map(|line| line.replace(char::is_control, " ") + "\n").chain(["\n".into()]).collect()
-}
-
-fn change(Change { field, before, after }: &Change) -> String {
-    let is_digest = |value: &str| value.starts_with("sha256:");
-    let value = |value: &str| if is_digest(value) { String::new() } else { format!(": {value}") };
-    match (before, after) {
-        (Some(before), Some(after)) if !is_digest(before) && !is_digest(after) => {
-            format!("    changed {field}: {before} → {after}")
-        }
-        (Some(_), Some(after)) => format!("    changed {field}{}", value(after)),
-        (None, Some(after)) => format!("    added {field}{}", value(after)),
-        (before, None) => format!("    removed {field}{}", value(before.as_deref().unwrap_or_default())),
-    }
 }

@@ -1,12 +1,14 @@
 //! `ziac build`
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use ziac_eval::Python;
 use ziac_project::Refusal;
+use ziac_project::records::evidence::Progress;
 
 use super::job::{Job, Subject};
-use crate::render::Outcome;
+use crate::render::{Outcome, Step};
 
 /// Generate the worker of an approved project, type-check it and run its eval suite
 ///
@@ -19,8 +21,11 @@ pub struct Build {
     #[command(flatten)]
     subject: Subject,
     /// Only write the files. Needs no Python
-    #[arg(long, conflicts_with = "live")]
+    #[arg(long, conflicts_with_all = ["live", "junit"])]
     no_eval: bool,
+    /// Also write the results to this file, as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
 }
 
 impl Build {
@@ -29,9 +34,16 @@ impl Build {
     }
 
     fn build(&self, outcome: &mut Outcome) -> Result<(), Refusal> {
+        outcome.junit.clone_from(&self.junit);
         let job = Job::new(&self.subject, true, outcome)?;
         let python = (!self.no_eval).then(Python::find).transpose().map_err(super::job::refusal)?;
-        outcome.changes = Some(job.write()?);
-        python.map_or(Ok(()), |python| job.verify(python, outcome))
+        outcome.plan(if self.no_eval { &Step::ALL[..1] } else { &Step::ALL });
+        outcome.changes = Some(outcome.step(Step::Files, || job.write())?);
+        let Some(python) = python else { return Ok(()) };
+        let mut progress = Progress::resume(&job.project, job.spec.config(), &job.output.files);
+        job.verify(python, Some(&mut progress), outcome)?;
+        job.record(outcome);
+        progress.finish();
+        Ok(())
     }
 }

@@ -1,17 +1,19 @@
-//! What `build` and `eval` share: an approved project, its generated files, and the checks on them.
+//! What `build` and `eval` share: an approved project and its generated files.
 
 use std::path::{Path, PathBuf};
 
-use ziac_codegen::Output;
+use ziac_codegen::{Obstacle, Output};
 use ziac_core::report::shown_path;
-use ziac_core::{CheckedSpec, Db, Diagnostic, File, Loc, config, rules};
-use ziac_eval::{Failure, Python, TypeFault, Worker};
+use ziac_core::{CheckedSpec, File, config, rules};
+use ziac_eval::{Failure, Python, Worker};
 use ziac_project::output::{self, Changes, OutputError};
 use ziac_project::{Project, Refusal, real_path};
-use ziac_syntax::Span;
 
 use super::stubs;
-use crate::render::{Built, Format, Outcome, progress};
+use crate::render::{self, Built, Format, Outcome};
+
+const MOST_EDITS_SHOWN: usize = 5;
+const MOST_LINES_SHOWN: usize = 40;
 
 #[derive(clap::Args)]
 pub struct Subject {
@@ -32,11 +34,12 @@ pub struct Subject {
 }
 
 pub struct Job {
-    project: Project,
+    pub project: Project,
     config: File,
-    output: Output,
-    out: PathBuf,
-    live: bool,
+    pub spec: CheckedSpec,
+    pub output: Output,
+    pub out: PathBuf,
+    pub live: bool,
 }
 
 impl Job {
@@ -46,42 +49,57 @@ impl Job {
         let config = project.config(subject.config.as_deref())?;
         let spec = project.approved_build(config, ziac_codegen::RUNTIME_REQUIREMENTS)?;
         outcome.report = project.check(&[config])?;
-        let bindings = ziac_codegen::unwritten_bindings(&spec);
         if may_write {
-            stubs::add(&mut project, &bindings)?;
+            stubs::add(&mut project, &ziac_codegen::unwritten_bindings(&spec))?;
         }
-        let unwritten = stubs::unwritten(&project, &bindings);
+        let out = subject.out.clone().unwrap_or_else(|| project.folder().join("dist").join(spec.config()));
+        let job = Self::of(project, config, spec, out, subject.live)?;
+        outcome.built = Some(Built::new(&job.spec, job.shown_out()));
+        Ok(job)
+    }
+
+    pub fn of(project: Project, config: File, spec: CheckedSpec, out: PathBuf, live: bool) -> Result<Self, Refusal> {
+        let unwritten = stubs::unwritten(&project, &ziac_codegen::unwritten_bindings(&spec));
         if !unwritten.is_empty() {
             return Err(Refusal::Errors(project.report(&unwritten)));
         }
-        let output = ziac_codegen::generate(&spec).map_err(|obstacles| {
-            let placed = obstacles.into_iter().map(|obstacle| {
-                let loc = config::place_of(&project.db, config, &obstacle.field);
-                obstacle.rule.at(loc, obstacle.message, obstacle.action).field(obstacle.field)
-            });
-            Refusal::Errors(project.report(&placed.collect::<Vec<_>>()))
-        })?;
-        let out = real_path(&subject.out.clone().unwrap_or_else(|| project.folder().join("dist").join(spec.config())))?;
+        let output = ziac_codegen::generate(&spec).map_err(|all| obstacles(&project, config, all))?;
+        let out = real_path(&out)?;
         if project.folder().starts_with(&out) || out.strip_prefix(project.folder()).is_ok_and(|it| is_input(&spec, it))
         {
             let message =
                 format!("`{}` cannot be the output folder, as the project's own files are there", out.display());
             return Err(Refusal::wrong_call(message, "give `--out` a folder outside the project, or under its `dist`"));
         }
-        let shown = shown_path(&out, &std::env::current_dir().unwrap_or_default());
-        outcome.built =
-            Some(Built::new(&spec, if shown.starts_with("..") { out.display().to_string() } else { shown }));
-        Ok(Self { project, config, output, out, live: subject.live })
+        Ok(Self { project, config, spec, output, out, live })
+    }
+
+    pub fn shown_out(&self) -> String {
+        let shown = shown_path(&self.out, &self.project.working_folder);
+        if shown.starts_with("..") { self.out.display().to_string() } else { shown }
     }
 
     pub fn write(&self) -> Result<Changes, Refusal> {
-        output::write(&self.out, &self.output.files).map_err(|error| match error {
+        output::write(&self.out, &self.output.files).map_err(|error| match &error {
             OutputError::Secret { .. } => {
                 let loc = config::place_of(&self.project.db, self.config, "target");
                 Refusal::Errors(self.project.report(&[rules::SECRET_FOUND.at(loc, error.to_string(), error.action())]))
             }
+            OutputError::Edited(paths) => {
+                let shown: String = paths.iter().take(MOST_EDITS_SHOWN).map(|path| self.edit(path)).collect();
+                Refusal::failed(format!("{error}{shown}"), error.action())
+            }
             _ => Refusal::failed(error.to_string(), error.action()),
         })
+    }
+
+    /// How a file on the disk differs from what this build would write there.
+    fn edit(&self, path: &str) -> String {
+        let (found, wanted) = (std::fs::read(self.out.join(path)).unwrap_or_default(), self.output.files.get(path));
+        let [wanted, found] = [wanted.map_or(&[][..], Vec::as_slice), &found].map(String::from_utf8_lossy);
+        let patch = render::diff::patch(&wanted, &found, [&format!("{path} (generated)"), &format!("{path} (yours)")]);
+        let cut = patch.lines().nth(MOST_LINES_SHOWN).map(|_| "…");
+        patch.lines().take(MOST_LINES_SHOWN).chain(cut).map(|line| format!("\n{line}")).collect()
     }
 
     /// The files of the output folder that a build would write otherwise.
@@ -98,36 +116,14 @@ impl Job {
     pub fn worker(&self, python: Python) -> Worker {
         Worker::new(python, &self.out.join(&self.output.worker))
     }
+}
 
-    pub fn verify(&self, python: Python, outcome: &mut Outcome) -> Result<(), Refusal> {
-        let worker = self.worker(python);
-        progress("setting up the worker's environment");
-        worker.setup().map_err(refusal)?;
-        progress("checking types");
-        let faults: Vec<_> = worker.typecheck().map_err(refusal)?.into_iter().map(|it| self.diagnostic(it)).collect();
-        if !faults.is_empty() {
-            return Err(Refusal::Errors(self.project.report(&faults)));
-        }
-        progress("running the suite");
-        outcome.eval = Some(worker.eval(self.live).map_err(refusal)?);
-        Ok(())
-    }
-
-    /// Points at the user's own file, where the fault is in a copy of it.
-    fn diagnostic(&self, fault: TypeFault) -> Diagnostic {
-        let file = self.project.db.file(&match fault.file.strip_prefix("bound/") {
-            Some(path) => self.project.folder().join(path),
-            None => self.out.join(&self.output.worker).join(&fault.file),
-        });
-        let mut lines = file.text(&self.project.db).split_inclusive('\n');
-        let start: usize = lines.by_ref().take(fault.line.saturating_sub(1)).map(str::len).sum();
-        let line = lines.next().unwrap_or_default().trim_end();
-        let column: usize = line.chars().take(fault.column.saturating_sub(1)).map(char::len_utf8).sum();
-        let loc = Loc::in_file(file, Span::new(start + column, start + line.len()));
-        let rule = fault.rule.map(|rule| format!(" ({rule})")).unwrap_or_default();
-        let action = "correct the code, then run `ziac lock` and `ziac approve`";
-        rules::CODE_MISTYPED.at(loc, fault.message + &rule, action)
-    }
+pub fn obstacles(project: &Project, config: File, all: Vec<Obstacle>) -> Refusal {
+    let placed = all.into_iter().map(|obstacle| {
+        let loc = config::place_of(&project.db, config, &obstacle.field);
+        obstacle.rule.at(loc, obstacle.message, obstacle.action).field(obstacle.field)
+    });
+    Refusal::Errors(project.report(&placed.collect::<Vec<_>>()))
 }
 
 pub fn refusal(failure: Failure) -> Refusal {

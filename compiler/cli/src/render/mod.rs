@@ -1,7 +1,9 @@
 //! Prints reports and refusals, in each format.
 
+pub mod diff;
 mod github;
 mod human;
+mod junit;
 mod outcome;
 mod sarif;
 
@@ -14,7 +16,7 @@ use ziac_core::secrets;
 use ziac_project::Refusal;
 
 pub use self::human::summary;
-pub use self::outcome::{Built, Outcome};
+pub use self::outcome::{Built, Outcome, Step};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

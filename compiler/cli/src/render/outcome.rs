@@ -1,14 +1,15 @@
 //! The report of `build` and `eval`: how far the work got, and its one status.
 
 use std::fmt::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use serde::Serialize;
 use serde_json::{Value, json};
 use ziac_core::report::Report;
 use ziac_core::{CheckedSpec, secrets};
-use ziac_project::Refusal;
 use ziac_project::output::Changes;
+use ziac_project::{Refusal, fix};
 
 use super::{Format, ReportFormat, Stream};
 
@@ -19,6 +20,31 @@ pub struct Outcome {
     pub built: Option<Built>,
     pub changes: Option<Changes>,
     pub eval: Option<ziac_eval::Report>,
+    pub attempts: Option<ziac_eval::Attempts>,
+    /// Where to write the JUnit report.
+    pub junit: Option<PathBuf>,
+    /// Each `pending`, `done`, `resumed` or `failed`.
+    steps: Vec<(Step, &'static str)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Step {
+    Files,
+    Environment,
+    Types,
+    Suite,
+}
+
+impl Step {
+    pub const ALL: [Self; 4] = [Self::Files, Self::Environment, Self::Types, Self::Suite];
+
+    pub fn name(self) -> &'static str {
+        ["files", "environment", "types", "suite"][self as usize]
+    }
+
+    fn task(self) -> &'static str {
+        ["write the files", "set up the environment", "check types", "run the suite"][self as usize]
+    }
 }
 
 #[derive(Serialize)]
@@ -49,6 +75,12 @@ impl Outcome {
             Err(Refusal::Failed { message, action }) => failure = Some((message, action)),
             Err(wrong_call) => return super::refusal(&wrong_call, format),
         }
+        if let Some(path) = &outcome.junit
+            && let Err(Refusal::Failed { message, action }) =
+                fix::write_file(path, super::junit::document(&outcome, failure.as_ref()).as_bytes())
+        {
+            failure.get_or_insert((message, action));
+        }
         let status = match &outcome.eval {
             _ if failure.is_some() || outcome.report.has_errors() => "not_built",
             None => "generated",
@@ -68,6 +100,33 @@ impl Outcome {
         super::finish(&text, u8::from(status == "not_built"))
     }
 
+    pub fn plan(&mut self, steps: &[Step]) {
+        self.steps = steps.iter().map(|step| (*step, "pending")).collect();
+        if steps.len() > 1 {
+            super::progress(&format!("plan: {}", Vec::from_iter(steps.iter().map(|step| step.task())).join(", ")));
+        }
+    }
+
+    pub fn step<T>(&mut self, step: Step, work: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Refusal> {
+        let count = self.steps.len();
+        let place =
+            self.steps.iter().position(|(own, _)| *own == step).map(|index| format!("[{}/{count}] ", index + 1));
+        if count != 1 {
+            super::progress(&format!("{}{}", place.unwrap_or_default(), step.task()));
+        }
+        let outcome = work();
+        self.mark(step, if outcome.is_ok() { "done" } else { "failed" });
+        outcome
+    }
+
+    pub fn resumed(&mut self, step: Step) {
+        self.mark(step, "resumed");
+    }
+
+    fn mark(&mut self, step: Step, state: &'static str) {
+        self.steps.iter_mut().filter(|(own, _)| *own == step).for_each(|entry| entry.1 = state);
+    }
+
     fn ids<'a>(&'a self, status: &'a str) -> Vec<&'a str> {
         self.eval.iter().flat_map(|eval| eval.with_status(status)).map(|criterion| criterion.id.as_str()).collect()
     }
@@ -82,6 +141,8 @@ impl Outcome {
             "failed": self.ids("failed"),
             "unverified": self.ids("unverified"),
             "eval": self.eval,
+            "attempts": self.attempts,
+            "steps": self.steps.iter().map(|(step, state)| json!({"step": step.name(), "state": state})).collect::<Value>(),
         })
     }
 
@@ -96,9 +157,11 @@ impl Outcome {
                 paths.iter().for_each(|path| _ = writeln!(text, "  {verb:8}  {path}"));
             }
         }
-        if let Some(eval) = &self.eval {
-            _ = writeln!(text, "\n{eval}");
+        for (step, _) in self.steps.iter().filter(|(_, state)| *state == "resumed") {
+            _ = writeln!(text, "resumed: an interrupted build of these files had finished the step `{}`", step.task());
         }
+        self.eval.iter().for_each(|eval| _ = writeln!(text, "\n{eval}"));
+        self.attempts.iter().for_each(|attempts| _ = writeln!(text, "{attempts}"));
         let failed = self.ids("failed");
         let meaning = match status {
             "generated" => "the files are written, and nothing was run".into(),

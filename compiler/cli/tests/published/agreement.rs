@@ -8,8 +8,7 @@ use ziac_core::fields::{BUILD, LAYER, Shape};
 use ziac_core::{Database, Db, MemoryDisk, SPEC_FILE, read};
 
 /// Faults of a value that the grammar's comments give, or that need the disk or another field.
-const BEYOND_A_SCHEMA: [&str; 4] =
-    ["missing-artifact", "broken-reference", "unsupported-keyword", "other-major"];
+const BEYOND_A_SCHEMA: [&str; 4] = ["missing-artifact", "broken-reference", "unsupported-keyword", "other-major"];
 
 fn samples() -> Vec<Value> {
     let samples = json!([

@@ -1,5 +1,5 @@
 //! What is published from the field declarations: `grammar/` and the field reference.
-//! With `UPDATE=1`, a stale file is written again.
+//! With `BLESS=1`, a stale file is written again.
 #![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod agreement;
@@ -10,14 +10,14 @@ mod schema;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ziac_core::fields::{BUILD, LAYER};
+use ziac_core::fields::{BUILD, HANDOVER, LAYER, MIGRATION};
 
 fn path(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(name)
 }
 
 fn assert_current(name: &str, wanted: &str) {
-    if std::env::var_os("UPDATE").is_some() {
+    if std::env::var_os("BLESS").is_some() {
         fs::write(path(name), wanted).unwrap();
     }
     assert!(fs::read_to_string(path(name)).unwrap() == wanted, "{name} is stale: run `make generated`");
@@ -25,8 +25,15 @@ fn assert_current(name: &str, wanted: &str) {
 
 #[test]
 fn the_schemas_are_current() {
-    assert_current("grammar/spec.schema.json", &format!("{:#}\n", schema::document("agent.spec.md", &LAYER)));
-    assert_current("grammar/build.schema.json", &format!("{:#}\n", schema::document("NAME.build.yaml", &BUILD)));
+    let all = [
+        ("spec", "agent.spec.md", &LAYER),
+        ("build", "NAME.build.yaml", &BUILD),
+        ("handover", "handover.yaml", &HANDOVER),
+        ("migration", "migrations/N-to-M.yaml", &MIGRATION),
+    ];
+    for (name, title, shape) in all {
+        assert_current(&format!("grammar/{name}.schema.json"), &format!("{:#}\n", schema::document(title, shape)));
+    }
 }
 
 #[test]

@@ -51,9 +51,7 @@ fn of(shape: &'static Shape, is_whole: bool, definitions: &mut Map<String, Value
     let (name, schema) = match shape {
         // A plain number is taken as it was typed.
         Shape::Artifact(_) => ("path", json!({"type": ["string", "number"], "pattern": PATH})),
-        Shape::Text | Shape::Prose => {
-            ("text", json!({"type": ["string", "number"], "pattern": "\\S"}))
-        }
+        Shape::Text | Shape::Prose => ("text", json!({"type": ["string", "number"], "pattern": "\\S"})),
         Shape::Line => ("line", json!({"type": ["string", "number"], "pattern": "^\\s*\\S[^\\n]*\\s*$"})),
         Shape::Id | Shape::Name(_) => ("id", json!({"type": "string", "pattern": pattern("id"), "maxLength": 64})),
         Shape::Duration => ("duration", json!({"allOf": [text("duration"), {"pattern": "[1-9]"}]})),

@@ -84,7 +84,9 @@ impl Case {
 
     /// A full build installs the worker's Python environment.
     pub fn needs_python(&self) -> bool {
-        self.diff.lines().any(|line| line.contains("$ ziac build") && !line.contains("--no-eval"))
+        self.diff.lines().any(|line| {
+            line.contains("$ ziac package") || (line.contains("$ ziac build") && !line.contains("--no-eval"))
+        })
     }
 }
 

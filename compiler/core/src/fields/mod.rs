@@ -3,9 +3,11 @@
 
 mod build;
 mod flow;
+mod release;
 mod spec;
 
 pub use build::BUILD;
+pub use release::{DUTIES, HANDOVER, HANDOVER_FILE, MIGRATION, MIGRATIONS};
 pub use spec::{CONTROLS, LAYER};
 
 use crate::Item;

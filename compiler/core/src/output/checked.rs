@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 use ziac_syntax::Json;
 
-use super::contract::{Bundle, Paths};
+use super::contract::Bundle;
 use super::digest::{self, sha256};
-use super::render::render;
+use super::render::{Paths, render};
 use super::resolved::{layers, unresolved, written_out};
 use super::shipped;
 use crate::config::{self, Build};

@@ -86,17 +86,8 @@ impl Style for Bundle<'_, '_> {
     }
 }
 
-/// For a configuration, whose files are the project's own and are named by their paths.
-pub(super) struct Paths;
-
-impl Style for Paths {
-    const CANONICAL: bool = false;
-
-    fn artifact(&mut self, artifact: &Artifact, _: Holds) -> Json {
-        Json::Text(artifact.path.clone())
-    }
-
-    fn schema(&mut self, schema: &Schema) -> Json {
-        schema_json(schema, false, true, |link| link.written.to_string())
-    }
+/// The resolved spec with every type that it reaches, so that it can be read without its files.
+pub fn bundled(spec: &Spec<'_>) -> Json {
+    let mut bundle = Bundle::new(spec);
+    Json::object([("spec", super::resolved::written_out(spec, &mut bundle)), ("$defs", bundle.definitions())])
 }

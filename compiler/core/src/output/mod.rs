@@ -6,3 +6,5 @@ pub mod digest;
 pub mod render;
 pub mod resolved;
 mod shipped;
+
+pub use contract::bundled;

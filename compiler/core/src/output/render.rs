@@ -16,6 +16,24 @@ pub trait Style {
     fn schema(&mut self, schema: &Schema) -> Json;
 }
 
+/// Files and types by the names that their author gave them.
+pub struct Paths;
+
+impl Style for Paths {
+    const CANONICAL: bool = false;
+
+    fn artifact(&mut self, artifact: &Artifact, _: Holds) -> Json {
+        Json::Text(artifact.path.clone())
+    }
+
+    fn schema(&mut self, schema: &Schema) -> Json {
+        match (schema.source.entries(), &schema.links[..]) {
+            ([only], [link]) if only.key == "$ref" => Json::Text(link.written.clone()),
+            _ => schema_json(schema, false, true, |link| link.written.to_string()),
+        }
+    }
+}
+
 pub fn render<S: Style>(shape: &'static Shape, item: &Item, style: &mut S) -> Json {
     match (shape.core(), &item.data) {
         (Shape::Either(_, inner), Data::List(_) | Data::Object(_) | Data::Json(_)) => render(inner, item, style),

@@ -1,4 +1,4 @@
-//! Rules on the lock and on approvals. A plain `check` judges only a parent's status.
+//! Rules on the lock, approvals and releases. A plain `check` judges only a parent's status.
 
 rules! {
     /// A build uses only what `af.lock` pins, so the lock must match the sources.
@@ -19,6 +19,16 @@ rules! {
     FIXTURE_CHANGED = error "E-FIXTURE" "fixture-changed";
     /// A reviewer approves the choice of an agent with the reasoning that it rests on.
     UNCITED_DECISION = error "E-CITE" "uncited-decision";
+    /// A package says what it needs beside it, and a build without that would fail later or silently.
+    UNMET_DEPENDENCY = error "E-FEASIBILITY" "unmet-dependency";
+    /// A new major version may loosen or rename what a child relied on, so only a tested migration crosses to it.
+    MAJOR_CROSSED = error "E-MAJOR" "major-crossed";
+    /// A draft may still change in any way, so nothing is released on one.
+    DRAFT_PARENT = error "E-APPROVAL" "draft-parent";
+    /// Those who build on a package judge an update by its number.
+    VERSION_UNDERSTATED = error "E-MAJOR" "version-understated";
+    /// A vertical goes to every customer, so it holds nothing of any one.
+    CUSTOMER_MATERIAL = error "E-ISOLATION" "customer-material";
     /// A package's owner marks it deprecated when it is no longer fit to build on.
     DEPRECATED_PARENT = warning "W-DEPRECATED" "deprecated-parent";
 }

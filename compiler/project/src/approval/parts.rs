@@ -14,7 +14,7 @@ use ziac_core::spec::Spec;
 use ziac_core::{CheckedSpec, File};
 use ziac_syntax::Json;
 
-/// A longer value is kept as its digest.
+/// A longer text is kept as its digest.
 const LONGEST: usize = 240;
 
 /// What decides which data goes where. `*` stands for any name, and a pattern covers the fields under it.
@@ -60,7 +60,7 @@ const BUILD_FLOWS: &[&str] = &[
 
 /// Field paths with their values. Files and types stand as the digests of their meaning.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Parts(BTreeMap<String, String>);
+pub(crate) struct Parts(BTreeMap<String, String>);
 
 #[derive(Debug, Serialize)]
 pub struct Change {
@@ -118,6 +118,12 @@ impl Parts {
         self.0.iter().filter(move |(path, _)| covers(pattern, path))
     }
 
+    /// Whether it has this field, or any under it.
+    pub fn has(&self, path: &str) -> bool {
+        let rests = self.0.range(path.to_owned()..).map_while(|(own, _)| own.strip_prefix(path));
+        rests.into_iter().any(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+    }
+
     fn only(&self, is_kept: impl Fn(&str) -> bool) -> Self {
         Self(self.0.iter().filter(|(path, _)| is_kept(path)).map(|(path, it)| (path.clone(), it.clone())).collect())
     }
@@ -132,7 +138,10 @@ impl Parts {
             records.iter().for_each(|(id, record)| self.add(format!("{path}[{id}]"), record));
         } else {
             let text = value.as_text().map_or_else(|| value.to_string(), Into::into);
-            self.0.insert(path, if text.len() > LONGEST { sha256(text) } else { text });
+            self.0.insert(
+                path,
+                if text.len() > LONGEST && !matches!(value, Json::List(_)) { sha256(text) } else { text },
+            );
         }
     }
 }
@@ -149,8 +158,10 @@ fn records(value: &Json) -> Option<BTreeMap<String, Json>> {
     (!records.is_empty() && records.len() == elements.len()).then_some(records)
 }
 
-pub(super) fn steps(path: &str) -> impl Iterator<Item = &str> {
-    path.split(['.', '[', ']']).filter(|step| !step.is_empty())
+/// What stands in brackets is one step, as an address has dots in it.
+pub(crate) fn steps(path: &str) -> impl Iterator<Item = &str> {
+    let parts = path.split(['[', ']']).enumerate();
+    parts.flat_map(|(index, part)| part.split(move |it| it == '.' && index % 2 == 0)).filter(|step| !step.is_empty())
 }
 
 fn covers(pattern: &str, path: &str) -> bool {

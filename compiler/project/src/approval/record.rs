@@ -3,7 +3,6 @@
 //! A record names those that it replaces. No clock decides, so records from two branches simply add up.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -13,14 +12,14 @@ use ziac_core::spec::Spec;
 use ziac_core::{Db, File};
 
 use super::roles::{self, Role};
-use super::{Decision, Matter, Parts, Subject, short, signature};
+use super::{Decision, Matter, Parts, Subject, signature};
 use crate::stored::{self, Judged};
-use crate::{Refusal, fix};
+use crate::{Refusal, fix, records};
 
-const FOLDER: &str = ".zia/approvals";
+const KIND: &str = "approvals";
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Record {
+pub(crate) struct Record {
     pub format: u64,
     /// With its customer layer's id before it, where it has one.
     pub project: String,
@@ -37,7 +36,7 @@ pub(super) struct Record {
     pub parts: Parts,
 }
 
-pub(super) struct Filed {
+pub(crate) struct Filed {
     pub record: Record,
     pub file: File,
     /// The digest of its text.
@@ -46,7 +45,7 @@ pub(super) struct Filed {
 
 /// A record by a member of the role in question.
 #[derive(Clone, Copy)]
-pub(super) struct Entry<'all> {
+pub(crate) struct Entry<'all> {
     pub filed: &'all Filed,
     /// False where the member has a key, and the record lacks its signature.
     pub is_authentic: bool,
@@ -54,25 +53,18 @@ pub(super) struct Entry<'all> {
 }
 
 /// What one role has decided about one subject, oldest first.
-pub(super) struct History<'all>(pub Vec<Entry<'all>>);
+pub(crate) struct History<'all>(pub Vec<Entry<'all>>);
 
-pub(super) fn project(spec: &Spec<'_>) -> String {
+pub(crate) fn project(spec: &Spec<'_>) -> String {
     let layers = roles::customer(spec).into_iter().chain([spec.layer]);
     layers.map(|layer| layer_id(spec.db, layer)).collect::<Vec<_>>().join("/")
 }
 
 /// This project's records. Those of another count for nothing.
-pub(super) fn all(spec: &Spec<'_>) -> Judged<Vec<Filed>> {
-    let (db, folder, project) = (spec.db, spec.layer.folder(spec.db).join(FOLDER), project(spec));
-    let mut all = Vec::new();
-    for entry in db.list(&folder).iter().filter(|it| it.name.ends_with(".json") && !it.name.starts_with('.')) {
-        let file = db.file(&folder.join(&entry.name));
-        let record: Record = stored::read(db, file, "restore it from version control")?;
-        if record.project == project {
-            all.push(Filed { record, file, id: sha256(plain_text(db, file)) });
-        }
-    }
-    Ok(all)
+pub(crate) fn all(spec: &Spec<'_>) -> Judged<Vec<Filed>> {
+    let (project, all) = (project(spec), records::entries::<Record>(spec.db, spec.layer, KIND)?);
+    let own = all.into_iter().filter(|(_, record)| record.project == project);
+    Ok(own.map(|(file, record)| Filed { record, file, id: sha256(plain_text(spec.db, file)) }).collect())
 }
 
 impl<'all> History<'all> {
@@ -121,14 +113,11 @@ impl Entry<'_> {
 }
 
 /// Gives the record's path from the project's folder. The signature goes first, so that no record is without it.
-pub(super) fn write(project: &Path, record: &Record, signature: Option<&str>) -> Result<String, Refusal> {
-    let (folder, text) = (project.join(FOLDER), stored::text(record));
-    fs::create_dir_all(&folder).map_err(|cause| Refusal::cannot_write(&folder, cause))?;
-    let time = record.time.replace(['-', ':'], "");
-    let name = format!("{time}-{}-{}.json", record.subject.name(), short(&sha256(&text)));
+pub(crate) fn write(project: &Path, record: &Record, signature: Option<&str>) -> Result<String, Refusal> {
+    let text = stored::text(record);
+    let path = records::entry_path(KIND, &format!("{} {}", record.time, record.subject.name()), &text);
     if let Some(signature) = signature {
-        fix::replace_file(&folder.join(format!("{name}.sig")), signature.as_bytes())?;
+        fix::write_file(&project.join(format!("{path}.sig")), signature.as_bytes())?;
     }
-    fix::replace_file(&folder.join(&name), text.as_bytes())?;
-    Ok(format!("{FOLDER}/{name}"))
+    fix::write_file(&project.join(&path), text.as_bytes()).map(|()| path)
 }

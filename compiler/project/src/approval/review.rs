@@ -13,6 +13,7 @@ use super::record::{self, Entry, Filed, History, Record};
 use super::roles::{self, Role};
 use super::{Change, Decision, Matter, Subject, signature, summary};
 use crate::lock::{self, Lock};
+use crate::records::{self, Version};
 use crate::stored::{self, Judged};
 use crate::{Project, Refusal, git};
 
@@ -35,6 +36,9 @@ pub struct Review {
     pub waiting: BTreeSet<String>,
     #[serde(skip)]
     folder: PathBuf,
+    /// The spec, unless the records have this version already.
+    #[serde(skip)]
+    version: Option<Version>,
 }
 
 /// One subject that awaits this person's decision in one role.
@@ -83,10 +87,7 @@ impl Review {
         }
         let spec = project.spec()?;
         let builds = project.judged(locked_builds(&spec, &configs, request.decision, runtime))?;
-        let mut matters: Vec<_> = builds.iter().map(|build| (Some(build.0), Matter::all(&spec, Some(build)))).collect();
-        if matters.is_empty() {
-            matters.push((None, Matter::all(&spec, None)));
-        }
+        let matters = Matter::each(&spec, &builds);
         let records = project.judged(record::all(&spec))?;
         let mut duties = project.judged(duties(&spec, &matters, &records))?;
         duties.retain(|duty| request.subjects.is_empty() || request.subjects.contains(&duty.matter.subject));
@@ -97,6 +98,10 @@ impl Review {
             questions: Vec::new(),
             waiting: BTreeSet::new(),
             folder: project.folder().into(),
+            version: project
+                .judged(Version::find(spec.db, spec.layer, &matters[0].1.hash))?
+                .is_none()
+                .then(|| Version::of(&spec)),
         };
         duties.iter().for_each(|duty| review.add(&spec, duty, request));
         Ok(review)
@@ -149,13 +154,14 @@ impl Review {
 
     /// Records the decision on every question. Nothing is written unless all could be signed.
     pub fn record(&mut self, key_file: Option<&Path>) -> Result<(), Refusal> {
-        let time = jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
+        let time = records::now();
         let mut signatures = Vec::new();
         for Question { record, key, .. } in &mut self.questions {
             record.time.clone_from(&time);
             let sign = |key: &String| signature::sign(&self.identity, key, key_file, &stored::text(record));
             signatures.push(key.as_ref().map(sign).transpose()?);
         }
+        self.version.iter().filter(|_| !signatures.is_empty()).try_for_each(|version| version.write(&self.folder))?;
         for (question, signature) in self.questions.iter_mut().zip(signatures) {
             question.file = Some(record::write(&self.folder, &question.record, signature.as_deref())?);
         }
@@ -217,12 +223,12 @@ fn locked_builds(
 
 fn duties<'all, 'db>(
     spec: &Spec<'db>,
-    matters: &'all [(Option<File>, Vec<Matter>)],
+    matters: &'all [(Option<File>, Matter)],
     records: &'all [Filed],
 ) -> Judged<Vec<Duty<'all, 'db>>> {
     let mut duties = Vec::new();
-    for (config, matter) in matters.iter().flat_map(|(config, all)| all.iter().map(|matter| (*config, matter))) {
-        for role in roles::of(spec, config, matter.subject)? {
+    for (config, matter) in matters {
+        for role in roles::of(spec, *config, matter.subject)? {
             duties.push(Duty { matter, history: History::new(spec.db, records, matter, &role), role });
         }
     }

@@ -12,16 +12,16 @@ use super::Subject;
 use crate::stored::Judged;
 
 /// The role of a project's owner. No reviewer can have this id.
-pub(super) const OWNER: &str = "project owner";
+pub(crate) const OWNER: &str = "project owner";
 
 /// Any one member approves for it.
-pub(super) struct Role<'db> {
+pub(crate) struct Role<'db> {
     pub id: &'db str,
     pub members: Vec<Member<'db>>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Member<'db> {
+pub(crate) struct Member<'db> {
     pub identity: &'db str,
     pub key: Option<&'db str>,
 }
@@ -36,12 +36,12 @@ impl<'db> Role<'db> {
     }
 }
 
-pub(super) fn customer(spec: &Spec<'_>) -> Option<File> {
+pub(crate) fn customer(spec: &Spec<'_>) -> Option<File> {
     spec.composed.layers.iter().copied().find(|layer| header(spec.db, *layer).is("kind", "customer"))
 }
 
 /// A project cannot appoint the people who approve on its customer's behalf.
-pub(super) fn check_appointed(spec: &Spec<'_>) -> Judged<()> {
+pub(crate) fn check_appointed(spec: &Spec<'_>) -> Judged<()> {
     let Some(customer) = customer(spec) else { return Ok(()) };
     let reviewers = composed(spec.db, customer).map_or(&[][..], |packages| packages.root.list("reviewers"));
     let is_given = |subject: &&str| reviewers.iter().any(|it| it.names("approves").any(|name| name == *subject));
@@ -57,7 +57,7 @@ pub(super) fn check_appointed(spec: &Spec<'_>) -> Judged<()> {
 }
 
 /// A reviewer to whom the spec gives no members has those that the configuration binds.
-pub(super) fn of<'db>(spec: &Spec<'db>, config: Option<File>, subject: Subject) -> Judged<Vec<Role<'db>>> {
+pub(crate) fn of<'db>(spec: &Spec<'db>, config: Option<File>, subject: Subject) -> Judged<Vec<Role<'db>>> {
     let reviewers = spec.all(Names::Reviewer);
     let members = |reviewer: &'db Item| {
         let bound = || document(spec.db, config?).root.at(&["bindings", "reviewers", reviewer.id(), "members"]);

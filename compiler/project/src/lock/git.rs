@@ -9,10 +9,10 @@ use ziac_core::chain::{MAX_LAYERS, chain, git_parent, layer_id};
 use ziac_core::{Db, GitSource, SPEC_FILE};
 
 use super::{GitPin, Lock};
-use crate::{Project, Refusal, cache, program};
+use crate::git::Blob;
+use crate::{Project, RealDisk, Refusal, cache, program};
 
 const MOST_MEBIBYTES: usize = 128;
-const LINK_MODE: &str = "120000";
 
 /// Makes the cache hold every git parent in the chain, at the commit that is pinned if one is. Gives the pins.
 pub(super) fn fetch_parents(
@@ -35,7 +35,7 @@ pub(super) fn fetch_parents(
             }
             continue;
         };
-        let pin = match cache::own_pin(&folder, &source).or_else(|| old.pin(&source).cloned()) {
+        let pin = match cache::own_pin(&RealDisk, &folder, &source).or_else(|| old.pin(&source).cloned()) {
             Some(pin) if cache::verified(&pin.hash).is_some() => pin,
             known => {
                 progress(&ziac_core::secrets::mask(&format!("fetching {} at {}", source.git, source.rev)));
@@ -98,13 +98,6 @@ struct Repository<'run> {
     address: &'run str,
 }
 
-struct Blob<'listing> {
-    path: &'listing str,
-    id: &'listing str,
-    size: usize,
-    is_link: bool,
-}
-
 impl Repository<'_> {
     fn git(&self) -> Command {
         let mut git = Command::new("git");
@@ -142,8 +135,8 @@ impl Repository<'_> {
 
     /// Writes out each folder of the commit that holds a layer.
     fn export(&self, commit: &str) -> Result<PathBuf, String> {
-        let listing = program::text(self.git().args(["ls-tree", "-r", "-z", "-l", "--full-tree", commit]))?;
-        let mut blobs: Vec<Blob> = listing.split('\0').filter_map(Blob::parse).collect();
+        let listing = program::text(self.git().args(Blob::listing(commit)))?;
+        let mut blobs: Vec<Blob> = Blob::all(&listing).collect();
         let layers: BTreeSet<&Path> = blobs
             .iter()
             .map(|it| Path::new(it.path))
@@ -168,14 +161,6 @@ impl Repository<'_> {
     }
 }
 
-impl<'listing> Blob<'listing> {
-    fn parse(line: &'listing str) -> Option<Self> {
-        let (facts, path) = line.split_once('\t')?;
-        let [mode, "blob", id, size] = facts.split_whitespace().collect::<Vec<_>>()[..] else { return None };
-        Some(Self { path, id, size: size.parse().ok()?, is_link: mode == LINK_MODE })
-    }
-}
-
 /// In `contents`, each blob stands between two line ends. Links are made last, so nothing is written through one.
 fn write(copy: &Path, blobs: &[Blob], mut contents: &[u8]) -> io::Result<()> {
     let mut links = Vec::new();
@@ -194,8 +179,11 @@ fn write(copy: &Path, blobs: &[Blob], mut contents: &[u8]) -> io::Result<()> {
     for (path, target) in &links {
         std::os::unix::fs::symlink(target, copy.join(path))?;
     }
-    match links.iter().find(|(path, _)| !copy.join(path).canonicalize().is_ok_and(|real| real.starts_with(copy))) {
-        Some((path, _)) => Err(io::Error::other(format!("`{path}` is a link that leads out of its layers"))),
+    match links
+        .iter()
+        .find(|(path, _)| !copy.join(path).canonicalize().is_ok_and(|real| real.starts_with(copy) && real.is_file()))
+    {
+        Some((path, _)) => Err(io::Error::other(format!("`{path}` is a link that leads to no file of its layers"))),
         None => Ok(()),
     }
 }

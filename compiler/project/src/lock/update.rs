@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use serde::Serialize;
-use ziac_core::{CheckedSpec, File, config, configurations};
+use ziac_core::{config, configurations};
 
-use super::{Lock, git, requirements, spec_hash};
-use crate::{Project, Refusal, fix, stored};
+use super::{Lock, git, needs, requirements, spec_hash};
+use crate::{Project, Refusal, fix, records, stored};
 
 #[derive(Debug, Serialize)]
 pub struct Locked {
@@ -17,11 +17,30 @@ pub struct Locked {
 
 /// `runtime` is the runtime's own pinned requirements. `progress` hears of each slow step before it starts.
 pub fn lock(path: &Path, runtime: &str, progress: &dyn Fn(&str)) -> Result<Locked, Refusal> {
+    update(path, runtime, false, progress)
+}
+
+/// For a layer that has just been migrated, and so may pin another major version of a parent.
+pub fn lock_across(path: &Path, runtime: &str, progress: &dyn Fn(&str)) -> Result<Locked, Refusal> {
+    update(path, runtime, true, progress)
+}
+
+/// Makes the cache hold every parent that is named now, and writes nothing in the project.
+pub fn fetch(project: &mut Project, progress: &dyn Fn(&str)) -> Result<Lock, Refusal> {
+    let old = project.judged(Lock::read(&project.db, project.layer))?;
+    git::fetch_parents(project, &old, progress).map(|_| old)
+}
+
+fn update(path: &Path, runtime: &str, may_cross: bool, progress: &dyn Fn(&str)) -> Result<Locked, Refusal> {
     let mut project = Project::open(path)?;
     let old = project.judged(Lock::read(&project.db, project.layer))?;
     let parents = git::fetch_parents(&mut project, &old, progress)?;
     let (db, configs) = (&project.db, configurations(&project.db, project.layer));
+    if !may_cross {
+        project.judged(old.refuse_crossing(db, project.layer))?;
+    }
     project.check(&configs)?;
+    project.judged(needs::check(db, project.layer, &configs))?;
     let mut new = Lock::of(&project.spec()?, parents, runtime);
     let mut writes = Vec::new();
     for file in configs {
@@ -35,7 +54,7 @@ pub fn lock(path: &Path, runtime: &str, progress: &dyn Fn(&str)) -> Result<Locke
             };
             new.requirements.insert(wanted.key(), pins);
         }
-        if let Some(build) = buildable(&project, &new, file)? {
+        if let Some(build) = new.buildable(&project, file)? {
             let entry = project.judged(new.configuration(db, file, &build))?;
             new.configurations.insert(build.config().into(), entry);
         }
@@ -47,13 +66,8 @@ pub fn lock(path: &Path, runtime: &str, progress: &dyn Fn(&str)) -> Result<Locke
         fix::replace_file(&project.folder().join(Lock::FILE), stored::text(&new).as_bytes())?;
         written.push(Lock::FILE.into());
     }
-    Ok(Locked { spec_hash: new.spec_hash, written })
-}
-
-/// Nothing for a draft, which can be locked but has no build yet.
-fn buildable(project: &Project, lock: &Lock, config: File) -> Result<Option<CheckedSpec>, Refusal> {
-    match lock.checked(&project.db, config) {
-        Err(found) if !found.iter().any(|it| it.is_error()) => Ok(None),
-        outcome => project.judged(outcome).map(Some),
+    if project.spec()?.root.is("kind", "project") {
+        written.extend(records::refresh(&project.spec()?, serde_json::json!(new.git))?);
     }
+    Ok(Locked { spec_hash: new.spec_hash, written })
 }

@@ -1,11 +1,17 @@
-//! `ziac check` and `ziac resolve`, as a process on real files.
+//! The commands that need no Python, as a process on real files.
 #![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod approvals;
 mod calls;
+mod diffs;
 mod fixes;
 mod formats;
+mod generated;
 mod limits;
+mod locks;
+mod releases;
 mod saved;
+mod tools;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -57,7 +63,51 @@ impl Examples {
     }
 
     fn run(&self, words: &[&str]) -> Output {
-        Command::new(env!("CARGO_BIN_EXE_ziac")).args(words).current_dir(self.0.path()).output().unwrap()
+        self.command(env!("CARGO_BIN_EXE_ziac")).args(words).output().unwrap()
+    }
+
+    /// With a home and a cache of its own, and no agent.
+    fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.0.path()).env_clear().env("PATH", std::env::var_os("PATH").unwrap());
+        command.env("HOME", self.path(".home")).env("ZIAC_CACHE_DIR", self.path(".cache"));
+        command
+    }
+
+    /// Both streams, of a command that must end with this status.
+    #[track_caller]
+    fn fails(&self, words: &[&str], status: i32) -> String {
+        let output = self.run(words);
+        let said = format!("{}{}", text(&output.stdout), text(&output.stderr));
+        assert_eq!(output.status.code(), Some(status), "{words:?}: {said}");
+        said
+    }
+
+    #[track_caller]
+    fn ok(&self, words: &[&str]) -> String {
+        self.fails(words, 0)
+    }
+
+    fn git(&self, folder: &str, words: &[&str]) -> &Self {
+        let author = ["-c", "user.name=Test", "-c", "user.email=test@example.org"];
+        let output = self.command("git").current_dir(self.path(folder)).args(author).args(words).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        self
+    }
+
+    fn commit(&self, folder: &str) -> &Self {
+        self.git(folder, &["add", "-A"]).git(folder, &["commit", "-qm", "Change"])
+    }
+
+    fn records(&self, kind: &str) -> Vec<String> {
+        let all = files(self.0.path(), format!("ref-core/.zia/{kind}").as_ref());
+        all.iter().filter_map(|name| name.to_str()).filter(|name| name.ends_with(".json")).map(Into::into).collect()
+    }
+
+    fn assert_fits(&self, schema: &str, document: &str) {
+        let published = fs::read(format!("{}/../../grammar/{schema}.schema.json", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        let [published, document] = [&published, document.as_bytes()].map(|it| serde_json::from_slice(it).unwrap());
+        jsonschema::validate(&published, &document).unwrap();
     }
 
     fn json(&self, words: &[&str]) -> Value {

@@ -1,0 +1,73 @@
+//! The checks on a generated worker, step by step, and the evidence that they leave.
+
+use ziac_core::{Db, Diagnostic, Loc, rules};
+use ziac_eval::{Python, Report, TypeFault, Worker};
+use ziac_project::Refusal;
+use ziac_project::records::evidence::{Evidence, Progress, Verdict};
+use ziac_syntax::Span;
+
+use super::job::{Job, refusal};
+use crate::render::{self, Outcome, Step};
+
+impl Job {
+    /// `progress` holds what an earlier build of the same output finished before it was stopped.
+    pub fn verify(
+        &self,
+        python: Python,
+        mut progress: Option<&mut Progress>,
+        outcome: &mut Outcome,
+    ) -> Result<Worker, Refusal> {
+        let worker = self.worker(python);
+        // Quick where the environment exists, and it may be gone since.
+        outcome.step(Step::Environment, || worker.setup().map_err(refusal))?;
+        if progress.as_ref().is_some_and(|progress| progress.has(Step::Types.name())) {
+            outcome.resumed(Step::Types);
+        } else {
+            outcome.step(Step::Types, || self.typecheck(&worker))?;
+            // Without the note, the step is only done again.
+            _ = progress.as_mut().map(|progress| progress.add(Step::Types.name()));
+        }
+        outcome.eval = Some(outcome.step(Step::Suite, || worker.eval(self.live).map_err(refusal))?);
+        Ok(worker)
+    }
+
+    fn typecheck(&self, worker: &Worker) -> Result<(), Refusal> {
+        let faults: Vec<_> = worker.typecheck().map_err(refusal)?.into_iter().map(|it| self.diagnostic(it)).collect();
+        if faults.is_empty() { Ok(()) } else { Err(Refusal::Errors(self.project.report(&faults))) }
+    }
+
+    /// Points at the user's own file, where the fault is in a copy of it.
+    fn diagnostic(&self, fault: TypeFault) -> Diagnostic {
+        let file = self.project.db.file(&match fault.file.strip_prefix("bound/") {
+            Some(path) => self.project.folder().join(path),
+            None => self.out.join(&self.output.worker).join(&fault.file),
+        });
+        let mut lines = file.text(&self.project.db).split_inclusive('\n');
+        let start: usize = lines.by_ref().take(fault.line.saturating_sub(1)).map(str::len).sum();
+        let line = lines.next().unwrap_or_default().trim_end();
+        let column: usize = line.chars().take(fault.column.saturating_sub(1)).map(char::len_utf8).sum();
+        let loc = Loc::in_file(file, Span::new(start + column, start + line.len()));
+        let rule = fault.rule.map(|rule| format!(" ({rule})")).unwrap_or_default();
+        let action = "correct the code, then run `ziac lock` and `ziac approve`";
+        rules::CODE_MISTYPED.at(loc, fault.message + &rule, action)
+    }
+
+    /// A project that cannot be written to still builds. Its result then counts for no handover.
+    pub fn record(&self, outcome: &Outcome) {
+        let Some(report) = &outcome.eval else { return };
+        let mut evidence = Evidence::of(&self.spec, &self.output.files, report.live);
+        (evidence.passed, evidence.usage) = (report.passed(), report.outcome.get("usage").clone());
+        evidence.results = verdicts(report).collect();
+        evidence.attempts = outcome.attempts.as_ref().map(|attempts| serde_json::json!(attempts));
+        if let Err(Refusal::Failed { message, .. }) = evidence.record(&self.project) {
+            render::note(&format!("warning: the result is not recorded: {message}\n"));
+        }
+    }
+}
+
+fn verdicts(report: &Report) -> impl Iterator<Item = (String, Verdict)> {
+    report.criteria().map(|criterion| {
+        let grading = criterion.outcome.get("detail").as_str().filter(|_| criterion.outcome.get("oracle") == "rubric");
+        (criterion.id.clone(), Verdict { status: criterion.outcome.status().into(), grading: grading.map(Into::into) })
+    })
+}

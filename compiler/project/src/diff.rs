@@ -1,0 +1,165 @@
+//! What has changed since an earlier version, which way each change goes, and what it touches.
+
+mod sort;
+mod touch;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::Value;
+use ziac_core::{CheckedSpec, File, config, configurations};
+
+pub use self::sort::{Direction, Sorted};
+use crate::approval::{Change, Decision, History, Matter, Subject, record, roles};
+use crate::git::Tree;
+use crate::lock::Lock;
+use crate::past::{Past, Source};
+use crate::records::Version;
+use crate::{Project, Refusal};
+
+#[derive(Debug, Serialize)]
+pub struct Diff {
+    /// What the layer is compared with, in words.
+    pub against: String,
+    pub changes: Vec<Sorted>,
+    /// The bound functions and files to look at.
+    pub code: BTreeSet<String>,
+    /// The criteria that test what changed.
+    pub criteria: BTreeSet<String>,
+    pub deployments: Vec<Deployment>,
+    pub approvals: Vec<Reopened>,
+}
+
+/// A configuration whose worker must be built and deployed again. The one that runs now stays as it is.
+#[derive(Debug, Serialize)]
+pub struct Deployment {
+    pub config: String,
+    pub changes: Vec<Change>,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Reopened {
+    pub subject: String,
+    pub role: String,
+    pub members: Vec<String>,
+}
+
+/// One version of a layer.
+struct Snapshot {
+    matters: Vec<Matter>,
+    /// The spec with its types, where they are known.
+    content: Option<Value>,
+}
+
+impl Diff {
+    /// With what its reviewers last approved.
+    pub fn since_approval(project: &Project) -> Result<Self, Refusal> {
+        let (now, spec) = (builds(project)?, project.spec()?);
+        let (records, mut matters) = (project.judged(record::all(&spec))?, Vec::new());
+        for (config, matter) in Matter::each(&spec, &now) {
+            let mut approved = Vec::new();
+            for role in project.judged(roles::of(&spec, config, matter.subject))? {
+                let history = History::new(spec.db, &records, &matter, &role);
+                let standing = history.approvals().max_by_key(|record| record.hash == matter.hash);
+                let ever = history.0.iter().rfind(|entry| entry.is(Decision::Approved)).map(|it| &it.filed.record);
+                approved.extend(standing.or(ever));
+            }
+            // Of several reviewers, the one who has seen least.
+            let last = approved.into_iter().min_by_key(|record| (record.hash == matter.hash, &record.time));
+            matters.extend(last.map(|last| Matter { hash: last.hash.clone(), parts: last.parts.clone(), ..matter }));
+        }
+        let Some(approved) = matters.iter().find(|matter| matter.subject == Subject::Spec) else {
+            return Err(Refusal::wrong_call(
+                "no version of this spec is approved",
+                "compare with a git revision: `--against HEAD`",
+            ));
+        };
+        let content =
+            project.judged(Version::find(spec.db, spec.layer, &approved.hash))?.map(|version| version.content);
+        Self::between(&Snapshot { matters, content }, project, "the approved version".into())
+    }
+
+    pub fn since_revision(project: &Project, revision: &str) -> Result<Self, Refusal> {
+        Self::since(&at_revision(project, revision)?.0, project, format!("`{revision}`"))
+    }
+
+    pub fn since(before: &Project, project: &Project, against: String) -> Result<Self, Refusal> {
+        let unreadable = |_| {
+            Refusal::failed(format!("{against} has no spec here that can be composed"), "compare with another version")
+        };
+        let spec = before.spec().map_err(unreadable)?;
+        // A configuration that had errors then counts as new.
+        let lock = Lock::read(&before.db, before.layer).unwrap_or_default();
+        let build = |file: File| Some((file, lock.checked(&before.db, file).ok()?));
+        let builds: Vec<_> = configurations(&before.db, before.layer).into_iter().filter_map(build).collect();
+        let matters = Matter::each(&spec, &builds).into_iter().map(|(_, matter)| matter).collect();
+        Self::between(&Snapshot { matters, content: Some(Version::of(&spec).content) }, project, against)
+    }
+
+    fn between(before: &Snapshot, project: &Project, against: String) -> Result<Self, Refusal> {
+        let (builds, spec) = (builds(project)?, project.spec()?);
+        let mut diff = Self {
+            against,
+            changes: Vec::new(),
+            code: BTreeSet::new(),
+            criteria: BTreeSet::new(),
+            deployments: Vec::new(),
+            approvals: Vec::new(),
+        };
+        let (nothing, records) = (Default::default(), project.judged(record::all(&spec))?);
+        for (config, matter) in Matter::each(&spec, &builds) {
+            let old = before.matters.iter().find(|old| (old.subject, &old.config) == (matter.subject, &matter.config));
+            let parts = old.map_or(&nothing, |old| &old.parts);
+            let is_same = old.is_some_and(|old| old.hash == matter.hash);
+            if matter.subject == Subject::Spec {
+                diff.changes = sort::all(parts, &matter.parts, before.content.as_ref(), &Version::of(&spec).content);
+            } else if matter.subject == Subject::Build && !is_same {
+                let mut changes = if old.is_some() { matter.parts.since(parts) } else { Vec::new() };
+                changes.retain(|change| change.field != "spec_hash");
+                diff.code.extend(changes.iter().filter_map(|it| it.field.strip_prefix("bound/")).map(Into::into));
+                diff.deployments.push(Deployment { config: matter.config.clone().unwrap_or_default(), changes });
+            }
+            // A package is approved through the projects on it.
+            let roles =
+                if spec.root.is("kind", "project") { roles::of(&spec, config, matter.subject) } else { Ok(Vec::new()) };
+            for role in project.judged(roles)? {
+                let history = History::new(spec.db, &records, &matter, &role);
+                let members = role.members.iter().map(|member| member.identity.into()).collect();
+                let reopened = Reopened { subject: matter.to_string(), role: role.id.into(), members };
+                if !history.approvals().any(|record| record.hash == matter.hash) && !diff.approvals.contains(&reopened)
+                {
+                    diff.approvals.push(reopened);
+                }
+            }
+        }
+        for gone in before.matters.iter().filter(|it| it.subject == Subject::Build).filter_map(|it| it.config.clone()) {
+            if configurations(&project.db, project.layer).iter().all(|file| config::name(spec.db, *file) != gone) {
+                let change =
+                    Change { field: format!("{gone}{}", config::SUFFIX), before: Some(String::new()), after: None };
+                diff.deployments.push(Deployment { config: gone, changes: vec![change] });
+            }
+        }
+        touch::add(&spec, &mut diff);
+        Ok(diff)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.changes.is_empty() && self.deployments.is_empty()
+    }
+}
+
+pub(crate) fn at_revision(project: &Project, revision: &str) -> Result<(Project, Source), Refusal> {
+    let tree = Arc::new(Tree::at(project.folder(), revision)?);
+    let source = Source::Revision(tree.clone());
+    Ok((project.on(Arc::new(Past::new(&tree.top, source.clone()))), source))
+}
+
+/// A draft has none.
+fn builds(project: &Project) -> Result<Vec<(File, CheckedSpec)>, Refusal> {
+    let configs = configurations(&project.db, project.layer);
+    project.check(&configs)?;
+    let lock = project.judged(Lock::read(&project.db, project.layer))?;
+    let build = |file: File| Ok(lock.buildable(project, file)?.map(|build| (file, build)));
+    configs.into_iter().map(build).filter_map(Result::transpose).collect()
+}
