@@ -10,9 +10,7 @@ use crate::render::{self, Format};
 ///
 /// The editor starts this itself. Exits with 0 after the editor's `shutdown`, and with 1 if the editor just goes away.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example, in Helix's languages.toml:\n  [language-server.ziac]\n  command = \"ziac\"\n  args = [\"lsp\"]"
-)]
+#[command(after_help = "Example, as the command that an editor starts:\n  ziac lsp")]
 pub struct Lsp {
     /// Changes nothing. Some editors pass it
     #[arg(long, hide = true)]

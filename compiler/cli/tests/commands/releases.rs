@@ -45,7 +45,7 @@ fn a_version_that_understates_its_change_is_refused() {
         let said = examples.edit(VERTICAL, "version: 1.0.0", &format!("version: {too_little}")).commit("").package();
         assert!(said.contains("understates") && said.contains(&format!("write `{enough}`")), "{said}");
         examples
-            .edit(VERTICAL, too_little, enough)
+            .edit(VERTICAL, &format!("version: {too_little}"), &format!("version: {enough}"))
             .write("education-support/migrations/1-to-2.yaml", "format: 1\nsteps: []\n");
         assert_eq!(examples.package(), "");
     }

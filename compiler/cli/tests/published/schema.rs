@@ -66,7 +66,7 @@ fn of(shape: &'static Shape, is_whole: bool, definitions: &mut Map<String, Value
         Shape::SecretReference => ("secret", text("secret")),
         Shape::Function => ("function", text("function")),
         Shape::Region => ("region", json!({"enum": Vec::from_iter(codes::regions())})),
-        Shape::TimeZone => ("time_zone", json!({"type": "string", "pattern": "^[A-Z][A-Za-z0-9_+/-]+$"})),
+        Shape::TimeZone => ("time_zone", json!({"enum": Vec::from_iter(codes::time_zones())})),
         Shape::Type => ("type", json!({"type": ["string", "object", "boolean"], "pattern": PATH})),
         Shape::Json | Shape::Answer => return json!({}),
         Shape::Bool => return json!({"type": "boolean"}),

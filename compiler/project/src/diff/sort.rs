@@ -38,7 +38,9 @@ const GRANTS: [&str; 7] = ["tools", "triggers", "roles", "actions", "resources",
 pub(super) fn all(before: &Parts, after: &Parts, old: Option<&Value>, new: &Value) -> Vec<Sorted> {
     let (mut found, mut told) = (Vec::new(), BTreeSet::new());
     for change in after.since(before) {
-        let is_empty = |side: &Option<String>| side.as_ref().is_none_or(|it| it == "[]" || it == "{}");
+        let is_empty = |side: &Option<String>| {
+            side.as_ref().is_none_or(|it| (it == "[]" || it == "{}") && !change.field.ends_with(']'))
+        };
         let Some((field, shape)) = declaration(&change.field) else { continue };
         if change.field.starts_with("package.")
             || (is_empty(&change.before) && is_empty(&change.after) && !is_allowlist(field))

@@ -49,7 +49,10 @@ pub(crate) fn check(db: &dyn Db, layer: File, configs: &[File]) -> Judged<()> {
                     format!("extend a layer that builds on `{name}`"),
                 ),
                 (Ok(range), Some(own)) if !range.matches(&own) => {
-                    refuse(format!("{who} needs `{name}` {range}, and this is {own}"), format!("use `{name}` {range}"));
+                    refuse(
+                        format!("{who} needs `{name}` {range}, and this is {own}"),
+                        format!("use a version of `{name}` in that range, or another release of the package"),
+                    );
                 }
                 _ => {}
             }
