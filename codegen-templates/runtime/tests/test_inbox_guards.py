@@ -225,8 +225,21 @@ def test_a_payment_keeps_every_digit_and_every_field(build, serve):
     payment = {"amount": "1250.50", "currency": "PKR", "lines": lines, "urgent": False, "memo": 0}
     trace = built.run(payload=payment | {"payee": {"to_iban": "A", "to-iban": "B"}})
     page = words(serve(built).client().get(f"requests/{built.request(trace)}"))
-    shown = f"Amount 1250.50 PKR Urgent No Memo 0 Lines Item Sum fee 0.10 tax {10**30}"
+    table = f"Item Sum Item fee Sum 0.10 Item tax Sum {10**30}"
+    shown = f"Amount 1250.50 PKR Urgent No Memo 0 Lines {table}"
     assert f"{shown} Payee to_iban A to-iban B Show it as data" in page
+
+
+def test_sums_say_how_they_were_rounded_once_where_they_agree(build, serve):
+    def shown(*rules):
+        sums = [{"amount": Decimal("1.50"), "currency": "USD", "rounding": rule} for rule in rules]
+        request = built.request(built.run(payload=[{"net": each} for each in sums]))
+        return words(lead.get(f"requests/{request}"))
+
+    built = build(SIGNED_OFF, send={"input": True}, triggers=[{"id": "ask", "kind": "chat"}])
+    lead = serve(built).client()
+    assert "Net 1.50 USD Net 1.50 USD Every sum has rounding up." in shown("up", "up")
+    assert "1.50 USD rounding up Net 1.50 USD rounding down Show it" in shown("up", "down")
 
 
 def test_a_long_source_is_cut_and_what_is_approved_never_is(build, serve):
@@ -236,7 +249,7 @@ def test_a_long_source_is_cut_and_what_is_approved_never_is(build, serve):
     built = build(nodes, {"bound/inbox.json": rows}, send={"input": True})
     page = words(serve(built).client().get(f"requests/{built.request(built.run())}"))
     approved, _, sources = page.partition("Show it as data")
-    assert "row-200" in approved and "row-199 hello These are the first 200 of 201" in sources
+    assert "row-200" in approved and "199 Text hello These are the first 200 of 201" in sources
 
 
 def test_a_result_is_read_by_its_type():

@@ -9,7 +9,7 @@ from markupsafe import Markup, escape
 from .. import narration
 from ..schema import Schema, Types
 from ..state import now
-from ..values import Json, dumps, is_array, is_object, pretty
+from ..values import Json, dumps, is_array, is_object, leaves, pretty
 
 _HARMLESS = re.compile("[\n\t\u00a0\u202f]")
 # Python calls these printable, yet they draw nothing.
@@ -18,7 +18,8 @@ _BLANK = re.compile(
     "\ufe00-\ufe0d\uffa0\U000e0100-\U000e01ef]"
 )
 _LINE_LENGTH, _CELL_LENGTH = 80, 40
-_COLUMNS = 6
+_COLUMNS, _SMALL_VALUES = 6, 30
+_TERMS = {"precision", "rounding"}
 
 
 class Shown(NamedTuple):
@@ -34,7 +35,7 @@ class Shown(NamedTuple):
     def kind(self) -> str:
         value = self.value
         if is_object(value) and value:
-            return "fields"
+            return "sum" if _is_sum(value) else "fields"
         if is_array(value) and value:
             return "table" if _is_tabular(value) else "list"
         return "text" if isinstance(value, str) and value else "word"
@@ -44,7 +45,11 @@ class Shown(NamedTuple):
         """What is long comes last, so that it cannot push a recipient or a sum out of sight."""
         if self.kind == "text":
             return len(self.value) > _LINE_LENGTH or "\n" in self.value
-        return self.kind != "word"
+        return self.kind not in ("word", "sum")
+
+    @property
+    def is_small(self) -> bool:
+        return sum(1 for _ in leaves(self.value)) <= _SMALL_VALUES
 
     @property
     def word(self) -> str:
@@ -55,9 +60,21 @@ class Shown(NamedTuple):
     @property
     def currency(self) -> str | None:
         """Of an `amount` beside a `currency`, which are shown as one sum."""
-        amount, currency = self.value.get("amount"), self.value.get("currency")
-        is_sum = isinstance(currency, str) and re.fullmatch("[A-Z]{3}", currency)
-        return currency if is_sum and re.fullmatch(r'"?-?[0-9.]+"?', dumps(amount)) else None
+        return _currency(self.value)
+
+    @property
+    def bare(self) -> str:
+        return self.value if self.kind == "text" else self.word
+
+    @property
+    def terms(self) -> str:
+        """Of a sum, how it was rounded. Of a table, the same if all its sums agree."""
+        if self.kind == "sum":
+            told = (each for each in self.fields() if each[0] in _TERMS)
+            return ", ".join(f"{label.lower()} {part.bare}" for _, label, part in told)
+        cells = (cell for row in self.elements() for _, _, cell in row.fields())
+        found = {cell.terms for cell in cells if cell.kind == "sum"}
+        return found.pop() if len(found) == 1 else ""
 
     def fields(self) -> list[tuple[str, str, "Shown"]]:
         """Each field's name, label and value. Names that would read alike stay as they are."""
@@ -122,6 +139,23 @@ def _is_plain(text: str) -> bool:
     return _HARMLESS.sub("", text).isprintable() and not _BLANK.search(text)
 
 
+def _currency(fields: dict[str, Json]) -> str | None:
+    amount, currency = fields.get("amount"), fields.get("currency")
+    is_code = isinstance(currency, str) and re.fullmatch("[A-Z]{3}", currency)
+    return currency if is_code and re.fullmatch(r'"?-?[0-9.]+"?', dumps(amount)) else None
+
+
+def _is_sum(value: Json) -> bool:
+    """Whether it is money and nothing else."""
+    if not (is_object(value) and _currency(value)):
+        return False
+    return all(n in _TERMS and _is_short(value[n]) for n in value.keys() - {"amount", "currency"})
+
+
+def _is_short(value: Json) -> bool:
+    return len(dumps(value)) <= _CELL_LENGTH
+
+
 def _is_tabular(rows: list[Json]) -> bool:
     """Whether they are short records with the same fields, such as the lines of a payment."""
     names = list(rows[0]) if is_object(rows[0]) else []
@@ -129,7 +163,7 @@ def _is_tabular(rows: list[Json]) -> bool:
         len(rows) > 1
         and 0 < len(names) <= _COLUMNS
         and all(is_object(row) and list(row) == names for row in rows)
-        and all(len(dumps(cell)) <= _CELL_LENGTH for row in rows for cell in row.values())
+        and all(_is_short(cell) or _is_sum(cell) for row in rows for cell in row.values())
     )
 
 
