@@ -65,6 +65,13 @@ bench-build:
 	$(CARGO) build --locked --release
 	python3 bench/build.py "$(subst /debug/,/release/,$(ZIAC))"
 
+# Linux only, since it reads the servers' memory from /proc.
+.PHONY: bench-editor
+bench-editor: .tools/uv.done
+	$(CARGO) build --locked --release
+	"$(BIN)/uv" pip install --quiet --python "$(BIN)/python" tombi==1.9.6 pyyaml==6.0.5
+	"$(BIN)/python" bench/editor.py "$(subst /debug/,/release/,$(ZIAC))" "$(BIN)/tombi" ../shared/bench
+
 bench-runtime: .tools/python.done .tools/postgres.done
 	PYTHONPATH=$(RUNTIME):$(RUNTIME)/tests "$(BIN)/python" bench/runtime.py
 
