@@ -13,7 +13,7 @@ use crate::read::schema::Schema;
 use crate::types::Type;
 
 /// Its place also tells which layer set it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Eq)]
 pub struct Item {
     pub loc: Loc,
     pub data: Data,
@@ -52,6 +52,13 @@ pub struct Member {
     pub item: Item,
 }
 
+/// After an edit, most records are the very ones that they were. `Arc` notices that only for sized values.
+impl PartialEq for Item {
+    fn eq(&self, other: &Self) -> bool {
+        self.loc == other.loc && (self.shares_data(other) || self.data == other.data)
+    }
+}
+
 impl Member {
     pub fn key_loc(&self) -> Loc {
         self.item.loc.at(self.key)
@@ -61,6 +68,14 @@ impl Member {
 impl Item {
     pub fn invalid(loc: Loc) -> Self {
         Self { loc, data: Data::Invalid }
+    }
+
+    pub(crate) fn shares_data(&self, other: &Self) -> bool {
+        match (&self.data, &other.data) {
+            (Data::Object(own), Data::Object(theirs)) => Arc::ptr_eq(own, theirs),
+            (Data::List(own), Data::List(theirs)) => Arc::ptr_eq(own, theirs),
+            _ => false,
+        }
     }
 
     pub fn is_invalid(&self) -> bool {

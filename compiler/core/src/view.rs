@@ -72,7 +72,7 @@ fn same(shape: &'static Shape, one: &Item, other: &Item) -> bool {
     };
     one.loc.file == other.loc.file
         && match (&one.data, &other.data) {
-            (Data::Object(own), Data::Object(theirs)) if std::sync::Arc::ptr_eq(own, theirs) => true,
+            _ if one.shares_data(other) => true,
             (Data::Text(_), Data::Text(_)) if matches!(shape, Shape::Prose | Shape::Line) => true,
             (Data::Type(own), Data::Type(theirs)) => own.ty == theirs.ty,
             (Data::Selector(own), Data::Selector(theirs)) => own.steps == theirs.steps,

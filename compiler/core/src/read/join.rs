@@ -54,7 +54,11 @@ fn join_objects(fields: &'static [Field], runs: &[(&Item, usize)], diagnostics: 
             _ if group.iter().any(|(item, _)| item.is_invalid()) => Item::invalid(member.item.loc),
             Shape::Object(inner) => join_objects(inner, &group, diagnostics),
             _ => {
-                let mut records: Vec<Item> = group.iter().flat_map(|(list, _)| list.elements()).cloned().collect();
+                // Sorting here reaches into each record once, and not once for each comparison.
+                let mut by_id: Vec<_> =
+                    group.iter().flat_map(|(list, _)| list.elements()).map(|it| (it.id(), it)).collect();
+                by_id.sort_by_key(|(id, _)| *id);
+                let mut records: Vec<Item> = by_id.into_iter().map(|(_, record)| record.clone()).collect();
                 settle(&mut records, field, diagnostics);
                 Item { loc: member.item.loc, data: Data::List(records.into()) }
             }
