@@ -6,13 +6,15 @@ use ziac_core::fields::{Field, Holds, LAYER, Merge, Names, Shape};
 use ziac_core::gates::citations;
 use ziac_core::read::{artifact, document};
 use ziac_core::report::Finding;
+use ziac_core::words::all_of;
 use ziac_core::{Db, File, Item, Loc, rules};
 use ziac_syntax::{Json, Node, Value, parse_yaml};
 use ziac_tools::starter::{self, scalar};
 
 use super::draft::{self, Draft};
 use super::mention::{Kind, Subject, Symbol};
-use super::{Context, Edit, is_foreign, is_source};
+use super::site::{Form, Site};
+use super::{Context, Edit, is_foreign, is_source, tree};
 
 #[derive(Debug, Default)]
 pub struct Fix {
@@ -60,6 +62,9 @@ fn repair(db: &dyn Db, finding: &Finding) -> Option<Fix> {
 impl Context<'_> {
     fn creation(&self, finding: &Finding) -> Option<Fix> {
         let is = |rules: &[&rules::Rule]| rules.iter().any(|rule| rule.name == finding.rule);
+        if is(&[&rules::MISSING_FIELD, &rules::BAD_SCHEDULE]) {
+            return self.required_fields(finding);
+        }
         if is(&[&rules::UNBOUND_STEP, &rules::UNBOUND_TRIGGER, &rules::BAD_BINDING]) {
             return self.bindings(finding);
         }
@@ -127,6 +132,27 @@ impl Context<'_> {
         self.adding(format!("Declare the {} `{id}`", names.noun()), names.path(), Draft::Element(record.into()))
     }
 
+    /// The finding points at a record's id, a group's key or the first key of the file.
+    fn required_fields(&self, finding: &Finding) -> Option<Fix> {
+        let root = tree::whole(self.db, self.file);
+        let levels = self.top(&root).down_to(finding.span.bytes.start as u32);
+        [Site(&levels), Site(&levels).holder()].into_iter().find_map(|group| {
+            let Form::Fields(fields) = group.level().form else { return None };
+            let is_lacking = |field: &&Field| {
+                finding
+                    .message
+                    .rsplit_once(" lacks ")
+                    .is_some_and(|(_, names)| names.contains(&format!("`{}`", field.name)))
+                    && group.node().get(field.name).is_none()
+            };
+            let (lacking, id) = (fields.iter().filter(is_lacking), group.level().name().unwrap_or_default());
+            let title = lacking.clone().next().map(|_| format!("Add {}", all_of(lacking.clone().map(|it| it.name))))?;
+            let draft = Draft::Fields(lacking.map(|it| (it.name.into(), self.first_value(it, id).into())).collect());
+            let (span, text) = draft::append(self.file.text(self.db), group.node(), &draft)?;
+            Some(Fix { title, edits: vec![Edit { file: self.file, span, text }], ..Fix::default() })
+        })
+    }
+
     /// The strictest value, or none where only the author can say. `check` then points at what is left.
     fn first_value(&self, field: &Field, id: &str) -> String {
         match &field.shape {
@@ -137,7 +163,7 @@ impl Context<'_> {
             Shape::Bool => "false".into(),
             Shape::Set(_) => "[]".into(),
             Shape::Type => "{type: object}".into(),
-            Shape::Artifact(_) => format!("roles/{id}.md"),
+            Shape::Artifact(_) if field.name == "instructions" => format!("roles/{id}.md"),
             _ if field.name == "owner" => {
                 document(self.db, self.layer).root.text_of("owner").map(scalar).unwrap_or_default()
             }
@@ -167,7 +193,7 @@ impl Context<'_> {
             .filter(|it| is_lacking(&it.key))
             .map(|it| (it.key_span.of(&text).into(), copied(&text, &it.node)))
             .collect();
-        let title = format!("Bind {}", ziac_core::words::all_of(entries.iter().map(|(name, _)| name)));
+        let title = format!("Bind {}", all_of(entries.iter().map(|(name, _)| name)));
         entries.first()?;
         self.adding(title, section, Draft::Fields(entries))
     }
@@ -175,7 +201,7 @@ impl Context<'_> {
 
 fn copied(text: &str, node: &Node) -> Draft {
     match &node.value {
-        Value::Map(entries) if !super::tree::is_bracketed(text, node) => {
+        Value::Map(entries) if !tree::is_bracketed(text, node) => {
             Draft::Fields(entries.iter().map(|entry| (entry.key.to_string(), copied(text, &entry.node))).collect())
         }
         _ => Draft::Value(node.span.of(text).into()),

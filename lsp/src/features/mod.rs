@@ -22,11 +22,13 @@ pub mod views;
 
 use ziac_core::chain::chain;
 use ziac_core::compose::{Composed, composed};
+use ziac_core::fields::{Absent, Field};
+use ziac_core::read::header;
 use ziac_core::spec::Spec;
 use ziac_core::{Db, File, Item, SPEC_FILE, config};
 use ziac_syntax::Span;
 
-use self::site::Site;
+use self::site::{Form, Site};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Edit {
@@ -73,6 +75,24 @@ impl<'db> Context<'db> {
     /// What the parents have at a site.
     fn inherited(&self, site: Site<'_>) -> Option<&'db Item> {
         site.find_in(&self.parent?.root).filter(|_| !site.is_own())
+    }
+
+    /// Whether a field belongs to the kind of the group at `site`. No kind's own fields do while that is not given.
+    fn applies(&self, site: Site<'_>, field: &Field) -> bool {
+        let (Some((kind, values)), Form::Fields(siblings)) = (field.only, site.level().form) else { return true };
+        let own = match site.0 {
+            [top] => top
+                .node
+                .get(kind)
+                .and_then(|it| Some(it.text()?.as_str()))
+                .or_else(|| header(self.db, self.file).text_of(kind)),
+            _ => self.text_of(site, kind),
+        };
+        let default = || match siblings.iter().find(|sibling| sibling.name == kind)?.absent {
+            Absent::Text(default) => Some(default),
+            _ => None,
+        };
+        own.or_else(|| default()).is_some_and(|kind| values.contains(&kind))
     }
 
     /// The text of a field of the group at `site`, as this file or else a parent has it.

@@ -28,6 +28,9 @@ pub fn definition(db: &dyn Db, file: File, offset: u32) -> Vec<Loc> {
         if let Subject::Declaration(symbol) = &mention.subject {
             found.extend(context.bound_code(symbol));
         }
+        if let Subject::Type(_) = mention.subject {
+            found.iter_mut().for_each(|schema| schema.span.end = schema.span.start);
+        }
         if found.len() > 1 {
             found.retain(|loc| *loc != Loc::in_file(file, mention.span));
         }

@@ -137,6 +137,10 @@ fn unread_use(db: &dyn Db, file: File, name: &str) -> Option<Loc> {
         return Some(Loc::in_file(file, Span::default()));
     }
     scalars(&root, &mut read);
+    // A quote that is still open has swallowed the rest of its line.
+    read.retain(|scalar| {
+        ['"', '\''].iter().all(|quote| !scalar.of(text).starts_with(*quote) || scalar.of(text).ends_with(*quote))
+    });
     let is_word = |character: char| character.is_alphanumeric() || matches!(character, '_' | '-');
     let is_unread = |span: &Span| {
         let (before, after) = (tree::line_before(text, span.start as usize), tree::line_after(text, span.end as usize));

@@ -155,7 +155,8 @@ impl<'db> Context<'db> {
                     return through(own()?.at(&["for_each", "in"])?, &[Step::Index(0)], rest);
                 }
                 "trigger" => {
-                    let triggers = spec.all(Names::Trigger).iter();
+                    // A package may leave its triggers to its children.
+                    let triggers = Some(spec.all(Names::Trigger)).filter(|all| !all.is_empty())?.iter();
                     let ty = Type::any_of(triggers.clone().map(|trigger| payload(spec, trigger)).collect());
                     ((ty, triggers.filter_map(|trigger| trigger.get("input")).collect()), rest)
                 }

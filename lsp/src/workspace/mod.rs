@@ -60,6 +60,7 @@ impl Workspace {
     pub fn open(&mut self, path: &Path, text: String) {
         self.overlay.buffers().insert(path.into(), text);
         self.reload(&[path.into()]);
+        self.discover();
         self.touched.insert(path.into());
     }
 
@@ -74,6 +75,7 @@ impl Workspace {
     pub fn close(&mut self, path: &Path) {
         self.overlay.buffers().remove(path);
         self.reload(&[path.into()]);
+        self.discover();
         self.touched.insert(path.into());
     }
 
@@ -83,9 +85,11 @@ impl Workspace {
         let parents: BTreeSet<&Path> = changed.iter().filter_map(|path| path.parent()).collect();
         let is_changed = |path: &Path| parents.contains(path) || path.ancestors().any(|above| changed.contains(above));
         let matters = self.db.reload_where(is_changed);
-        self.discover();
-        // A link or a lock can bring in any folder, and a layer that nothing touched is quickly checked.
-        self.stale.extend(self.layers.keys().filter(|_| matters).cloned());
+        if matters {
+            self.discover();
+            // A link or a lock can bring in any folder, and a layer that nothing touched is quickly checked.
+            self.stale.extend(self.layers.keys().cloned());
+        }
         matters
     }
 

@@ -159,7 +159,7 @@ fn nothing_that_loosens_a_parent_is_offered() {
     check(CONFIG, "location: de", "location: p$0", "pl pt");
 
     let patch = edited(DESK, "actions:\n", "tools:\n  - name: send\n    $0\nactions:\n");
-    assert_eq!(snippet(&patch, "approval"), "approval: ${1|required|}");
+    assert_eq!(snippet(&patch, "approval"), "approval: required");
     let budget = edited(DESK, "budget:\n", "budget:\n  $0\n");
     assert_eq!(snippet(&budget, "max_active_duration"), "max_active_duration: ${1:10m}");
     let closed = edited(PRACTICE, "shape:", "allow_preview: false\nshape:").edit(
@@ -168,4 +168,19 @@ fn nothing_that_loosens_a_parent_is_offered() {
         "allow_preview: $0\nmodels:",
     );
     assert_eq!(labels(&closed), "false");
+}
+
+#[test]
+fn a_value_right_after_its_colon_brings_the_space() {
+    let editor = edited(DESK, "level: assistant", "level:$0");
+    assert_eq!(offered(&editor).items[0].text, " assistant");
+}
+
+#[test]
+fn what_would_be_an_error_at_once_is_left_out() {
+    check(PRACTICE, "depends_on: []", "depends_on: [$0]", "");
+    check(PRACTICE, "kind: vertical", "kind: $0", "vertical customer project");
+    check(PRACTICE, "reversible\n    approval: required", "irreversible\n    approval: $0", "required");
+    let frozen = edited(PRACTICE, "mutable: true", "mutable: false").edit(PRACTICE, "writes: []", "writes: [$0]");
+    assert_eq!(labels(&frozen), "notes");
 }

@@ -97,3 +97,9 @@ fn fix_all_leaves_out_what_grants_or_guesses() {
     let edits: Vec<String> = fix_all(editor.db(), &findings).into_iter().map(|edit| edit.text).collect();
     assert_eq!(edits, ["assistant"]);
 }
+
+#[test]
+fn missing_required_fields_are_added() {
+    clears(edited(DESK, "    priority: should\n    owner: desk-owner\n", ""), DESK, "Add `priority` and `owner`");
+    clears(edited(PRACTICE, "scope: run, ", ""), PRACTICE, "Add `scope`");
+}

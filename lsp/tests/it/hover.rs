@@ -72,3 +72,15 @@ fn a_credential_is_never_repeated() {
 fn prose_has_no_hover() {
     assert_eq!(text(&at(DESK, "It fol$0lows")), None);
 }
+
+#[test]
+fn a_half_typed_record_still_answers() {
+    check(edited(DESK, "mode: 2", "identity: {role: \"😀\", lim$0its: [a\nmode: 2"), &["What it does not do."]);
+    check(edited(DESK, "kind: chat", "kind: \"ch").edit(DESK, "/Question", "/Que$0stion"), &["```json"]);
+    check(edited(DESK, "kind: chat", "kind: chat\n    sou").edit(DESK, "/Question", "/Que$0stion"), &["```json"]);
+}
+
+#[test]
+fn a_package_without_triggers_claims_no_type_for_them() {
+    assert!(!text(&at(PRACTICE, "trigger.ques$0tion")).unwrap().contains("nothing"));
+}

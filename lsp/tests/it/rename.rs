@@ -83,7 +83,12 @@ fn a_name_that_is_taken_reserved_or_no_id_is_refused() {
 
 #[test]
 fn half_typed_text_stops_a_rename_only_where_it_may_hold_the_name() {
-    let broken = || edited(DESK, "depends_on: [draft]", "depends_on: [draft");
+    let open_list =
+        edited(DESK, "depends_on: [draft]", "depends_on: [draft").edit(PRACTICE, "id: draft", "id: dr$0aft");
+    assert!(attempt(&open_list, "fresh").unwrap().iter().any(|edit| edit.file == open_list.file(DESK)));
+    let open_quote = edited(DESK, "[draft]", "[\"deliver, draft]").edit(PRACTICE, "id: draft", "id: dr$0aft");
+    refused(open_quote, "fresh", "mend that first");
+    let broken = || edited(DESK, "depends_on: [draft]", "depends_on: ]draft]");
     refused(broken().edit(PRACTICE, "id: draft", "id: dr$0aft"), "fresh", "desk/agent.spec.md:28");
     assert!(attempt(&broken().edit(PRACTICE, "id: writer", "id: wri$0ter"), "fresh").is_ok());
 }

@@ -4,7 +4,6 @@ use std::cell::Cell;
 
 use ziac_core::fields::{Absent, Field, Merge, Shape};
 use ziac_core::output::render::shown;
-use ziac_core::read::header;
 use ziac_core::read::scalars::expected;
 use ziac_core::types::KEYWORDS;
 use ziac_core::{Item, source};
@@ -68,22 +67,6 @@ impl Context<'_> {
     fn fields(&self, group: Site<'_>, fields: &'static [Field], probe: &Probe<'_>) -> Vec<Completion> {
         let inherited = self.inherited(group);
         let before = |field: &Field| inherited.filter(|_| field.merge != Merge::Own).and_then(|it| it.get(field.name));
-        let applies = |field: &Field| {
-            let Some((kind, values)) = field.only else { return true };
-            let default = fields.iter().find_map(|it| match it.absent {
-                Absent::Text(default) if it.name == kind => Some(default),
-                _ => None,
-            });
-            let own = match group.0 {
-                [top] => top
-                    .node
-                    .get(kind)
-                    .and_then(|it| Some(it.text()?.as_str()))
-                    .or_else(|| header(self.db, self.file).text_of(kind)),
-                _ => self.text_of(group, kind),
-            };
-            own.or(default).is_some_and(|kind| values.contains(&kind))
-        };
         // A node has an `action` or a `tool`.
         let is_excluded = |field: &Field| {
             matches!(field.name, "action" | "tool")
@@ -95,7 +78,10 @@ impl Context<'_> {
         let mut lacking: Vec<&'static Field> = fields
             .iter()
             .filter(|field| {
-                applies(field) && !is_there(field) && !is_excluded(field) && self.may_set(group, field, before(field))
+                self.applies(group, field)
+                    && !is_there(field)
+                    && !is_excluded(field)
+                    && self.may_set(group, field, before(field))
             })
             .collect();
         let is_needed = |field: &Field| field.required && before(field).is_none();
@@ -192,7 +178,7 @@ impl<'work, 'db> Snippet<'work, 'db> {
     fn value(&self, field: &'static Field, before: Option<&Item>, is_direct: bool) -> Draft {
         let choose = |choices: &[&str]| {
             let choices = if is_direct { self.allowed(field, choices) } else { choices.join(",") };
-            self.stop(&if choices.is_empty() { choices } else { format!("|{choices}|") })
+            if choices.contains(',') { self.stop(&format!("|{choices}|")) } else { choices }
         };
         Draft::Value(match (field.shape.core(), before) {
             (Shape::Object(fields), None) => return self.required(fields),

@@ -85,6 +85,7 @@ impl Context<'_> {
         let mut offer = self.values(site, probe);
         let start = probe.typed.strip_suffix(offer.end).unwrap_or_default();
         offer.items = self.without_loosening(site, start, offer.items);
+        offer.items.iter_mut().for_each(|item| item.text.insert_str(0, probe.gap));
         offer
     }
 }

@@ -20,6 +20,8 @@ pub struct Probe<'db> {
     pub after: &'db str,
     /// All of it, which the marker replaces.
     pub word: &'db str,
+    /// The space that a value needs where the cursor touches its key's colon.
+    pub gap: &'static str,
 }
 
 impl<'db> Probe<'db> {
@@ -28,10 +30,13 @@ impl<'db> Probe<'db> {
         let (text, cursor) = surroundings(context, offset)?;
         let (head, tail) = (tree::line_before(text, cursor), tree::line_after(text, cursor));
         let (before, typed) = head.split_at_checked(word_start(head))?;
+        let is_key = |start: &str| start.trim_matches([' ', '-']).is_empty() || start.trim_end().ends_with(['{', ',']);
+        let (before, typed, gap) =
+            if typed.ends_with(':') && is_key(before) { (head, "", " ") } else { (before, typed, "") };
         let (rest, after) = tail.split_at_checked(word_end(tail))?;
         let (above, below) = (text.get(..cursor - head.len())?, text.get(cursor + tail.len()..)?);
         let word = text.get(cursor - typed.len()..cursor + rest.len())?;
-        let closers = closers(before)?;
+        let closers = tree::closers(before)?;
         let starts_line = before.trim_matches([' ', '-']).is_empty() && !after.starts_with(':');
         let endings = match after.trim() {
             _ if starts_line => [format!(":{after}"), after.into(), format!(",{after}")],
@@ -43,11 +48,11 @@ impl<'db> Probe<'db> {
             .into_iter()
             .flat_map(|around| endings.iter().map(move |it| (around, it)));
         attempts.find_map(|((above, below), ending)| {
-            let text = [above, before, MARKER, ending, below].concat();
-            let (root, offset) = (parse_yaml(&text).root, (above.len() + before.len() + 1) as u32);
+            let text = [above, before, gap, MARKER, ending, below].concat();
+            let (root, offset) = (parse_yaml(&text).root, (above.len() + before.len() + gap.len() + 1) as u32);
             let level = *context.top(&root).down_to(offset).last()?;
             let found = if level.is_key_at(offset) { level.name()? } else { level.node.text()? };
-            (found == MARKER).then(|| Self { root: root.clone(), text, offset, typed, before, after, word })
+            (found == MARKER).then(|| Self { root: root.clone(), text, offset, typed, before, after, word, gap })
         })
     }
 }
@@ -76,25 +81,6 @@ fn word_end(tail: &str) -> usize {
     let word = tail.get(..end).unwrap_or_default();
     let closes_list = word.match_indices(']').nth(word.matches('[').count());
     closes_list.map_or(word.trim_end_matches(':').len(), |(at, _)| at)
-}
-
-/// What would close the quote and brackets that are open at the end of this text. Nothing inside a comment.
-fn closers(before: &str) -> Option<String> {
-    let (mut open, mut previous) = (Vec::new(), ' ');
-    for character in before.chars() {
-        let starts_word = matches!(previous, ' ' | '\t' | '[' | '{' | ',');
-        match (open.last(), character) {
-            (Some(closer), _) if *closer == character && previous != '\\' => drop(open.pop()),
-            (Some('"' | '\''), _) => {}
-            (_, '#') if previous.is_whitespace() => return None,
-            (_, '"' | '\'') if starts_word => open.push(character),
-            (_, '[') => open.push(']'),
-            (_, '{') => open.push('}'),
-            _ => {}
-        }
-        previous = character;
-    }
-    Some(open.iter().rev().collect())
 }
 
 /// Only the lines that enclose the cursor's, for when the others are broken too.

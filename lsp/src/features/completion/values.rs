@@ -1,5 +1,6 @@
 //! The values that a field may take.
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use ziac_core::chain::{chain, layer_id};
 use ziac_core::fields::{CONTROLS, Holds, Merge, Names, Shape};
 use ziac_core::output::render::shown;
@@ -63,7 +64,8 @@ impl Context<'_> {
         let is_listed = |item: &Completion| {
             site.holder().node().elements().iter().any(|it| it.text().is_some_and(|it| *it == item.label))
         };
-        Offer::new(typed, items.into_iter().filter(|item| !is_listed(item)))
+        let unfit = self.unfit(site);
+        Offer::new(typed, items.into_iter().filter(|item| !is_listed(item) && !unfit.contains(&item.label)))
     }
 
     /// The names of a kind in every layer, each with the layer that declares it.
@@ -126,19 +128,41 @@ impl Context<'_> {
                 let names = before.texts().chain(before.text());
                 names.map(|name| Completion { text: scalar(name), ..Completion::new(Kind::Name, name) }).collect()
             }
-            (Some((kind, false)), _) => {
-                let own = site.record().and_then(|record| record.level().name());
-                let is_itself = |name: &Completion| {
-                    matches!(fields[..], [.., "depends_on" | "handoffs"]) && Some(name.label.as_str()) == own
-                };
-                self.names(&kind).into_iter().filter(|name| !is_itself(name)).collect()
-            }
+            (Some((kind, false)), _) => self.names(&kind),
             _ => match fields[..] {
                 [.., "enforcement", "binding"] if self.text_of(site.holder(), "kind").is_some() => plain(CONTROLS),
                 ["models", "provider"] => plain(resolved("allowed_providers").into_iter().flat_map(Item::texts)),
                 _ => Vec::new(),
             },
         }
+    }
+
+    /// The values that would be an error at once, by what the spec itself says.
+    fn unfit(&self, site: Site<'_>) -> FxHashSet<String> {
+        let all = |names| self.spec.iter().flat_map(move |spec| spec.all(names));
+        let own = site.record().and_then(|record| record.level().name());
+        let unfit: Vec<&str> = match site.fields()[..] {
+            ["kind"] => vec!["horizontal"],
+            ["tools", "approval"] if self.text_of(site.holder(), "effect") == Some("irreversible") => vec!["none"],
+            [.., "writes" | "spine"] => {
+                all(Names::Resource).filter(|it| it.flag("mutable") == Some(false)).map(Item::id).collect()
+            }
+            [.., "handoffs"] => Vec::from_iter(own),
+            [.., "depends_on"] => {
+                let mut dependents = FxHashMap::<&str, Vec<&str>>::default();
+                for node in all(Names::Node) {
+                    node.names("depends_on").for_each(|earlier| dependents.entry(earlier).or_default().push(node.id()));
+                }
+                let (mut downstream, mut next) = (Vec::from_iter(own), 0);
+                while let Some(node) = downstream.get(next) {
+                    downstream.extend(dependents.remove(node).into_iter().flatten());
+                    next += 1;
+                }
+                downstream
+            }
+            _ => Vec::new(),
+        };
+        unfit.into_iter().map(Into::into).collect()
     }
 
     fn selector_steps<'typed>(&self, site: Site<'_>, typed: &'typed str) -> Offer<'typed> {
@@ -182,7 +206,6 @@ impl Context<'_> {
     /// The fields that this layer sets and could list in `overridable`.
     fn replaceable(&self, probe: &Probe<'_>) -> Vec<Completion> {
         let (root, mut found) = (crate::features::tree::whole(self.db, self.file), Vec::new());
-        // A list that is still open has been blanked, and the rest of the file is there.
         self.top(&root).walk(&mut |site| {
             let can_be =
                 site.field().is_some_and(|it| matches!(it.merge, Merge::Replaceable | Merge::TightenOrReplace));
