@@ -15,11 +15,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import httpx2
 import runtime_steps
 from dbos import DBOS
 from postgres_server import postgres_server
-from runtime_rig import Receiver, Rig
+from runtime_rig import REVIEWER, Receiver, Rig
 
+from ziac_runtime import people
 from ziac_runtime.driver import Driver
 from ziac_runtime.executor import Executor
 from ziac_runtime.script import ScriptedModel
@@ -92,7 +94,7 @@ class Bench:
         return all(held)
 
     def waiting(self) -> bool:
-        kinds = ["review", "send"]
+        kinds, what = ["review", "send"], f"{WAITING:,} waiting / empty"
         with (
             self.rig(kinds) as empty,
             self.rig(kinds) as full,
@@ -102,8 +104,11 @@ class Bench:
             for _ in range(WAITING):
                 _one_run(full, executor)
             assert full.statuses() == {"awaiting_approval": WAITING}
+            with _inbox(empty) as base, _inbox(full) as ours:
+                assert "requests/" in ours() and "requests/" not in base()
+                is_held = self.compare(f"the inbox, {what}", base, ours, WAITING_LIMIT)
             base, ours = (partial(_one_run, rig, executor) for rig in (empty, full))
-            return self.compare(f"a new run, {WAITING:,} waiting / none", base, ours, WAITING_LIMIT)
+            return self.compare(f"a new run, {what}", base, ours, WAITING_LIMIT) and is_held
 
     def processes(self) -> bool:
         effects = self.receiver.effects
@@ -119,7 +124,12 @@ class Bench:
         with self.rig(["save"]) as rig, _executor(rig) as executor:
             given = dumps({"id": "note", "to": self.receiver.url})
             for name, start in (
-                ("a new process", lambda: _finish([rig.spawn("run", "--input", given)])),
+                (
+                    "a new process",
+                    lambda: _finish(
+                        [rig.spawn("run", "--input", given, errors=subprocess.DEVNULL)]
+                    ),
+                ),
                 ("a running process", partial(_one_run, rig, executor)),
             ):
                 delays: list[float] = []
@@ -139,6 +149,21 @@ def _executor(rig: Rig) -> contextlib.closing[Executor]:
 def _one_run(rig: Rig, executor: Executor) -> None:
     """From a submission until the run has ended, or its reviewer has been told."""
     Driver(rig.worker, executor, ScriptedModel({})).drive([rig.start()])
+
+
+@contextlib.contextmanager
+def _inbox(rig: Rig) -> Generator[Callable[[], str]]:
+    """Fetches a signed-in reviewer's first page from the worker's real service."""
+    with rig.spawn("serve", "--port", "0", output=subprocess.PIPE) as service:
+        try:
+            assert service.stdout
+            url = service.stdout.readline().split()[-1].decode()
+            with httpx2.Client(base_url=url, headers={"Origin": url}, trust_env=False) as browser:
+                code = people.issue_code(rig.worker, REVIEWER)
+                browser.post("/inbox/sign-in", data={"code": code})
+                yield lambda: browser.get("/inbox/").raise_for_status().text
+        finally:
+            service.terminate()
 
 
 def _each_ms(work: Callable[[], object]) -> float:

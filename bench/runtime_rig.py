@@ -85,14 +85,16 @@ class Rig:
         trigger = self.worker.contract.triggers["ask"]
         return intake.receive(self.worker, trigger, {"id": name, "to": self.receiver.url}).id
 
-    def spawn(self, *arguments: str, name: str = "", errors: Any = None) -> subprocess.Popen[bytes]:
+    def spawn(
+        self, *arguments: str, name: str = "", output: int = subprocess.DEVNULL, errors: Any = None
+    ) -> subprocess.Popen[bytes]:
         """Its effects reach the receiver marked with `name`."""
         state = str(self.worker.state_dir)
         command = environment.module_command(sys.executable, self.root, "ziac_runtime.cli")
         return subprocess.Popen(
             [*command, *arguments],
             env={"PATH": os.environ["PATH"], "ZIAC_STATE_DIR": state, "USER": name},
-            stdout=subprocess.DEVNULL,
+            stdout=output,
             stderr=errors,
         )
 
