@@ -3,8 +3,10 @@
 import asyncio
 import functools
 import gc
+import http.client
 import importlib
 import inspect
+import io
 import os
 import signal
 import socket
@@ -12,6 +14,7 @@ import sys
 import threading
 import traceback
 import typing
+import urllib.request
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -45,6 +48,7 @@ def main(root: Path) -> int:
         # A module that fails to load says why when it is called.
         with suppress(Exception, SystemExit):
             _annotation(getattr(_module(binding), binding.rpartition(":")[2]))
+    _rehearse()
     # The collector would otherwise write to every inherited page, and so have it copied.
     gc.freeze()
     children: set[int] = set()
@@ -92,6 +96,14 @@ def _serve(channel: socket.socket) -> None:
     while True:
         outcome = _call(exchange(outcome), ask)
         sys.stdout.flush()
+
+
+def _rehearse() -> None:
+    """Loads what the first HTTP request of each forked process would. Nothing is sent."""
+    request = urllib.request.Request("http://127.0.0.1/")
+    urllib.request.build_opener()
+    socket.getaddrinfo(request.host, 80, flags=socket.AI_NUMERICHOST)
+    http.client.parse_headers(io.BytesIO(b"Content-Type: application/json\r\n\r\n"))
 
 
 def _call(request: dict[str, Json], ask: Callable[[str, str, object, object], Any]) -> Json:
