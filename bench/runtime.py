@@ -28,16 +28,17 @@ from ziac_runtime.script import ScriptedModel
 from ziac_runtime.values import dumps
 
 GRAPHS = {
-    "5 actions": ["step"] * 5,
-    "20 actions": ["step"] * 20,
-    "read, 3 actions, write": ["look", "step", "step", "step", "save"],
+    "5 actions of 5 ms": ["work"] * 5,
+    "read, 3 of 5 ms, write": ["look", "work", "work", "work", "save"],
+    "5 empty actions": ["step"] * 5,
+    "20 empty actions": ["step"] * 20,
 }
-MIXED = GRAPHS["read, 3 actions, write"]
+MIXED = ["look", "step", "step", "step", "save"]
 ROUNDS, RUNS_A_ROUND = 15, 10
 WAITING, BACKLOG, COLD_STARTS = 10_000, 600, 5
 GRAPH_LIMIT, WAITING_LIMIT = 1.5, 2.0
 
-_step, _post = DBOS.step()(runtime_steps.step), DBOS.step()(runtime_steps.post)
+_step, _work, _post = map(DBOS.step(), (runtime_steps.step, runtime_steps.work, runtime_steps.post))
 
 
 @DBOS.workflow()
@@ -46,7 +47,7 @@ def bare(kinds: list[str], value: Any) -> None:
         if kind == "save":
             _post(value["to"], {"operation": DBOS.workflow_id, **value})
         else:
-            _step(value)
+            (_work if kind == "work" else _step)(value)
 
 
 class Bench:

@@ -26,6 +26,7 @@ _NOTE = {
 }
 _KINDS: dict[str, dict[str, Any]] = {
     "step": {"kind": "deterministic", "action": "step"},
+    "work": {"kind": "deterministic", "action": "work"},
     "look": {"kind": "deterministic", "tool": "look", "tools": ["look"]},
     "save": {"kind": "deterministic", "tool": "save", "tools": ["save"]},
     "send": {"kind": "deterministic", "tool": "send", "tools": ["send"]},
@@ -131,14 +132,14 @@ def _contract(kinds: list[str]) -> dict[str, Any]:
                 {"name": name, "effect": effect, "approval": need, "input": _NOTE, "output": True}
                 for name, effect, need, _ in tools
             ],
-            "actions": [{"id": "step", "input": _NOTE, "output": _NOTE}],
+            "actions": [{"id": name, "input": _NOTE, "output": _NOTE} for name in ("step", "work")],
             "triggers": [{"id": "ask", "kind": "chat", "input": _NOTE}],
             "graph": {"nodes": nodes},
             "loop": {"spine": "spine", "checker": {"kind": "human"}, "stop": stop},
         },
         "build": {
             "bindings": {
-                "actions": {"step": "steps.py:step"},
+                "actions": {name: f"steps.py:{name}" for name in ("step", "work")},
                 "tools": {name: {"function": f"steps.py:{code}"} for name, _, _, code in tools},
                 "resources": {"spine": {"store": "secret:database"}},
             },

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 import urllib.request
 from typing import Any
 
@@ -10,6 +11,12 @@ from ziac_runtime import Context
 
 def step(value: Any, context: Context | None = None) -> Any:
     """Does nothing, so that all of the time is the runtime's."""
+    return value
+
+
+def work(value: Any, context: Context | None = None) -> Any:
+    """Waits as long as a quick query over a network does."""
+    time.sleep(0.005)
     return value
 
 
