@@ -16,6 +16,7 @@ from .database import Database
 from .errors import Closed, WorkerError
 from .gateway import Gateway
 from .state import Run, Task, run_of
+from .values import Json
 from .worker import Worker
 
 ClaimNext = Callable[[Run], Task | None]
@@ -176,28 +177,38 @@ def attempt(worker: Worker, run: Run, task: Task, claim_next: ClaimNext) -> tupl
         with gateway.while_open() as current:
             flow.stop_if_spent(worker, current)
 
+    finished: list[tuple[Run, Task | None]] = []
+
+    def finish(run: Run, task: Task, output: Json) -> None:
+        gateway.access.commit()
+        tasks.finish(worker, run, task, output)
+        if following := claim_next(run):
+            following.workflow = workflow
+        finished.append((run, following))
+
     try:
         with ExitStack() as scope:
             if worker.graph.is_checker(node):
                 # Nothing that made the work has run in a checker's process.
                 scope.enter_context(sandbox.sharing())
             if node.action is None:
+                # The tool's result is the node's output, so one transaction records both.
+                gateway.on_result = finish
                 output = gateway.call(node.tools[0], task.input)
             else:
                 output = bindings.run_action(
                     worker, run, node.action, task.input, gateway.answer, task.deadline, check
                 )
-        worker.contract.types.require(worker.graph.signature(node)[1], output, "its output")
+        if not finished:
+            worker.contract.types.require(worker.graph.signature(node)[1], output, "its output")
     except WorkerError as error:
-        if error.code == "store_unavailable":
+        if finished or error.code == "store_unavailable":
             raise
         with worker.edit_task(run.id, task.lease) as (run, task):
             tasks.fail(worker, run, task, error)
         return run, None
-    with worker.edit_task(run.id, task.lease) as (run, task):
-        gateway.access.commit()
-        tasks.finish(worker, run, task, output)
-        if following := claim_next(run):
-            following.workflow = workflow
-    worker.flush_writes()
-    return run, following
+    if not finished:
+        with worker.edit_task(run.id, task.lease) as (run, task):
+            finish(run, task, output)
+        worker.flush_writes()
+    return finished[0]

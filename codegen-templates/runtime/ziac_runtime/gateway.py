@@ -30,6 +30,8 @@ class Gateway:
 
     def __init__(self, worker: Worker, lease: str, task: Task | None = None) -> None:
         """Looks up the lease's task, unless the caller has just done so."""
+        self.on_result: Callable[[Run, Task, Json], object] = lambda run, task, output: None
+        """Shares the transaction that records a call's result, if the attempt is still open."""
         self._worker = worker
         self._lease = lease
         self._run_id = run_of(lease)
@@ -169,6 +171,8 @@ class Gateway:
         with self._worker.edit(self._run_id) as run:
             run.tools[call.tool].committed += 1
             run.log("tool_result", node=call.node, tool=call.tool, output_digest=digest(output))
+            if task := run.task_with(self._lease):
+                self.on_result(run, task, output)
         return output
 
     def _write(self, call: Call, make: Callable[[Answer, int], Json], deadline: int) -> Json:
@@ -217,6 +221,7 @@ class Gateway:
             access.commit()
             if task := run.task_with(self._lease):
                 self._done_with(task, call)
+                self.on_result(run, task, output)
         self._worker.flush_writes()
         return output
 
