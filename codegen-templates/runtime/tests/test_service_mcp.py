@@ -21,12 +21,13 @@ async def names(client):
     return sorted(tool.name for tool in (await client.list_tools()).tools)
 
 
-@pytest.mark.parametrize("mode", ["auto", "legacy"])
-def test_a_caller_starts_work_and_reads_it_on_a_later_connection(with_events, receiver, mode):
+@pytest.mark.parametrize(("mode", "version"), [("auto", "2026-07-28"), ("legacy", "2025-11-25")])
+def test_a_caller_reads_its_work_on_a_later_connection(with_events, receiver, mode, version):
     built = with_events(SIGNED_OFF)
     north, south = token(built, "n", customer="north"), token(built, "s", customer="south")
 
     async def start(client):
+        assert client.protocol_version == version
         assert await names(client) == ["get_result", "get_status", "start_note"]
         first = await client.call_tool("start_note", {"input": note()})
         again = await answer_of(client, "start_note", input=note())

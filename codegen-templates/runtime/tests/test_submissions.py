@@ -152,6 +152,25 @@ def test_a_webhook_needs_a_fresh_signature_of_its_exact_body(with_events):
         assert broken.refusal == (503, "unavailable") and "signing" not in dumps(broken.body)
 
 
+def test_a_webhook_with_no_secret_needs_a_token(with_events):
+    built = with_events(bound={"webhook": {"endpoint": "/hooks/notes"}})
+    with listening(built) as service:
+        assert service.deliver(note()).refusal == (401, "unauthenticated")
+        assert service.post(note(), token(built), path="/hooks/notes").status == 202
+
+
+def test_a_store_that_is_down_acknowledges_nothing_and_shows_no_url(
+    with_events, monkeypatch, capsys
+):
+    monkeypatch.setenv("DATABASE_URL", "postgresql://tests:hidden-word@/gone?host=/nonexistent")
+    built = with_events(stores={"spine": "secret:database"}, loop=loop())
+    with listening(built) as service:
+        replies = [service.deliver(note()), service.get("/health")]
+    assert [reply.refusal for reply in replies] == [(503, "unavailable")] * 2
+    log = capsys.readouterr().err
+    assert "the store cannot be used" in log and "hidden-word" not in log + repr(replies)
+
+
 def test_a_public_trigger_keeps_strangers_from_a_callers_keys_and_operations(with_events):
     built = with_events(rules={"public": True}, budget={"inbound": {"per_day": 9}})
     partner = token(built)

@@ -76,7 +76,14 @@ class Dispatcher:
 
     def _look(self) -> None:
         worker = self._driver.worker
-        self._driver.take_over()
+        try:
+            self._driver.take_over()
+        except WorkerError as error:
+            if error.code != "other_build":
+                raise
+            self._superseded = error
+            self._on_superseded()
+            return
         with worker.database.transaction():
             if worker.store.is_paused():
                 return
@@ -116,10 +123,8 @@ class Dispatcher:
         try:
             job()
         except WorkerError as error:
-            if error.code == "other_build":
-                self._superseded = error
-                self._on_superseded()
-            elif error.code != "unknown_run":
+            # A run may be erased while it waits its turn here.
+            if error.code != "unknown_run":
                 self._report(error.message)
             return False
         except Exception as error:

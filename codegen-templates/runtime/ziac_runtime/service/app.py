@@ -90,10 +90,13 @@ def _configure(app: Starlette, address: Address) -> uvicorn.Config:
 def _listen(address: Address) -> socket.socket:
     family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
     try:
-        return socket.create_server((address.host, address.port), family=family)
+        listener = socket.create_server((address.host, address.port), family=family)
     except (OSError, OverflowError) as error:
         message = f"cannot listen on {address.host}, port {address.port}: {error}"
         raise WorkerError("cannot_listen", f"{message}; see --host and --port") from error
+    # asyncio sets this only on its own sockets. Without it, a kept-alive answer waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def _url_of(listener: socket.socket, address: Address) -> str:
