@@ -33,6 +33,7 @@ def summary(run: Run) -> dict[str, Json]:
         "run_id": run.id,
         "trigger": run.trigger,
         "key": run.key,
+        "customer": run.customer,
         "conversation": run.conversation,
         "status": run.status,
         # Until then it has not passed its checks and reviews.
