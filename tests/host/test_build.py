@@ -116,3 +116,11 @@ def test_a_killed_build_leaves_the_old_output_or_the_new(project, built, tmp_pat
         killed += build.returncode != 0
         assert tree(out) in whole
     assert killed
+
+
+def test_notices_by_email_build_and_their_heartbeat_gets_the_mail_settings(project):
+    edit(project.folder / "ci.build.yaml", "notify: console", 'notify: "mailto:desk@example.org"')
+    project.approve()
+    assert project.build("--no-eval", config="ci")["status"] == "generated"
+    (workflow,) = (project.folder / "dist/ci/.github/workflows").iterdir()
+    assert "secrets.ZIAC_SMTP_URL" in workflow.read_text()
