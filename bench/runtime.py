@@ -38,7 +38,8 @@ ROUNDS, RUNS_A_ROUND = 15, 10
 WAITING, BACKLOG, COLD_STARTS = 10_000, 600, 5
 GRAPH_LIMIT, WAITING_LIMIT = 1.5, 2.0
 
-_step, _work, _post = map(DBOS.step(), (runtime_steps.step, runtime_steps.work, runtime_steps.post))
+_step, _work = DBOS.step()(runtime_steps.step), DBOS.step()(runtime_steps.work)
+_post = DBOS.step()(runtime_steps.post)
 
 
 @DBOS.workflow()
