@@ -44,7 +44,7 @@ lint: .tools/python.done $(VSCODE)/node_modules/.package-lock.json
 	"$(BIN)/ruff" check
 	"$(BIN)/ruff" format --check
 	"$(BIN)/pyright"
-	cd $(RUNTIME) && "$(BIN)/pyright"
+	"$(BIN)/pyright" --project $(RUNTIME)/pyproject.toml
 	cd $(VSCODE) && npm run --silent lint
 
 demo: ziac .tools/uv.done

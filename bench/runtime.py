@@ -103,8 +103,7 @@ class Bench:
             _executor(empty) as executor,
             contextlib.redirect_stderr(io.StringIO()),
         ):
-            for _ in range(WAITING):
-                _one_run(full, executor)
+            full.fill(WAITING)
             assert full.statuses() == {"awaiting_approval": WAITING}
             with _inbox(empty) as base, _inbox(full) as ours:
                 assert "requests/" in ours() and "requests/" not in base()

@@ -12,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from ziac_runtime import environment, intake
+from ziac_runtime import environment, flow, intake
 from ziac_runtime.contract import Contract
 from ziac_runtime.worker import Worker
 
@@ -85,6 +85,17 @@ class Rig:
     def start(self, name: str = "note") -> str:
         trigger = self.worker.contract.triggers["ask"]
         return intake.receive(self.worker, trigger, {"id": name, "to": self.receiver.url}).id
+
+    def fill(self, count: int) -> None:
+        """Stores runs as far as they get with no work, as if their notices had gone out."""
+        for first in range(0, count, 100):
+            with self.worker.database.transaction():
+                for number in range(first, min(first + 100, count)):
+                    payload = {"id": str(number), "to": self.receiver.url}
+                    run = intake.new_run(self.worker, "ask", payload)
+                    flow.advance(self.worker, run)
+                    run.notices.clear()
+                    self.worker.save(run)
 
     def spawn(
         self, *arguments: str, name: str = "", output: int = subprocess.DEVNULL, errors: Any = None

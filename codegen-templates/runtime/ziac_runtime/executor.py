@@ -165,7 +165,11 @@ def _adopt(worker: Worker, workflow: str) -> Claim:
         if task is None:
             raise Closed("task_closed", "the workflow has no open attempt")
         tasks.begin(worker, run, task)
-    return Claim(run, task, lambda run: None)
+    return Claim(run, task, _no_more)
+
+
+def _no_more(run: Run) -> None:
+    return None
 
 
 def attempt(worker: Worker, run: Run, task: Task, claim_next: ClaimNext) -> tuple[Run, Task | None]:
