@@ -30,10 +30,10 @@ STATUS: dict[str, Json] = {
 
 
 def tools(worker: Worker, caller: Caller, on_accepted: Callable[[str], None]) -> Tools:
-    return Tools(
-        lambda: _offers(worker.contract, caller),
-        lambda name, arguments, _: _serve(worker, caller, name, arguments, on_accepted),
-    )
+    def serve(name: str, arguments: dict[str, Json], call_id: str) -> Json:
+        return _serve(worker, caller, name, arguments, on_accepted)
+
+    return Tools(lambda: _offers(worker.contract, caller), serve)
 
 
 def _offers(contract: Contract, caller: Caller) -> dict[str, Offer]:
