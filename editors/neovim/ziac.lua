@@ -14,6 +14,8 @@ vim.lsp.config("ziac", {
   reuse_client = function(client)
     return client.name == "ziac"
   end,
+  -- Has diagnostics pushed, so that the last word after a reload is always the server's.
+  capabilities = { workspace = { diagnostics = { refreshSupport = false } } },
   on_attach = function(client, buffer)
     local name = vim.fs.basename(vim.api.nvim_buf_get_name(buffer))
     if name == "agent.spec.md" or vim.endswith(name, ".build.yaml") then
