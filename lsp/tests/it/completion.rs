@@ -156,6 +156,7 @@ fn nothing_that_loosens_a_parent_is_offered() {
     in_desk("tools:\n  - name: other\n    approval: none\n    permissions: [$0]", "facts.read");
     check(DESK, "  nodes:\n", "  nodes:\n    - id: draft\n      tools: [$0]\n", "search");
     check(DESK, "  nodes:\n", "  nodes:\n    - id: deliver\n      depends_on: [draft, $0]\n", "count");
+    check(DESK, "  nodes:\n", "  nodes:\n    - id: deliver\n      depends_on: [$0]\n", "draft");
     check(CONFIG, "location: de", "location: p$0", "pl pt");
 
     let patch = edited(DESK, "actions:\n", "tools:\n  - name: send\n    $0\nactions:\n");

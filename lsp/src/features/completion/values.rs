@@ -61,11 +61,11 @@ impl Context<'_> {
                     .map(|it| shown(it).replace('`', "")),
             ),
         };
-        let is_listed = |item: &Completion| {
-            site.holder().node().elements().iter().any(|it| it.text().is_some_and(|it| *it == item.label))
-        };
         let unfit = self.unfit(site);
-        Offer::new(typed, items.into_iter().filter(|item| !is_listed(item) && !unfit.contains(&item.label)))
+        Offer::new(
+            typed,
+            items.into_iter().filter(|item| !lists(site.holder().node(), &item.label) && !unfit.contains(&item.label)),
+        )
     }
 
     /// The names of a kind in every layer, each with the layer that declares it.
@@ -106,6 +106,7 @@ impl Context<'_> {
         let (fields, value) = (site.fields(), site.value());
         let inherited = self.inherited(value).filter(|item| matches!(item.data, Data::List(_) | Data::Text(_)));
         let resolved = |name| self.spec.as_ref()?.root.get(name).filter(|item| item.data != Data::Null);
+        let is_listed = |name: &str| lists(value.node(), name);
         match (self.value_kind(site), inherited) {
             // A record to patch, or a tool that the parents allow and have not declared.
             _ if matches!(site.holder().holder().level().form, Form::Records([id, ..]) if Some(&id.name) == fields.last()) =>
@@ -127,6 +128,12 @@ impl Context<'_> {
             {
                 let names = before.texts().chain(before.text());
                 names.map(|name| Completion { text: scalar(name), ..Completion::new(Kind::Name, name) }).collect()
+            }
+            // A list that may only grow needs its inherited entries first.
+            (_, Some(before))
+                if value.field().is_some_and(|it| it.merge == Merge::Superset) && !before.texts().all(is_listed) =>
+            {
+                plain(before.texts())
             }
             (Some((kind, false)), _) => self.names(&kind),
             _ => match fields[..] {
@@ -225,4 +232,8 @@ impl Context<'_> {
 
 fn plain(values: impl IntoIterator<Item = impl ToString>) -> Vec<Completion> {
     values.into_iter().map(|value| Completion::new(Kind::Value, value.to_string())).collect()
+}
+
+fn lists(list: &Node, name: &str) -> bool {
+    list.elements().iter().any(|element| element.text().is_some_and(|text| text == name))
 }
