@@ -88,11 +88,11 @@ impl<'db> Context<'db> {
                 .or_else(|| header(self.db, self.file).text_of(kind)),
             _ => self.text_of(site, kind),
         };
-        let default = || match siblings.iter().find(|sibling| sibling.name == kind)?.absent {
-            Absent::Text(default) => Some(default),
+        let default = siblings.iter().find_map(|sibling| match sibling.absent {
+            Absent::Text(default) if sibling.name == kind => Some(default),
             _ => None,
-        };
-        own.or_else(|| default()).is_some_and(|kind| values.contains(&kind))
+        });
+        own.or(default).is_some_and(|kind| values.contains(&kind))
     }
 
     /// The text of a field of the group at `site`, as this file or else a parent has it.

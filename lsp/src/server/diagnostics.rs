@@ -50,7 +50,8 @@ impl Session {
             let has_changed = self.told.get(&path).map_or(&[][..], Vec::as_slice) != diagnostics;
             let is_edited = edited.contains(&path) && is_source(self.db().file(&path).name(self.db()));
             if self.is_pulled(&path) {
-                must_pull_again |= has_changed && (edited != [path.clone()] || self.has_outside_change);
+                // An editor that reloads a file closes and opens it, and may keep what it pulled before.
+                must_pull_again |= self.has_outside_change || (has_changed && edited != [path.clone()]);
             } else if has_changed || is_edited {
                 self.push(&path, diagnostics.clone());
             }
