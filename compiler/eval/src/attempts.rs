@@ -99,7 +99,7 @@ impl Costs {
 /// Nothing where one is unknown, or two that are not zero differ in currency.
 fn sum(costs: impl Iterator<Item = Option<Money>>) -> Option<Money> {
     let add = |one: Option<Money>, other: Option<Money>| match (one?, other?) {
-        (nothing, own) | (own, nothing) if nothing.amount == Decimal::from(0) => Some(own),
+        (nothing, own) | (own, nothing) if nothing.amount == 0 => Some(own),
         (one, other) => (one.currency == other.currency).then(|| Money { amount: one.amount + other.amount, ..one }),
     };
     costs.reduce(add)?
