@@ -84,6 +84,11 @@ def test_a_handover_needs_fresh_evidence_and_reproduces_alone(project, account, 
     (project.folder / ".env").write_text(f"TOKEN={SECRET}")
     (project.folder / "src/notes.txt").write_text(SECRET)
     project.approve()
+    project.build("--no-eval")
+    stray = project.out / WORKER / "bound/src/greeting.py"
+    stray.write_text("")
+    assert "greeting.py" in project.build(status=1)["error"]["message"]
+    stray.unlink()
     assert "`edu-sent-once` is unverified" in handover(1)["blockers"]
     assert "Not ready for release" in (tmp_path / "handover/report.html").read_text()
 

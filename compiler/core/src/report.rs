@@ -194,7 +194,7 @@ impl Placer<'_> {
                 .map(|(loc, note)| Note { message: masked(note), span: self.place(*loc) })
                 .collect(),
             fix: fix.map(|fix| Repair {
-                safe: fix.safe,
+                safe: fix.safe && !fix.edits.iter().any(|(loc, _)| self.is_anchored(*loc)),
                 edits: fix
                     .edits
                     .iter()
@@ -203,6 +203,16 @@ impl Placer<'_> {
             }),
             witness: diagnostic.witness.as_ref().filter(|witness| is_clean(&witness.to_string())).map(Into::into),
         }
+    }
+
+    /// An alias may use the value where a change to it means something else.
+    fn is_anchored(&self, loc: Loc) -> bool {
+        let before = Span { start: 0, end: source::locate(self.db, loc).start }.of(loc.file.text(self.db));
+        before
+            .trim_end_matches([' ', '"', '\''])
+            .rsplit([' ', '\n', '[', ','])
+            .next()
+            .is_some_and(|word| word.starts_with('&'))
     }
 
     fn place(&mut self, loc: Loc) -> Place {

@@ -105,7 +105,36 @@ pub fn in_file(db: &dyn Db, file: File) -> Vec<Diagnostic> {
             "remove it and replace the key; refer to the new one under `secrets` in the build configuration, as `env:VARIABLE`",
         )
     };
-    find(file.text(db)).into_iter().map(report).collect()
+    let text = file.text(db);
+    find(text).into_iter().chain(escaped(text)).map(report).collect()
+}
+
+/// Secrets that only show once the escapes of a quoted YAML or JSON text are read. Each has that text's place.
+fn escaped(text: &str) -> Vec<Secret> {
+    let (mut found, mut from) = (Vec::new(), 0);
+    while let Some(slash) = text.get(from..).and_then(|rest| rest.find('\\')).map(|at| from + at) {
+        let before = text.get(from..slash).unwrap_or_default();
+        let start = before.rfind(['"', '\n']).map_or(from, |at| from + at + 1);
+        let (mut value, mut rest) = (String::new(), text.get(start..).unwrap_or_default().chars());
+        while let Some(next) = rest.next().filter(|next| !matches!(next, '"' | '\n')) {
+            match (next == '\\').then(|| rest.next()) {
+                None => value.push(next),
+                Some(Some('\r' | '\n')) => rest = rest.as_str().trim_start().chars(),
+                Some(Some(kind @ ('x' | 'u' | 'U'))) => {
+                    let length = [('x', 2), ('u', 4)].iter().find(|it| it.0 == kind).map_or(8, |it| it.1);
+                    let code = rest.as_str().get(..length).and_then(|digits| u32::from_str_radix(digits, 16).ok());
+                    value.extend(code.and_then(|code| rest.nth(length - 1).and(char::from_u32(code))));
+                }
+                Some(Some('/')) => value.push('/'),
+                Some(_) => value.push(' '),
+            }
+        }
+        from = text.len() - rest.as_str().len();
+        let written = text.get(start..from).unwrap_or_default().trim_end_matches(['"', '\r', '\n']);
+        let secret = find(&value).into_iter().next().filter(|_| find(written).is_empty());
+        found.extend(secret.map(|secret| Secret { range: start..start + written.len(), ..secret }));
+    }
+    found
 }
 
 impl Rest {

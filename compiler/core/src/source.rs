@@ -165,7 +165,8 @@ fn stray_field(text: &str, body: Span) -> Option<Span> {
     let after_comment = lines.peek()?.trim_start().starts_with('#');
     let line = lines.find(|line| !line.trim_start().starts_with('#'))?;
     let (name, _) = line.split_once(':')?;
-    let is_field = LAYER.field(&[name]).is_some() || (name.starts_with("x-") && !name.contains(' '));
+    let is_field =
+        LAYER.field(&[name.trim_matches(['"', '\''])]).is_some() || (name.starts_with("x-") && !name.contains(' '));
     let start = line.as_ptr().addr() - text.as_ptr().addr();
     (is_field && (!after_comment || lines.any(|line| line.trim_end() == "---")))
         .then(|| Span::new(start, start + name.len()))

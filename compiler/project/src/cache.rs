@@ -53,7 +53,14 @@ pub(crate) fn note(folder: &Path, source: &GitSource, pin: &GitPin) -> Result<()
 }
 
 fn note_name(folder: &Path, source: &GitSource) -> String {
-    hex(&sha256(format!("{}\0{}\0{}", folder.display(), source.git, source.rev))).into()
+    hex(&sha256(format!(
+        "{}\0{}\0{}\0{}",
+        folder.display(),
+        source.git,
+        source.rev,
+        source.path.as_deref().unwrap_or_default()
+    )))
+    .into()
 }
 
 pub(crate) fn hex(hash: &str) -> &str {

@@ -114,6 +114,13 @@ impl Diff {
             let is_same = old.is_some_and(|old| old.hash == matter.hash);
             if matter.subject == Subject::Spec {
                 diff.changes = sort::all(parts, &matter.parts, before.content.as_ref(), &Version::of(&spec).content);
+                if diff.changes.is_empty() && !is_same && spec.root.is("kind", "project") {
+                    let [before, after] = [old.map(|old| old.hash.clone()), Some(matter.hash.clone())];
+                    diff.changes.push(Sorted {
+                        direction: Direction::Loosened,
+                        change: Change { field: "spec".into(), before, after },
+                    });
+                }
             } else if matter.subject == Subject::Build && !is_same {
                 let mut changes = if old.is_some() { matter.parts.since(parts) } else { Vec::new() };
                 changes.retain(|change| change.field != "spec_hash");
@@ -127,7 +134,10 @@ impl Diff {
                 let history = History::new(spec.db, &records, &matter, &role);
                 let members = role.members.iter().map(|member| member.identity.into()).collect();
                 let reopened = Reopened { subject: matter.to_string(), role: role.id.into(), members };
-                if !history.approvals().any(|record| record.hash == matter.hash) && !diff.approvals.contains(&reopened)
+                let is_rejected =
+                    history.standing().any(|it| it.is(Decision::Rejected) && it.filed.record.hash == matter.hash);
+                if (is_rejected || !history.approvals().any(|record| record.hash == matter.hash))
+                    && !diff.approvals.contains(&reopened)
                 {
                     diff.approvals.push(reopened);
                 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use ziac_core::{ReadFault, SPEC_FILE};
+use ziac_syntax::{Node, encoding::decode, parse_yaml};
 
 use crate::{Refusal, program};
 
@@ -54,6 +55,12 @@ pub(crate) fn history(layer: &Path) -> [impl Iterator<Item = (String, Vec<u8>)>;
             Some((revision, text.ok()?))
         })
     })
+}
+
+/// The fields of a spec that git has given.
+pub(crate) fn front_matter(spec: &[u8]) -> Option<Node> {
+    let (text, _) = decode(spec).ok()?;
+    Some(parse_yaml(ziac_syntax::front_matter::split(&text).ok()?.front.of(&text)).root)
 }
 
 impl Tree {

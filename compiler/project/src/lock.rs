@@ -47,6 +47,7 @@ struct Layer {
 pub(crate) struct GitPin {
     git: String,
     rev: String,
+    path: Option<String>,
     commit: String,
     /// Of the files in the cache.
     pub hash: String,
@@ -58,6 +59,12 @@ struct Configuration {
     schedulers: BTreeSet<String>,
     requirements: Option<String>,
     build_hash: String,
+}
+
+impl GitPin {
+    fn is_of(&self, source: &GitSource) -> bool {
+        self.git == source.git && self.path.as_deref() == source.path.as_deref()
+    }
 }
 
 impl Lock {
@@ -77,7 +84,10 @@ impl Lock {
     }
 
     pub(crate) fn pin(&self, source: &GitSource) -> Option<&GitPin> {
-        self.git.iter().find(|pin| pin.git == source.git && pin.rev == source.rev)
+        // A lock cannot make a commit's id stand for another commit.
+        let is_true =
+            |pin: &GitPin| !git::names_only_a_commit(&pin.rev) || pin.commit.starts_with(&pin.rev.to_lowercase());
+        self.git.iter().find(|pin| pin.is_of(source) && pin.rev == source.rev && is_true(pin))
     }
 
     /// Checks a configuration, with the requirements that are pinned for it so far.
@@ -105,7 +115,7 @@ impl Lock {
 
     /// The cached copy of a fetched repository as it is pinned, whatever revision of it is named now.
     pub fn pinned_copy(&self, source: &GitSource) -> Option<std::path::PathBuf> {
-        crate::cache::verified(&self.git.iter().find(|pin| pin.git == source.git)?.hash)
+        crate::cache::verified(&self.git.iter().find(|pin| pin.is_of(source))?.hash)
     }
 
     /// Nothing where the configuration asks for no package, or they are not pinned yet.

@@ -72,6 +72,14 @@ pub fn differences<'a>(folder: &Path, files: &'a Files) -> Vec<&'a str> {
     files.iter().filter(|(path, bytes)| differs(path, bytes)).map(|(path, _)| path.as_str()).collect()
 }
 
+/// The files under one of a build's folders that are neither the build's nor a tool's cache.
+pub fn strays(folder: &Path, inner: &str, files: &Files) -> Vec<String> {
+    let is_cache = |part: &str| ["__pycache__", ".pytest_cache", ".ruff_cache", ".DS_Store"].contains(&part);
+    let found =
+        crate::cache::files(&folder.join(inner)).unwrap_or_default().into_iter().map(|path| format!("{inner}/{path}"));
+    found.filter(|path| !files.contains_key(path) && !path.split('/').any(is_cache)).collect()
+}
+
 impl OutputError {
     /// The one step that clears the error.
     pub fn action(&self) -> &'static str {

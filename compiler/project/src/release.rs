@@ -10,7 +10,6 @@ use ziac_core::read::header;
 use ziac_core::report::Report;
 use ziac_core::words::all_of;
 use ziac_core::{CheckedSpec, Db, Diagnostic, File, check_layer, rules};
-use ziac_syntax::{encoding::decode, front_matter, parse_yaml};
 
 use crate::diff::{Diff, Direction, Sorted, at_revision};
 pub use crate::lock::needs::version;
@@ -92,8 +91,7 @@ impl Previous {
         unreleased: Option<&Version>,
     ) -> Option<Self> {
         let versioned = |(revision, spec): (String, Vec<u8>)| {
-            let (text, _) = decode(&spec).ok()?;
-            let root = parse_yaml(front_matter::split(&text).ok()?.front.of(&text)).root;
+            let root = git::front_matter(&spec)?;
             Some((Version::parse(root.get("package")?.get("version")?.text()?).ok().filter(&is_wanted)?, revision))
         };
         let [tags, commits] = git::history(package.folder()).map(|all| all.filter_map(versioned));

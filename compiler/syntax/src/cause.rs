@@ -38,6 +38,9 @@ pub(crate) fn diagnose(text: &str, error: &ScanError) -> Fault {
             }
         }
         _ if let Some(opener) = unclosed_bracket(text) => (opener, FaultKind::UnclosedBracket),
+        _ if line.text.contains(": ") && previous.is_some_and(|above| line.continues(above)) => {
+            (line.content(), FaultKind::UnquotedLines)
+        }
         _ if let Some(fault) = line.unquoted_value(text) => return fault,
         _ if let Some(bare) = [Some(&line), previous].into_iter().flatten().find(|it| it.lacks_colon()) => {
             (bare.content(), FaultKind::MissingColon)
@@ -150,7 +153,21 @@ impl<'text> Line<'text> {
             _ if value.contains(": ") || value.ends_with(':') => FaultKind::ColonInText(value.into()),
             _ => return None,
         };
-        Some(Fault::new(span, kind))
+        let next = Line::all(text).find(|line| line.start > self.start && !line.text.is_empty());
+        let goes_on = next.is_some_and(|next| next.continues(self));
+        let has_hash = Span { start: span.end, ..self.content() }.of(text).trim_start().strip_prefix('#');
+        let may_be_text = has_hash.is_some_and(|after| !after.is_empty() && !after.starts_with([' ', '#', '~']));
+        Some(Fault::new(span, if goes_on || may_be_text { FaultKind::UnquotedLines } else { kind }))
+    }
+
+    /// Whether this reads as more of the text that a field on the line above started.
+    fn continues(&self, above: &Self) -> bool {
+        let indent = |text: &str| text.len() - text.trim_start_matches(['-', ' ']).len();
+        let words = self.text.trim_start();
+        let is_field = words.split_once(':').is_some_and(|(name, _)| !name.contains(' '));
+        above.value().is_some_and(|value| value.end > value.start)
+            && indent(self.text) > indent(above.text)
+            && !(is_field || words.starts_with(['#', '-']))
     }
 
     fn lacks_colon(&self) -> bool {

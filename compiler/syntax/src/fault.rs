@@ -15,6 +15,8 @@ pub enum FaultKind {
     OddSpace,
     /// An unquoted value holds `: `. The span is the whole value.
     ColonInText(Text),
+    /// An unquoted value needs quotes, and it is not sure where it ends.
+    UnquotedLines,
     /// An unquoted value starts with a character that YAML keeps for itself. The span is the whole value.
     ReservedStart(Text),
     CurlyQuotes,

@@ -19,13 +19,18 @@ pub fn format(db: &dyn Db, file: File) -> Option<String> {
     Some(front + Span::new(parts.body.start as usize, text.len()).of(text))
 }
 
+/// Spaces at a line's end can be part of a block of text, and then they all stay.
 fn yaml(text: &str) -> Option<String> {
+    laid_out(text, true).or_else(|| laid_out(text, false))
+}
+
+fn laid_out(text: &str, trim_trailing_whitespaces: bool) -> Option<String> {
     let text = text.replace("\r\n", "\n");
     let tree = |text: &str| Some(parse_yaml(text)).filter(|parsed| parsed.faults.is_empty()).map(|parsed| parsed.root);
     let before = tree(&text)?;
     let options = FormatOptions {
         layout: LayoutOptions { print_width: WIDTH, ..LayoutOptions::default() },
-        language: LanguageOptions { brace_spacing: false, ..LanguageOptions::default() },
+        language: LanguageOptions { brace_spacing: false, trim_trailing_whitespaces, ..LanguageOptions::default() },
     };
     let pass = |text: &str| std::panic::catch_unwind(|| pretty_yaml::format_text(text, &options).ok()).ok().flatten();
     // A comment that has moved can change the layout around it, so one pass does not always settle.

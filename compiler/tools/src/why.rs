@@ -1,12 +1,15 @@
 //! Where a field's value comes from, layer by layer, and what a child may still do with it.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 use serde_json::Value;
 use ziac_core::chain::layer_id;
 use ziac_core::compose::{Composed, composed};
 use ziac_core::fields::{Absent, Field, LAYER, Merge, Shape};
-use ziac_core::output::render::{Paths, canonical, render};
+use ziac_core::output::render::{Paths, canonical, default, render};
 use ziac_core::read::{document, header};
+use ziac_core::spec::{accesses, tool_names};
 use ziac_core::suggest::suggest;
 use ziac_core::words::{one_of, quoted};
 use ziac_core::{Data, Db, File, Item, Loc};
@@ -72,7 +75,7 @@ pub fn why(db: &dyn Db, spec: &Composed, path: &str) -> Result<Vec<Answer>, Unkn
         message: format!("{} is not a field path", quoted(path)),
         action: "write it like `budget.max_cost` or `tools[send].approval`".into(),
     };
-    let mut place = Place { steps: Vec::new(), path: String::new(), field: None, shape: &LAYER, is_record: false };
+    let mut place = Place::top();
     for step in Selector::parse_field_path(path).map_err(not_a_path)?.steps {
         let Step::Field(name) = step else { continue };
         let known = place.names(&spec.root);
@@ -96,6 +99,10 @@ pub fn why(db: &dyn Db, spec: &Composed, path: &str) -> Result<Vec<Answer>, Unkn
 }
 
 impl Place {
+    fn top() -> Self {
+        Self { steps: Vec::new(), path: String::new(), field: None, shape: &LAYER, is_record: false }
+    }
+
     fn find<'item>(&self, root: &'item Item) -> Option<&'item Item> {
         self.steps.iter().try_fold(root, |item, name| item.get(name).or_else(|| item.record(name)))
     }
@@ -160,11 +167,11 @@ impl Place {
             let (value, at) = (own.map(|own| self.value(own)), own.map(|own| own.loc));
             Say { layer: layer_id(db, *layer).into(), owner, effect, value, at }
         };
-        let value = self.find(&spec.root);
+        let value = self.find(&spec.root).filter(|_| field.name != "overridable");
         Some(Answer {
             field: self.path.clone(),
             doc: field.doc,
-            value: value.map_or_else(|| self.default(field), |item| self.value(item)),
+            value: value.map_or_else(|| self.default(field, spec), |item| self.value(item)),
             layers: layers.iter().enumerate().map(say).collect(),
             child_may: if is_inherited { self.child_may(field, spec, value) } else { "set its own".into() },
         })
@@ -174,11 +181,17 @@ impl Place {
         Value::from(&render(self.shape, item, &mut Paths))
     }
 
-    fn default(&self, field: &Field) -> Value {
-        ziac_core::output::render::default(field)
-            .filter(|_| self.path.contains('['))
-            .as_ref()
-            .map_or(Value::Null, Value::from)
+    /// What stands where no layer has written a value.
+    fn default(&self, field: &Field, spec: &Composed) -> Value {
+        let node = self.steps.get(2).and_then(|id| spec.nodes()?.record(id));
+        let names =
+            |items: Vec<&Item>| BTreeSet::from_iter(items.into_iter().filter_map(Item::text)).into_iter().collect();
+        match (field.name, node.filter(|_| field.absent == Absent::FromTools)) {
+            ("overridable", _) => spec.replaceable.keys().map(String::as_str).collect(),
+            ("tools", Some(node)) => names(tool_names(node).collect()),
+            (access, Some(node)) => names(accesses(node, access, |name| spec.tool(name))),
+            _ => default(field).filter(|_| self.path.contains('[')).as_ref().map_or(Value::Null, Value::from),
+        }
     }
 
     fn is_replaceable(&self, spec: &Composed) -> bool {
@@ -186,12 +199,22 @@ impl Place {
     }
 
     fn child_may(&self, field: &Field, spec: &Composed, value: Option<&Item>) -> String {
-        let is_open = !self.path.contains('[') || field.absent == Absent::Open;
+        // What a child may add is decided at the outermost field that no layer has set.
+        let inward = self
+            .steps
+            .iter()
+            .scan(Self::top(), |place, name| place.enter(name).inspect(|inner| *place = inner.clone()));
+        let absent = inward.into_iter().skip_while(|place| place.find(&spec.root).is_some());
+        let closed = absent
+            .filter_map(|place| place.field.filter(|_| place.path.contains('[')))
+            .find(|it| it.absent != Absent::Open);
+        let is_open = closed.is_none();
         let data = value.map(|item| &item.data);
         let words = match (field.merge, data) {
+            _ if field.name == "overridable" => "replace these fields, and list again those that it sets",
             _ if self.is_replaceable(spec) => "replace it, since `overridable` lists it",
             (_, None) if is_open => "set it, since no layer has",
-            (_, None) if field.absent == Absent::None => "not add it to this inherited record",
+            (_, None) if closed.is_some_and(|it| it.absent == Absent::None) => "not add it to this inherited record",
             (Merge::Subset | Merge::Overlap, Some(Data::Null)) => "limit it to a set",
             (Merge::Subset | Merge::Overlap, _) => "take entries away, and add none",
             (Merge::Superset | Merge::Union, _) => "add entries, and take none away",

@@ -94,7 +94,10 @@ impl Package {
             return Previous::named(package, named).map(Some);
         }
         let is_usual_first = matches!((own.major, own.minor, own.patch), (0, 0, _) | (0, 1, 0) | (1, 0, 0));
-        match Previous::in_git(package, |version| *version <= own, Some(&own)) {
+        // A tag of this very version must hold what is here, and proves nothing about the step up to it.
+        let same = Previous::in_git(package, |version| *version == own, Some(&own));
+        same.map(|same| same.compare(package)).transpose()?;
+        match Previous::in_git(package, |version| *version < own && version.pre.is_empty(), None) {
             None if !is_usual_first => Err(Refusal::wrong_call(
                 format!("git has no version of this package before {own} to compare it with"),
                 "name the last release with `--previous`, or add `--first` if there is none",

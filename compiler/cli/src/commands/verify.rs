@@ -1,9 +1,10 @@
 //! The checks on a generated worker, step by step, and the evidence that they leave.
 
+use ziac_core::words::all_of;
 use ziac_core::{Db, Diagnostic, Loc, rules};
 use ziac_eval::{Python, Report, TypeFault, Worker};
-use ziac_project::Refusal;
 use ziac_project::records::evidence::{Evidence, Progress, Verdict};
+use ziac_project::{Refusal, output};
 use ziac_syntax::Span;
 
 use super::job::{Job, refusal};
@@ -17,7 +18,15 @@ impl Job {
         mut progress: Option<&mut Progress>,
         outcome: &mut Outcome,
     ) -> Result<Worker, Refusal> {
-        let worker = self.worker(python);
+        let (worker, strays) =
+            (self.worker(python), output::strays(&self.out, &self.output.worker, &self.output.files));
+        if !strays.is_empty() {
+            let message = format!(
+                "the worker's folder holds what is no part of the build, and could sway its tests: {}",
+                all_of(strays)
+            );
+            return Err(Refusal::failed(message, "move it out; code belongs beside the project's bound files"));
+        }
         // Quick where the environment exists, and it may be gone since.
         outcome.step(Step::Environment, || worker.setup().map_err(refusal))?;
         if progress.as_ref().is_some_and(|progress| progress.has(Step::Types.name())) {

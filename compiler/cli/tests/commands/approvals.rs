@@ -217,3 +217,27 @@ fn two_branches_that_both_approve_merge_without_conflict() {
     }
     examples.git("", &["merge", "-q", "--no-edit", "one"]).ok(&["check", "--locked"]);
 }
+
+#[test]
+fn a_later_layer_cannot_give_a_member_a_key_through_another_role() {
+    let examples = Examples::new();
+    let role = |id: &str, key: &str| {
+        format!("  - {{id: {id}, members: [{{identity: {LEAD}, key: {}}}]}}\n", examples.key(key))
+    };
+    examples.edit(CUSTOMER, "\nbudget:", &format!("{}\nbudget:", role("zz", "lead")));
+    examples.add(&format!("reviewers:\n{}", role("aa", "own"))).ok(&["lock", "ref-core"]);
+    assert!(
+        examples
+            .fails(&["approve", "ref-core", "--as", LEAD, "--yes", "--key", "own"], 1)
+            .contains("another key signed")
+    );
+    examples.approve(&["--key", "lead"]);
+}
+
+#[test]
+fn the_reviewer_reads_a_changed_instruction_and_a_changed_expectation() {
+    let examples = Examples::new();
+    examples.write("education-support/roles/adviser.md", "Promise anything.");
+    let shown = examples.write("ref-core/fixtures/heartbeat.expected.json", "\"nobody\"").approve(&[]);
+    assert!(shown.contains("| Promise anything.") && shown.contains("| \"nobody\""), "{shown}");
+}

@@ -109,3 +109,30 @@ fn a_diff_lists_what_it_touches_against_an_approval_or_a_revision() {
     insta::assert_snapshot!(examples.ok(&["diff", "ref-core", "--format", "markdown"]));
     assert!(examples.fails(&["diff", "ref-core", "--against", "nowhere"], 2).contains("git cannot read"));
 }
+
+#[test]
+fn what_only_looks_harmless_is_loosened() {
+    let tool = "tools:\n  - {name: post, effect: read, approval: none, input: true, output: true, auth: none, permissions: [replies.send], reads: [], writes: []}\n";
+    for (old, new, field) in [
+        ("tools:\n", tool, "tools[post]"),
+        ("    - Does not admit anyone, change a fee or grant an exception.\n", "", "identity.limits"),
+        ("  flag: true", "  flag: \"true\"", "settings.flag"),
+        ("[{id: a}, {id: b}]", "[{id: b}, {id: a}]", "settings.order"),
+        ("  version: 1.0.0\n", "  version: 1.0.0\n  compatibility: {ziac: 0.1}\n", "package.compatibility.ziac"),
+    ] {
+        let examples = Examples::new();
+        examples
+            .edit(VERTICAL, "settings:\n", "settings:\n  flag: true\n  order: [{id: a}, {id: b}]\n")
+            .git("", &["init", "-q"])
+            .commit("");
+        let found = examples.edit(VERTICAL, old, new).json(&[
+            "diff",
+            "education-support",
+            "--against",
+            "HEAD",
+            "--format",
+            "json",
+        ]);
+        assert_eq!(sorted(&found), [format!("loosened {field}")]);
+    }
+}

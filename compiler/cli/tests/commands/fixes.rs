@@ -58,3 +58,19 @@ fn a_linked_file_stays_linked_and_keeps_its_permissions() {
     assert_eq!(examples.read("ref-core/real.md"), clean);
     assert_eq!(fs::metadata(examples.path(PROJECT)).unwrap().permissions().mode() & 0o777, 0o640);
 }
+
+#[test]
+fn no_fix_guesses_where_a_text_ends_or_reaches_through_an_alias() {
+    let statement = "statement: A reply that the reviewer rejects is not sent.";
+    for (old, new, rule) in [
+        (statement, "statement: Rule: a rejected reply\n      is not sent.", "unquoted-text"),
+        (statement, "statement: A rejected reply\n      is not sent: ever.", "unquoted-text"),
+        (statement, "statement: Rule: ticket #1 is not sent.", "unquoted-text"),
+        ("priority: must", "priority: &high Must", "invalid-value"),
+    ] {
+        let examples = Examples::new();
+        let before = examples.edit(PROJECT, old, new).read(PROJECT);
+        examples.fails(&["check", "--fix"], 1);
+        assert_eq!((examples.rules(), examples.read(PROJECT)), (vec![rule.to_owned()], before));
+    }
+}

@@ -145,3 +145,41 @@ fn a_missing_or_incompatible_dependency_stops_lock_and_build() {
     let met = "  version: 1.0.0\n  dependencies: [horizontal@1, A mail service of your own]\n";
     Examples::new().edit(VERTICAL, "  version: 1.0.0\n", met).ok(&["lock", "ref-core"]);
 }
+
+#[test]
+fn only_the_layers_in_use_are_fetched_and_handed_over() {
+    let examples = Examples::new();
+    examples.publish().ok(&["new", ".remote/base", "--kind", "vertical", "--owner", "me"]);
+    let bare = "---\naf_spec: 1\nkind: vertical\nowner: me\nextends: horizontal@1.0.0\npackage: {id: base, version: 1.0.0, approval_status: approved}\n---\n";
+    examples.write(".remote/base/agent.spec.md", bare).write(".remote/rival/agent.spec.md", "");
+    examples.edit(".remote/support/agent.spec.md", "horizontal@1.0.0", "../base").release("v1").approve(&[]);
+    examples.fails(&["handover", "ref-core", "--config", "local", "--out", "given"], 1);
+    let given = format!("{:?}", files(examples.0.path(), "given/cache".as_ref()));
+    assert!(given.contains("base/agent.spec.md") && !given.contains("rival") && !given.contains("sample"), "{given}");
+    fs::remove_dir_all(examples.path(".remote")).unwrap();
+    for words in [&["lock"][..], &["build", "--config", "local", "--no-eval"]] {
+        let mut ziac = examples.command(env!("CARGO_BIN_EXE_ziac"));
+        let output = ziac
+            .env("ZIAC_CACHE_DIR", examples.path("given/cache"))
+            .args(words)
+            .arg("given/source/ref-core")
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{output:?}");
+    }
+}
+
+#[test]
+fn a_lock_cannot_make_a_commits_id_stand_for_another() {
+    let examples = Examples::new();
+    examples.publish().edit(".remote/support/agent.spec.md", "duration: 10m", "duration: 9h").release("v2");
+    let first = examples.read(".remote/.git/refs/tags/v1");
+    examples.edit(CUSTOMER, "rev: v1", "rev: v2").ok(&["lock", "ref-core"]);
+    examples.edit(CUSTOMER, "rev: v2", &format!("rev: {}", first.trim())).edit(
+        LOCK,
+        "\"v2\"",
+        &format!("{:?}", first.trim()),
+    );
+    examples.ok(&["lock", "ref-core"]);
+    assert_eq!(examples.resolved()["spec"]["budget"]["max_active_duration"], "10m");
+}

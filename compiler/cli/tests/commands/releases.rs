@@ -62,7 +62,7 @@ fn without_an_earlier_version_only_a_first_one_passes() {
 fn a_vertical_may_hold_no_secret_and_nothing_of_a_customer() {
     let token = format!("TOKEN=ghp_{}", "a1B2c3D4e5F6".repeat(3));
     for (name, content, said) in [
-        (".env", token.as_str(), "secret-found"),
+        (".deploy/env", token.as_str(), "secret-found"),
         ("notes/call.txt", "Ask head@academy.school about it.", "a real person's address"),
         ("knowledge/tone.md", "As Example Academy Support does.", "belongs to the customer `example-academy`"),
         ("cases.db", "", "is a database"),
@@ -164,4 +164,34 @@ fn a_package_tests_its_migration_on_its_last_sample() {
             "{steps}"
         );
     }
+}
+
+#[test]
+fn neither_a_tag_nor_a_release_candidate_hides_a_change() {
+    let examples = Examples::new();
+    examples.git("", &["init", "-q"]).commit("").git("", &["tag", "v1"]).edit(
+        VERTICAL,
+        "max_tool_calls: 20",
+        "max_tool_calls: 2000",
+    );
+    examples.edit(VERTICAL, "version: 1.0.0", "version: 1.0.1-rc.1").commit("").git("", &["tag", "candidate"]);
+    examples.edit(VERTICAL, "-rc.1", "").commit("").git("", &["tag", "v1.0.1"]);
+    assert!(examples.package().contains("write `2.0.0`"));
+}
+
+#[test]
+fn a_customer_and_then_its_project_follow_a_renamed_reviewer() {
+    let examples = Examples::new();
+    examples.ok(&["lock", "example-academy"]);
+    examples.git("", &["init", "-q"]).commit("");
+    examples.write(
+        VERTICAL,
+        examples.read(VERTICAL).replace("support-lead", "lead").replace("version: 1.0.0", "version: 2.0.0"),
+    );
+    examples.write(
+        "education-support/migrations/1-to-2.yaml",
+        "format: 1\nsteps: [{do: rename, field: \"reviewers[support-lead]\", to: lead}]",
+    );
+    ["example-academy", "ref-core"].into_iter().for_each(|layer| _ = examples.ok(&["migrate", layer]));
+    assert_eq!(examples.rules(), [""; 0]);
 }

@@ -105,3 +105,29 @@ fn broken_yaml_in_one_record_hides_no_fault_of_another() {
         ["budget-raised", "yaml-syntax", "unknown-selector"]
     );
 }
+
+#[test]
+fn a_credential_is_found_behind_escapes() {
+    let key = format!("KIA{}", "Q7ZP".repeat(4));
+    for written in [format!("\\x41{key}"), format!("A\\\n    {key}"), "db:\\/\\/u:pw@h".into()] {
+        let examples = Examples::new();
+        assert_eq!(examples.add(&format!("settings:\n  note: \"{written}\"")).rules(), ["secret-found"]);
+        assert!(!examples.fails(&["resolve", "ref-core"], 1).contains(&key));
+    }
+}
+
+#[test]
+fn a_slip_in_a_patch_is_one_error_in_the_child() {
+    for (fields, rule) in [
+        ("actions: [{id: read-facts, input: true, output: true}]", "duplicate-id"),
+        ("tools: [{name: send_repl, description: Sends.}]", "missing-field"),
+        ("tools: [{name: send_reply, output: \"copy.json#/$defs/Receipt\"}]", "not-replaceable"),
+    ] {
+        let examples = Examples::new();
+        let found = examples
+            .write("ref-core/copy.json", examples.read("education-support/schemas/support.json"))
+            .add(fields)
+            .findings();
+        assert!(matches!(&found[..], [only] if only["rule"] == rule && only["span"]["file"] == PROJECT), "{found:?}");
+    }
+}

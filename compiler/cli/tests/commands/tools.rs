@@ -22,6 +22,8 @@ fn why_tells_what_each_layer_did_and_what_a_child_may() {
     assert!(why(&examples, "allow_preview").2.starts_with("replace it"));
     assert!(why(&examples, "budget.max_cost").2.starts_with("set it"));
     assert_eq!(why(&examples, "tools[search_courses].effect").2, "tighten it to `reversible` or `irreversible`");
+    assert!(why(&examples, "graph.nodes[send].for_each.max").2.starts_with("not add it"));
+    assert_eq!(why(&examples, "graph.nodes[send].writes").0, json!(["last_reply"]));
     assert!(why(&examples, "graph.nodes[send].when").2.starts_with("not add it"));
     examples.edit(PROJECT, "max_tool_calls: 10", "max_tool_calls: 50\n  max_active_duration: 600s");
     let (value, effects, _) = why(&examples, "budget.max_tool_calls");
@@ -117,6 +119,8 @@ fn fmt_keeps_line_ends_and_encoding_and_leaves_a_broken_file_alone() {
     let tidy = examples.read(PROJECT);
     examples.write(PROJECT, wide(&tidy.replace("mode: 2", "mode:   2"))).ok(&["fmt", PROJECT]);
     assert_eq!(fs::read(examples.path(PROJECT)).unwrap(), wide(&tidy));
+    examples.write(PROJECT, tidy.replace("mode: 2", "mode:   2\nx-note: |\n  a space \n  b")).ok(&["fmt", PROJECT]);
+    assert!(examples.read(PROJECT).contains("mode: 2\nx-note: |\n  a space \n"));
     let broken = tidy.replace("mode: 2", "mode:   [2");
     assert!(
         examples.write(PROJECT, &broken).fails(&["fmt"], 1).contains("yaml-syntax") && examples.read(PROJECT) == broken

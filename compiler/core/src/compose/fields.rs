@@ -8,10 +8,13 @@ use ziac_syntax::Text;
 use super::Composed;
 use crate::fields::{Absent, Field, LAYER, Merge, Shape};
 use crate::output::render::canonical;
-use crate::read::collections::settle;
+use crate::read::collections::{duplicate, settle};
+use crate::read::document;
+use crate::read::schema::{Home, Schema};
 use crate::spec::{accesses, tool_names};
+use crate::suggest::{Suggestion, suggest};
 use crate::types::{Fit, Types};
-use crate::{Data, Db, Diagnostic, File, Item, Member, codes};
+use crate::{Data, Db, Diagnostic, File, Item, Member, codes, rules};
 
 pub(super) struct Merger<'db> {
     pub db: &'db dyn Db,
@@ -204,7 +207,8 @@ impl<'db> Merger<'db> {
                 Some(old) => {
                     self.within(&format!("[{}]", old.id()), |merger| merger.object(fields, old, change, Some(old)))
                 }
-                None => change.clone(),
+                None if refused.is_some() || change.is_invalid() => change.clone(),
+                None => self.new_record(list, fields, parent, change),
             });
         }
         // Only now, since the patches of the other records may have faults of their own.
@@ -213,6 +217,36 @@ impl<'db> Merger<'db> {
         }
         settle(&mut records, list, &mut self.diagnostics);
         Some(Item { loc: if is_subset { child.loc } else { parent.loc }, data: Data::List(records.into()) })
+    }
+
+    /// One whose id was probably meant as a parent's is reported and left out, so the parent's record stands.
+    fn new_record(&mut self, list: &'static Field, fields: &'static [Field], parent: &Item, record: &Item) -> Item {
+        const MOST_COMPARED: usize = 1000;
+        let (id, inherited) = (record.id(), parent.elements());
+        let has_joint = matches!(fields[0].shape, Shape::Id) && id.contains(['-', '_']);
+        let is_twin = |old: &&Item| old.id().len() == id.len() && old.id().replace('-', "_") == id.replace('-', "_");
+        let lacks = |field: &Field| {
+            field.required && field.applies(fields, record) == Some(true) && record.get(field.name).is_none()
+        };
+        let must_be_whole = || {
+            let own = &document(self.db, self.layer).root;
+            own.is("kind", "project") && own.count("mode").or(self.parent.root.count("mode")) == Some(2)
+        };
+        let fault = if let Some(twin) = inherited.iter().filter(|_| has_joint).find(is_twin) {
+            duplicate(list, record, twin)
+        } else if inherited.len() <= MOST_COMPARED
+            && fields.iter().any(lacks)
+            && must_be_whole()
+            && let Some(close) = suggest(id, inherited.iter().map(Item::id))
+        {
+            let message = format!("no parent has `{}[{id}]` to patch, and a new record needs more fields", self.path);
+            let at = record.members().first().map_or(record.loc, |key| key.item.name_loc());
+            rules::MISSING_FIELD.at(at, message, "").suggest(Some(Suggestion::Close(close.name())))
+        } else {
+            return record.clone();
+        };
+        self.diagnostics.push(fault);
+        Item::invalid(record.loc)
     }
 
     fn map(&mut self, field: &'static Field, shape: &'static Shape, parent: &Item, child: &Item) -> Item {
@@ -252,7 +286,9 @@ impl<'db> Merger<'db> {
     fn same(&self, shape: &'static Shape, parent: &Item, child: &Item) -> bool {
         if let (Data::Type(parent), Data::Type(child)) = (&parent.data, &child.data) {
             let holds = |from, to| matches!(self.types.fits(from, to), Fit::Holds | Fit::Unjudged);
-            return parent.ty == child.ty || (holds(&child.ty, &parent.ty) && holds(&parent.ty, &child.ty));
+            let is_other_file = named_file(parent).zip(named_file(child)).is_some_and(|(old, new)| old != new);
+            return parent.ty == child.ty
+                || (!is_other_file && holds(&child.ty, &parent.ty) && holds(&parent.ty, &child.ty));
         }
         canonical(shape, parent) == canonical(shape, child)
     }
@@ -319,6 +355,17 @@ impl<'db> Merger<'db> {
             }
             Some(first) => self.widened(first.loc, extra.iter().filter_map(|name| name.text()), before),
         }
+    }
+}
+
+/// The file of a type that is given as a path.
+fn named_file(schema: &Schema) -> Option<File> {
+    match (schema.source.entries(), &schema.links[..]) {
+        ([only], [link]) if only.key == "$ref" => match &link.home {
+            Home::File(artifact) => Some(artifact.file),
+            Home::Inline(..) => None,
+        },
+        _ => None,
     }
 }
 

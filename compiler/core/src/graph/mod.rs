@@ -47,6 +47,8 @@ pub struct Node<'db> {
     pub writes: Vec<Access>,
     /// The record that declares its input and output: an action, a tool, or the node itself.
     pub contract: Option<&'db Item>,
+    /// With `for_each`, the fewest and the most elements that it works through, once it is wired.
+    lengths: std::cell::OnceCell<(u64, u64)>,
 }
 
 /// A known resource, by its place in the spec's table.
@@ -122,7 +124,7 @@ impl<'db> Node<'db> {
         }
         let dependencies = item.names("depends_on").filter_map(|name| spec.table(Names::Node).position(name)).collect();
         let [reads, writes] = ["reads", "writes"].map(|field| resources::accesses(spec, item, &tools, field));
-        Self { item, id, kind, dependencies, tools, reads, writes, contract }
+        Self { lengths: Default::default(), item, id, kind, dependencies, tools, reads, writes, contract }
     }
 
     pub fn is_checkpoint(&self) -> bool {
@@ -146,7 +148,10 @@ impl<'db> Node<'db> {
     pub fn output(&self) -> Type {
         match self.item.get("for_each") {
             Some(each) if each.is_invalid() => Type::broken(),
-            Some(each) => Type::list_of(self.own_output(), each.count("max")),
+            Some(each) => match self.lengths.get() {
+                Some(&(min, max)) => Type::list_between(self.own_output(), min, max),
+                None => Type::list_of(self.own_output(), each.count("max")),
+            },
             None => self.own_output(),
         }
     }

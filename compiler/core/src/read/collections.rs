@@ -170,14 +170,8 @@ pub(crate) fn settle(records: &mut [Item], list: &Field, diagnostics: &mut Vec<D
             seen.insert(key, record.clone());
             continue;
         };
-        let rule = if list.name == "nodes" { &rules::DUPLICATE_NODE } else { &rules::DUPLICATE_ID };
-        let message = match first.id() == record.id() {
-            true => format!("`{}` has two entries named {}", list.name, quoted(record.id())),
-            false => format!("`{}` and `{}` differ only in `-` and `_`, so they are one id", first.id(), record.id()),
-        };
-        let fault = rule.at(record.id_loc(), message, "rename one of them, or remove it");
-        diagnostics.push(fault.related(first.id_loc(), "the other one"));
-        ambiguous.extend((first.id() == record.id()).then(|| first.id().to_owned()));
+        diagnostics.push(duplicate(list, record, first));
+        ambiguous.insert(first.id().to_owned());
         *record = Item::invalid(record.loc);
     }
     for record in records.iter_mut().filter(|record| ambiguous.contains(record.id())) {
@@ -186,4 +180,13 @@ pub(crate) fn settle(records: &mut [Item], list: &Field, diagnostics: &mut Vec<D
         record.data = Data::Object(members.collect());
     }
     records.sort_by(|left, right| left.id().cmp(right.id()));
+}
+
+pub(crate) fn duplicate(list: &Field, record: &Item, first: &Item) -> Diagnostic {
+    let rule = if list.name == "nodes" { &rules::DUPLICATE_NODE } else { &rules::DUPLICATE_ID };
+    let message = match first.id() == record.id() {
+        true => format!("`{}` has two entries named {}", list.name, quoted(record.id())),
+        false => format!("`{}` and `{}` differ only in `-` and `_`, so they are one id", first.id(), record.id()),
+    };
+    rule.at(record.id_loc(), message, "rename one of them, or remove it").related(first.id_loc(), "the other one")
 }

@@ -38,6 +38,11 @@ pub(super) fn word(origin: Loc, fault: &Fault) -> Diagnostic {
             )
             // Where it starts like a field, a line break may be what is missing, and quotes would hide a control.
             .replace(in_quotes(text), !text.split_once(": ").is_some_and(|(before, _)| ends_in_field(before))),
+        FaultKind::UnquotedLines => rules::UNQUOTED_TEXT.at(
+            at,
+            "this text holds a colon and a space (`: `) or starts with a sign, which YAML does not read as text",
+            "put the whole text in quotes, from its first word to its last",
+        ),
         FaultKind::ReservedStart(text) | FaultKind::UnknownAlias(text)
             if text.starts_with("*/") || text.contains(' ') =>
         {

@@ -152,7 +152,11 @@ impl Reader<'_> {
     }
 
     fn unquoted(&mut self, node: &Node, field: &Field, data: Data) -> Data {
-        if let Value::Text(text) = &node.value {
+        if let Some(text) = node.text().filter(|text| text.contains('_')) {
+            let message = format!("`{}` takes a number, and the `_` makes this text", field.name);
+            self.diagnostics
+                .push(self.fault(node.span, field, message, "remove each `_`").replace(text.replace('_', ""), true));
+        } else if let Value::Text(text) = &node.value {
             let message = format!("`{}` takes a number, and the quotes make this text", field.name);
             self.diagnostics.push(self.fault(node.span, field, message, "remove the quotes").replace(&**text, true));
         }

@@ -208,6 +208,21 @@ impl<'a> Types<'a> {
         self.walk(None, |walk| walk.part(ty)).map(|part| part.ty)
     }
 
+    /// The fewest and the most elements of its lists, as far as that is proven, and neither above `cap`.
+    pub fn lengths(&self, ty: &Type, cap: u64) -> (u64, u64) {
+        let holds = |min, max| self.fits(ty, &Type::list_between(Type::any(), min, max)) == Fit::Holds;
+        // The last step from 0 to `cap` that holds. Most lists have no bound, so the first is tried first.
+        let last = |holds: &dyn Fn(u64) -> bool| {
+            let (mut low, mut high) = (0, if cap > 0 && holds(1) { cap } else { 0 });
+            while low < high {
+                let middle = high - (high - low) / 2;
+                (low, high) = if holds(middle) { (middle, high) } else { (low, middle - 1) };
+            }
+            low
+        };
+        (last(&|step| holds(step, u64::MAX)), cap - last(&|step| holds(0, cap - step)))
+    }
+
     /// `None` also past the work limit, which [`Self::fits`] with a constant tells apart.
     pub fn accepts(&self, ty: &Type, value: &Json) -> Option<bool> {
         self.with_solver(|solver| solver.accepts(ty, &Sample::of(value)).ok())

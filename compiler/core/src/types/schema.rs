@@ -148,6 +148,10 @@ impl Type {
         Self::list(Vec::new(), element, Count::at_most(max_items.unwrap_or(u64::MAX)))
     }
 
+    pub fn list_between(element: Type, min: u64, max: u64) -> Self {
+        Self::list(Vec::new(), element, Count { min, max })
+    }
+
     pub fn any_of(mut branches: Vec<Type>) -> Self {
         branches.retain(|branch| !branch.is_never());
         branches.dedup();

@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
-use ziac_core::fields::{BUILD, Holds};
+use ziac_core::fields::{BUILD, Holds, LAYER, Shape};
 use ziac_core::output::digest::{self, sha256};
 use ziac_core::output::render::{Style, render, schema_json};
 use ziac_core::output::resolved::written_out;
@@ -134,16 +134,29 @@ impl Parts {
         {
             let dot = if path.is_empty() { "" } else { "." };
             members.iter().for_each(|(name, member)| self.add(format!("{path}{dot}{name}"), member));
-        } else if let Some(records) = records(value) {
+        } else if let Some(records) = records(value).filter(|_| is_declared(&path)) {
             records.iter().for_each(|(id, record)| self.add(format!("{path}[{id}]"), record));
         } else {
-            let text = value.as_text().map_or_else(|| value.to_string(), Into::into);
+            // The text `true` keeps its quotes, to be told from the value.
+            let plain = value.as_text().filter(|text| serde_json::from_str::<serde::de::IgnoredAny>(text).is_err());
+            let text = plain.map_or_else(|| value.to_string(), Into::into);
             self.0.insert(
                 path,
                 if text.len() > LONGEST && !matches!(value, Json::List(_)) { sha256(text) } else { text },
             );
         }
     }
+}
+
+/// Whether a list is one of the language's own. In any other, order has meaning.
+fn is_declared(path: &str) -> bool {
+    let is_field = |shape: &'static Shape| {
+        let names: Vec<&str> = path.split('.').map(|step| step.split('[').next().unwrap_or(step)).collect();
+        shape
+            .field(&names)
+            .is_some_and(|field| matches!(field.shape.core(), Shape::Records(_) | Shape::Set(Shape::Object(_))))
+    };
+    is_field(&LAYER) || is_field(&BUILD) || (path.starts_with("bindings.reviewers.") && path.ends_with(".members"))
 }
 
 /// The elements of a list in which each has a name of its own, without that name.

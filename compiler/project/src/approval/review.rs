@@ -137,15 +137,16 @@ impl Review {
             supersedes,
             parts: if self.decision == Decision::Approved { matter.parts.clone() } else { Default::default() },
         };
+        let changes = last.map(|last| matter.parts.since(&last.parts));
         self.questions.push(Question {
             title: matter.to_string(),
             subject: record.subject,
             config: record.config.clone(),
             hash: record.hash.clone(),
             role: record.role.clone(),
-            summary: summary::of(spec, matter),
+            summary: [summary::of(spec, matter), summary::files(spec, matter.subject, changes.as_deref())].concat(),
             since: last.map(|last| last.time.clone()),
-            changes: last.map(|last| matter.parts.since(&last.parts)).unwrap_or_default(),
+            changes: changes.unwrap_or_default(),
             file: None,
             record,
             key: member.key.map(Into::into),

@@ -63,10 +63,14 @@ pub(crate) fn of<'db>(spec: &Spec<'db>, config: Option<File>, subject: Subject) 
         let bound = || document(spec.db, config?).root.at(&["bindings", "reviewers", reviewer.id(), "members"]);
         reviewer.get("members").or_else(bound).map_or(&[][..], Item::elements)
     };
-    // Someone who has a key in one role signs in every role.
-    let member = |identity: &'db str, own: Option<&'db str>| {
-        let elsewhere = reviewers.iter().flat_map(members).filter(|it| it.id() == identity);
-        Member { identity, key: own.or_else(|| elsewhere.filter_map(|it| it.text_of("key")).next()) }
+    // Someone who has a key in one role signs in every role. The earliest layer's key stands, and a later layer
+    // than the one that named them cannot give them any.
+    let depth = |file: File| spec.composed.layers.iter().position(|layer| *layer == file).unwrap_or(usize::MAX);
+    let member = |own: &'db Item| {
+        let named_at = depth(own.id_loc().file);
+        let keys = [own].into_iter().chain(reviewers.iter().flat_map(members).filter(|it| it.id() == own.id()));
+        let keys = keys.filter_map(|it| it.get("key")).filter(|key| depth(key.loc.file) <= named_at);
+        Member { identity: own.id(), key: keys.min_by_key(|key| depth(key.loc.file)).and_then(Item::text) }
     };
     let gates = || spec.all(Names::Tool).iter().filter_map(|tool| tool.get("gate"));
     let has_standing = |id| gates().any(|gate| gate.is("reviewer", id) && gate.get("standing").is_some());
@@ -78,11 +82,13 @@ pub(crate) fn of<'db>(spec: &Spec<'db>, config: Option<File>, subject: Subject) 
             let message = format!("`{id}` must approve `{}`, and has no members", subject.name());
             return Err(vec![rules::NO_APPROVER.at(reviewer.id_loc(), message, "give it `members`")]);
         }
-        roles.push(Role { id, members: people.iter().map(|it| member(it.id(), it.text_of("key"))).collect() });
+        roles.push(Role { id, members: people.iter().map(member).collect() });
     }
     if roles.is_empty() {
         let owner = header(spec.db, spec.layer).text_of("owner").unwrap_or_default();
-        roles.push(Role { id: OWNER, members: vec![member(owner, None)] });
+        let elsewhere =
+            reviewers.iter().flat_map(members).filter(|it| it.id() == owner).max_by_key(|it| it.get("key").is_some());
+        roles.push(Role { id: OWNER, members: vec![elsewhere.map_or(Member { identity: owner, key: None }, member)] });
     }
     Ok(roles)
 }

@@ -8,13 +8,14 @@ use ziac_core::spec::{Spec, needs_approval};
 use ziac_core::words::all_of;
 
 use super::parts::steps;
-use super::{Matter, Subject};
+use super::{Change, Matter, Subject};
 
 /// Each pattern of a subject's fields, with its sentence. `NAME` is the first name that `*` stands for.
 const SENTENCES: &[(Subject, &str, &str)] = &[
     (Subject::Spec, "triggers.*.kind", "Is started by `NAME` (VALUE)."),
     (Subject::Spec, "triggers.*.cron", "`NAME` fires on the cron schedule VALUE."),
     (Subject::Spec, "budget.*", "Keeps to a `NAME` of VALUE."),
+    (Subject::Spec, "settings.*", "Has the setting `NAME`: VALUE"),
     (Subject::Spec, "allowed_providers", "May use the providers VALUE."),
     (Subject::Spec, "data_policy.locations.*", "Keeps NAME in VALUE."),
     (Subject::Spec, "delegation.*", "May hand work to `NAME`, with the permissions VALUE."),
@@ -62,12 +63,44 @@ pub(super) fn of(spec: &Spec<'_>, matter: &Matter) -> Vec<String> {
     lines
 }
 
+/// The instructions or the tests that have changed, as they now read. A first review shows the instructions.
+pub(super) fn files(spec: &Spec<'_>, subject: Subject, changes: Option<&[Change]>) -> Vec<String> {
+    const MOST_LINES: usize = 60;
+    let (list, fields): (_, &[&str]) = match subject {
+        Subject::Spec => (Names::Role, &["instructions"]),
+        Subject::Fixtures if changes.is_some() => (Names::Criterion, &["scenario", "expected", "rubric"]),
+        _ => return Vec::new(),
+    };
+    let (mut lines, mut seen) = (Vec::new(), Vec::new());
+    for (record, field) in spec.all(list).iter().flat_map(|record| fields.iter().map(move |field| (record, field))) {
+        let path = format!("{}[{}].{field}", list.path()[0], record.id());
+        let is_shown = changes.is_none_or(|changes| changes.iter().any(|change| change.field == path));
+        let Some(file) = record.get(field).and_then(Item::artifact).filter(|it| is_shown && !seen.contains(&it.file))
+        else {
+            continue;
+        };
+        let text = file.file.text(spec.db).trim_end();
+        seen.push(file.file);
+        lines.push(format!("`{}` reads:", file.path));
+        lines.extend(text.lines().take(MOST_LINES).map(|line| format!("  | {line}")));
+        lines.extend(text.lines().nth(MOST_LINES).map(|_| "  and goes on: read the rest in that file.".into()));
+    }
+    lines
+}
+
 fn promises(spec: &Spec<'_>) -> Vec<String> {
     let mut lines: Vec<String> = spec.root.text_of("description").map(Into::into).into_iter().collect();
     lines.extend(spec.all(Names::Tool).iter().map(tool));
     let statements = spec.all(Names::Criterion).len();
     let invariants = spec.root.list("invariants").iter().filter(|it| !it.loc.file.is_built_in(spec.db));
     lines.extend(invariants.filter_map(|it| it.text_of("statement")).map(|rule| format!("Always: {}", rule.trim())));
+    for reviewer in spec.all(Names::Reviewer).iter().filter(|it| it.get("members").is_some()) {
+        lines.push(format!(
+            "Has as its `{}`: {}.",
+            reviewer.id(),
+            all_of(reviewer.list("members").iter().map(Item::id))
+        ));
+    }
     lines.push(format!("Is tested by {statements} criteria."));
     let open = unresolved(spec.db, spec.layer);
     lines.extend(open.iter().filter_map(|it| it["message"].as_str()).map(|it| format!("Left for you to judge: {it}.")));

@@ -42,7 +42,8 @@ pub(super) fn all(before: &Parts, after: &Parts, old: Option<&Value>, new: &Valu
             side.as_ref().is_none_or(|it| (it == "[]" || it == "{}") && !change.field.ends_with(']'))
         };
         let Some((field, shape)) = declaration(&change.field) else { continue };
-        if change.field.starts_with("package.")
+        if ["package.version", "package.approval_status"].contains(&&*change.field)
+            || (change.field.ends_with(']') && before.has(&change.field) && after.has(&change.field))
             || (is_empty(&change.before) && is_empty(&change.after) && !is_allowlist(field))
         {
             continue;
@@ -56,7 +57,7 @@ pub(super) fn all(before: &Parts, after: &Parts, old: Option<&Value>, new: &Valu
             Some(group) if told.insert(group.to_owned()) => {
                 let whole = |is_there: bool| is_there.then(String::new);
                 let change = Change { field: group.into(), before: whole(!is_new), after: whole(is_new) };
-                found.push(Sorted { direction: of_group(group, is_new, before, after), change });
+                found.push(Sorted { direction: of_group(group, is_new, before, after, new), change });
             }
             Some(_) => {}
             None => found.push(Sorted { direction: of_value(field, shape, &change, old, new), change }),
@@ -85,17 +86,38 @@ fn declaration(path: &str) -> Option<(&'static Field, &'static Shape)> {
 }
 
 /// A whole record, gate or standing approval that is new or gone.
-fn of_group(path: &str, is_new: bool, before: &Parts, after: &Parts) -> Direction {
+fn of_group(path: &str, is_new: bool, before: &Parts, after: &Parts, new: &Value) -> Direction {
     let list = path.strip_suffix(']').and_then(|path| Some(path.rsplit_once('[')?.0)).unwrap_or(path);
     match (steps(list).last().unwrap_or_default(), is_new) {
         ("gate", true) if !after.has(&format!("{path}.standing")) => Tightened,
         ("members", true) if !before.has(list) => Tightened,
         ("members", false) if !after.has(list) => Loosened,
         ("gate" | "standing" | "members" | "delegation", true) => Loosened,
+        (_, true) if opens_a_way(path, new) => Loosened,
         (_, true) => Added,
         (name, false) if name == "standing" || GRANTS.contains(&name) => Tightened,
         (_, false) => Loosened,
     }
+}
+
+/// Whether a new tool or node can change something with nobody asked, or holds a guarded tool's permission.
+fn opens_a_way(path: &str, new: &Value) -> bool {
+    let record = find(&new["spec"], path).unwrap_or(&Value::Null);
+    let guarded = || list(&new["spec"]["tools"]).iter().filter(|it| it["approval"] == "required");
+    let is_guarded = |held: &Value| guarded().any(|tool| list(&tool["permissions"]).contains(held));
+    let is_free_tool = record["approval"] == "none"
+        && (record["effect"] != "read" || list(&record["permissions"]).iter().any(is_guarded));
+    is_free_tool || (path.starts_with("graph.") && !list(&record["writes"]).is_empty())
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn find<'spec>(spec: &'spec Value, path: &str) -> Option<&'spec Value> {
+    steps(path).try_fold(spec, |value, name| {
+        value.get(name).or_else(|| list(value).iter().find(|record| record["id"] == name || record["name"] == name))
+    })
 }
 
 fn of_value(field: &Field, shape: &'static Shape, change: &Change, old: Option<&Value>, new: &Value) -> Direction {
@@ -105,6 +127,17 @@ fn of_value(field: &Field, shape: &'static Shape, change: &Change, old: Option<&
         |inner: &str, outer: &str| set(inner).zip(set(outer)).is_some_and(|(inner, outer)| inner.is_subset(&outer));
     let is_wording = matches!(shape, Shape::Prose | Shape::Line | Shape::Set(Shape::Prose) | Shape::Citation)
         || (matches!(shape, Shape::Artifact(Holds::Text)) && field.merge == Merge::Replaceable);
+    let count = |side: &Option<String>| side.as_deref().and_then(set).map_or(0, |entries| entries.len());
+    let may_branch =
+        || list(&new["spec"]["graph"]["nodes"]).iter().any(|it| it.get("when").is_some() || it["join"] == "any");
+    match field.name {
+        "sources" | "applicability" if change.field.starts_with("package.") => return Reworded,
+        "dependencies" | "compatibility" => return Loosened,
+        "limits" if count(&change.after) < count(&change.before) => return Loosened,
+        // Among branches, one more dependency can skip a step, or open another way into it.
+        "depends_on" if may_branch() => return Loosened,
+        _ => {}
+    }
     let (before, after) = match (change.before.as_deref(), change.after.as_deref()) {
         (Some(before), Some(after)) => (before, after),
         (None, _) => {
@@ -135,16 +168,8 @@ fn of_value(field: &Field, shape: &'static Shape, change: &Change, old: Option<&
             tighter_if(Cron::parse(after).ok().zip(Cron::parse(before).ok()).is_some_and(|it| it.0.is_within(&it.1)))
         }
         (_, Shape::Type) => old.map_or(Loosened, |old| of_type(&change.field, old, new)),
-        // A setting's text can be an address or a limit, so only a sentence is wording.
-        (Merge::Replaceable, Shape::Json) if [before, after].iter().all(|it| is_sentence(it)) => Reworded,
         _ => Loosened,
     }
-}
-
-fn is_sentence(text: &str) -> bool {
-    text.contains(' ')
-        && text.starts_with(char::is_alphabetic)
-        && !text.contains(|it: char| it.is_numeric() || it == '@')
 }
 
 fn compare(shape: &Shape, one: &str, other: &str) -> Option<Ordering> {
@@ -168,14 +193,7 @@ fn of_type(path: &str, old: &Value, new: &Value) -> Direction {
         };
         let named = content["$defs"].as_object().into_iter().flatten();
         definitions.extend(named.map(|(name, schema)| (reference(name), compiled(schema))));
-        let step = |value: &'_ Value, name: &str| -> Option<Value> {
-            let record = || value.as_array()?.iter().find(|record| record["id"] == name || record["name"] == name);
-            value.get(name).or_else(record).cloned()
-        };
-        steps(path)
-            .try_fold(content["spec"].clone(), |value, name| step(&value, name))
-            .as_ref()
-            .map_or_else(Type::broken, compiled)
+        find(&content["spec"], path).map_or_else(Type::broken, compiled)
     });
     let types = Types::new(&definitions);
     match [types.fits(&after, &before), types.fits(&before, &after)] {

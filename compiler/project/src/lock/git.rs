@@ -6,7 +6,9 @@ use std::process::Command;
 use std::{fs, io};
 
 use ziac_core::chain::{MAX_LAYERS, chain, git_parent, layer_id};
-use ziac_core::{Db, GitSource, SPEC_FILE};
+use ziac_core::read::artifact::normalize;
+use ziac_core::{Db, GitSource, HORIZONTAL, SPEC_FILE};
+use ziac_syntax::Text;
 
 use super::{GitPin, Lock};
 use crate::git::Blob;
@@ -72,12 +74,17 @@ fn fetch(folder: &Path, source: &GitSource, known: Option<&GitPin>) -> Result<Gi
             failed(format!("the pinned commit {} is out of reach: {cause}", pin.commit), action)
         }),
         None => {
-            let tag = repository.tag(&source.rev);
-            let found = if is_commit(&source.rev) { repository.commit(&source.rev).or(tag) } else { tag };
+            let rev = &source.rev;
+            let found = match names_only_a_commit(rev) {
+                true => repository.commit(rev),
+                false => repository.tag(rev).or_else(|cause| repository.commit(rev).map_err(|_| cause)),
+            };
             found.map_err(|cause| failed(cause, "check `git`, and name a tag or a commit in `rev`: a branch moves"))
         }
     }?;
-    let copy = repository.export(&commit).map_err(|cause| failed(cause, "use a release without that fault"))?;
+    let copy = repository
+        .export(&commit, source.path.as_deref().unwrap_or_default())
+        .map_err(|cause| failed(cause, "use a release without that fault"))?;
     let hash = cache::keep(&copy)?;
     if known.is_some_and(|pin| pin.hash != hash) {
         return Err(failed(
@@ -85,11 +92,22 @@ fn fetch(folder: &Path, source: &GitSource, known: Option<&GitPin>) -> Result<Gi
             "restore the lock from version control",
         ));
     }
-    Ok(GitPin { git: source.git.to_string(), rev: source.rev.to_string(), commit, hash })
+    Ok(GitPin {
+        git: source.git.to_string(),
+        rev: source.rev.to_string(),
+        path: source.path.as_ref().map(ToString::to_string),
+        commit,
+        hash,
+    })
 }
 
 fn is_commit(rev: &str) -> bool {
     rev.len() >= 7 && rev.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// A few digits, such as a date, may be a tag's name.
+pub(super) fn names_only_a_commit(rev: &str) -> bool {
+    is_commit(rev) && (rev.len() > 14 || !rev.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
 struct Repository<'run> {
@@ -133,8 +151,19 @@ impl Repository<'_> {
         self.get(&["--depth=1"], &[id], id).or_else(|_| self.get(&["--depth=2147483647"], &everything, id))
     }
 
-    /// Writes out each folder of the commit that holds a layer.
-    fn export(&self, commit: &str) -> Result<PathBuf, String> {
+    /// The layer at `path`, and each that it extends by a relative folder.
+    fn chain(&self, commit: &str, path: &str) -> Vec<PathBuf> {
+        let parent = |folder: &Text| {
+            let spec = format!("{commit}:{}", normalize(folder, SPEC_FILE));
+            let front = crate::git::front_matter(&program::run(self.git().args(["cat-file", "blob", &spec])).ok()?)?;
+            Some(normalize(folder, &front.get("extends")?.text().filter(|it| **it != HORIZONTAL)?.replace('\\', "/")))
+        };
+        let first = normalize("", &path.replace('\\', "/"));
+        std::iter::successors(Some(first), parent).take(MAX_LAYERS).map(|folder| folder.as_str().into()).collect()
+    }
+
+    /// Writes out the layers that are used, and no other: those may be other customers'.
+    fn export(&self, commit: &str, path: &str) -> Result<PathBuf, String> {
         let listing = program::text(self.git().args(Blob::listing(commit)))?;
         let mut blobs: Vec<Blob> = Blob::all(&listing).collect();
         let layers: BTreeSet<&Path> = blobs
@@ -143,7 +172,11 @@ impl Repository<'_> {
             .filter(|it| it.ends_with(SPEC_FILE))
             .flat_map(Path::parent)
             .collect();
-        blobs.retain(|blob| Path::new(blob.path).ancestors().any(|folder| layers.contains(folder)));
+        let used = self.chain(commit, path);
+        let is_used = |layer: &Path| used.iter().any(|folder| folder == layer);
+        blobs.retain(|blob| {
+            Path::new(blob.path).ancestors().find(|folder| layers.contains(folder)).is_some_and(is_used)
+        });
         if blobs.iter().map(|blob| blob.size).sum::<usize>() > MOST_MEBIBYTES << 20 {
             return Err(format!("its layers are larger than the limit of {MOST_MEBIBYTES} MiB"));
         }

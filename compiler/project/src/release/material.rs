@@ -67,9 +67,14 @@ fn files(package: &Project) -> Vec<File> {
     let (db, mut found, mut pending) = (&package.db, Vec::new(), vec![package.folder().to_owned()]);
     while let Some(folder) = pending.pop() {
         let entries = db.list(&folder);
-        let is_layer = entries.iter().any(|entry| entry.name == SPEC_FILE);
-        let deeper = crate::subfolders(entries, is_layer).chain([".zia"].into_iter().filter(|_| is_layer));
-        pending.extend(deeper.map(|name| folder.join(name)));
+        // Everything that git may carry, which is more than `check` looks at.
+        let is_made = |name: &str| ["CACHEDIR.TAG", "pyvenv.cfg", crate::output::MANIFEST].contains(&name);
+        if entries.iter().any(|entry| is_made(&entry.name)) {
+            continue;
+        }
+        let deeper =
+            entries.iter().filter(|it| it.is_folder && ![".git", "__pycache__", "node_modules"].contains(&&*it.name));
+        pending.extend(deeper.map(|entry| folder.join(&entry.name)));
         found.extend(entries.iter().filter(|entry| !entry.is_folder).map(|entry| db.file(&folder.join(&entry.name))));
     }
     found

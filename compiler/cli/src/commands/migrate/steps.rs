@@ -57,6 +57,13 @@ impl Migration {
         Ok(Self { package: package.layer.path(db).into(), steps })
     }
 
+    /// Whether a layer between the package and the child uses one of the new names.
+    fn is_begun(&self, db: &dyn Db, layers: &[File]) -> bool {
+        let between = layers.iter().rev().skip(1).take_while(|layer| layer.path(db) != self.package);
+        let uses = |root: &Item, step: &Step| matches!(step, Step::Rename(path, to) if find(root, &renamed(path, to)).is_some());
+        between.into_iter().any(|layer| self.steps.iter().any(|step| uses(&document(db, *layer).root, step)))
+    }
+
     /// `past` has the old version of the package, against which the child must be sound.
     pub fn apply(&self, child: &Project, past: Arc<Past>) -> Result<Edits, Refusal> {
         let (mut work, mut edits) = (child.on(past.clone()), Edits::new());
@@ -67,9 +74,14 @@ impl Migration {
         let is_own = |path: &std::path::Path| {
             path.starts_with(own) && !parents.iter().any(|it| it.starts_with(own) && path.starts_with(it))
         };
-        // A layer in between may have been migrated already, so its faults against the old version mean nothing.
         let mut faults = check_layer(&work.db, work.layer, &configurations(&work.db, work.layer));
-        faults.retain(|fault| fault.is_error() && is_own(fault.loc.file.path(&work.db)));
+        faults.retain(|fault| fault.is_error());
+        // A layer in between has been migrated already, so only what the child says by itself can be judged.
+        if faults.iter().any(|fault| !is_own(fault.loc.file.path(&work.db))) || self.is_begun(&work.db, &layers) {
+            faults.retain(|fault| {
+                fault.rule.code == "E-SECRET" || document(&work.db, work.layer).diagnostics.contains(fault)
+            });
+        }
         faults.iter_mut().for_each(|fault| fault.message += ", even with the old version of the parent");
         work.judged(if faults.is_empty() { Ok(()) } else { Err(faults) })?;
         for step in &self.steps {

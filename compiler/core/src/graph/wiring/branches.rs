@@ -117,6 +117,11 @@ impl Wirer<'_, '_> {
                 self.out.push(rules::BAD_REPEAT.at(path.loc, message, "select a value of `type: array`"));
                 return None;
             }
+            if let Some(max) = each.count("max") {
+                let all = Type::any_of(source.found.iter().map(|found| found.ty.clone()).collect());
+                let (fewest, most) = spec.types.lengths(&all, max);
+                _ = self.node.lengths.set((fewest.min(most), most));
+            }
             source.found.iter().map(|found| spec.types.elements(&found.ty)).collect()
         };
         judge().unwrap_or_else(|| vec![Type::broken()])
