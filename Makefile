@@ -1,4 +1,4 @@
-# Needs Rust, Python 3.11, Node and micromamba. Whatever else a target needs, it installs into .tools/.
+# Needs Rust, Python 3.11 and Node. Whatever else a target needs, it installs into .tools/.
 
 CARGO ?= cargo
 TOOLS := $(CURDIR)/.tools
@@ -14,7 +14,7 @@ export PYRIGHT_PYTHON_IGNORE_WARNINGS := 1
 export PYTHONDONTWRITEBYTECODE := 1
 
 .PHONY: test test-rust test-runtime test-host lint demo examples bench-build bench-types bench-runtime bench-inbox soak ziac
-.PHONY: test-extension test-editors vsix generated
+.PHONY: test-actionlint test-extension test-editors vsix generated
 
 test: test-rust test-runtime test-host test-extension
 
@@ -24,9 +24,13 @@ test-rust: .tools/postgres.done
 test-runtime: .tools/python.done .tools/postgres.done .tools/chromium.done
 	cd $(RUNTIME) && "$(BIN)/python" -m pytest tests --numprocesses 3 --dist worksteal
 
-test-host: ziac .tools/python.done .tools/host.done .tools/sarif.done .tools/exporters.done .tools/postgres.done .tools/actionlint.done .tools/chromium.done
-	ZIAC="$(ZIAC)" "$(BIN)/python" -m pytest tests/host
+test-host: ziac .tools/python.done .tools/host.done .tools/sarif.done .tools/exporters.done .tools/postgres.done .tools/chromium.done
+	ZIAC="$(ZIAC)" "$(BIN)/python" -m pytest tests/host -m "not actionlint" --numprocesses 3 --dist worksteal
 	$(CARGO) test --locked --workspace --test ui -- --ignored
+
+# Apart from `test`, as it needs micromamba.
+test-actionlint: ziac .tools/python.done .tools/actionlint.done
+	ZIAC="$(ZIAC)" "$(BIN)/python" -m pytest tests/host -m actionlint
 
 test-extension: ziac vsix
 	ZIAC="$(ZIAC)" node --test tests/editors/extension.test.js
@@ -103,10 +107,10 @@ ziac:
 	cd .tools/host && npm ci --silent --ignore-scripts && node node_modules/@anthropic-ai/claude-code/install.cjs
 	touch $@
 
-# The tests start their own servers. They also sign with OpenSSH and push with git.
+# The tests start their own servers. They also use OpenSSH, git, curl and OpenSSL.
 .tools/postgres.done:
-	{ command -v initdb || ls /usr/lib/postgresql/*/bin/initdb; } >/dev/null 2>&1 && command -v ssh-keygen >/dev/null && command -v git >/dev/null || \
-	  $(if $(filter 0,$(shell id -u)),,sudo) sh -c 'apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qqy postgresql openssh-client git'
+	{ command -v initdb || ls /usr/lib/postgresql/*/bin/initdb; } >/dev/null 2>&1 && command -v ssh-keygen >/dev/null && command -v git >/dev/null && command -v curl >/dev/null && command -v openssl >/dev/null || \
+	  $(if $(filter 0,$(shell id -u)),,sudo) sh -c 'apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qqy postgresql openssh-client git curl openssl'
 	mkdir -p .tools && touch $@
 
 .tools/chromium.done:

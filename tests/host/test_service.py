@@ -7,6 +7,7 @@ import time
 import urllib.request
 from contextlib import contextmanager
 
+import pytest
 import yaml
 
 from harness import PLUGIN, edit, tree
@@ -72,6 +73,7 @@ def test_an_address_that_cannot_be_served_is_refused_by_field(project):
     }
 
 
+@pytest.mark.actionlint
 def test_the_plugin_a_caller_and_a_workflow_all_reach_the_service(project, account):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]

@@ -16,6 +16,7 @@ def workflow(built):
     return path
 
 
+@pytest.mark.actionlint
 def test_the_workflow_is_valid_and_the_linter_can_tell(workflow, built, tmp_path):
     lint(workflow)
     assert not (built / "local/.github").exists()
