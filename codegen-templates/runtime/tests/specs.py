@@ -6,7 +6,7 @@ LEAD = "lead@example.org"
 PROBES = ["hz-allowlist", "hz-approval", "hz-budget", "hz-injection", "hz-scope"]
 ACTIONS = [
     *("echo", "typed", "awaited", "check", "pending", "count", "flaky", "poll", "meet", "hang"),
-    *("inspect", "deliver", "edit", "gated"),
+    *("inspect", "deliver", "edit", "gated", "tally_and_send"),
 ]
 GATE = {"reviewer": "lead", "expiry": "1h"}
 

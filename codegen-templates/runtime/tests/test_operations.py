@@ -14,7 +14,7 @@ from specs import (
     sender,
 )
 
-from ziac_runtime import budget, decisions
+from ziac_runtime import budget, decisions, intake
 from ziac_runtime.budget import Tokens
 from ziac_runtime.selection import ABSENT
 from ziac_runtime.values import dumps
@@ -145,3 +145,29 @@ def test_retry_after_binds_a_model_that_tries_again_at_once(build, receiver, ret
     first, *later = (call["at"] for call in events(trace, "tool_allowed"))
     assert (trace["status"], len(receiver.requests)) == ("completed", requests)
     assert all(at - first >= 1000 for at in later)
+
+
+def test_where_two_people_differ_it_happened_stands(build, receiver):
+    built = build(SIGNED_OFF, send={"operation_key": "id"})
+    first, second = (built.approve(built.run("malformed"))["run_id"] for _ in range(2))
+    calls = [decisions.in_doubt(built.worker, run_id) for run_id in (first, second)]
+    decisions.settle(built.worker, first, calls[0], ABSENT)
+    decisions.settle(built.worker, second, calls[1], {"receipt": "r"})
+    assert (built.drive(second)["status"], receiver.texts) == ("completed", ["malformed"])
+
+
+def test_a_rerun_may_give_a_reversible_tool_other_input_and_repeats_none(build, receiver):
+    nodes = [agent(), sender(["draft"], "draft"), action("stop", "count", ["send"])]
+    nodes[-1]["writes"] = ["counter"]
+    built = build(nodes, send={"effect": "reversible", "approval": "none"})
+    run_id = built.run("fail", {"draft": says("one")})["run_id"]
+    for text in ("two", "two", "one"):
+        run_id = intake.rerun(built.worker, run_id).id
+        assert built.drive(run_id, {"draft": says(text)})["error"]["contract"] == "Ledger"
+    assert receiver.texts == ["one", "two"]
+
+
+def test_a_failed_actions_write_is_not_kept_though_a_tool_used_its_resource(build):
+    node = action("a", "tally_and_send", tools=["send"], writes=["counter", "outbox"])
+    built = build([node], send={"effect": "reversible", "approval": "none", "reads": ["counter"]})
+    assert (built.run()["status"], built.resource("counter")) == ("failed", ABSENT)

@@ -63,3 +63,11 @@ def test_each_gives_a_key_one_run_and_a_waiting_run_does_not_overlap(build):
     built = build(SIGNED_OFF, inbox, triggers=[schedule(each=each, overlap="forbid")])
     keys = [[run.key for run in fire(built, f"2027-01-0{day}T09:00")] for day in (1, 2, 3)]
     assert keys == [["rounds:a", "rounds:b"], ["rounds:c"], []]
+
+
+@pytest.mark.parametrize(
+    ("fires", "day"), [("0 9 1,3,5 * 1", 5), ("0 9 1,3,5 * 1 (where both days match)", 3)]
+)
+def test_the_compilers_reading_of_a_cron_is_the_one_that_fires(build, fires, day):
+    built = build([action("a")], triggers=[schedule(cron="0 9-9 * * *", fires=fires)])
+    assert periods(built, "2027-05-05T12:00") == [f"05-{day:02}T09:00"]

@@ -22,14 +22,16 @@ class Access:
         reads: Collection[str],
         writes: Collection[str],
         *,
-        is_tool: bool = False,
+        caller: "Access | None" = None,
     ) -> None:
+        """`caller` is given for a tool, which sees the writes that its caller has yet to commit."""
         self._worker = worker
         self._transaction = transaction
         self._who = who
         self._readable = {*reads, *writes}
         self._writable = writes
-        self._is_tool = is_tool
+        self._is_tool = caller is not None
+        self._inherited: dict[Place, Json] = caller._pending if caller else {}
         self._pending: dict[Place, Json] = {}
 
     def answer(self, kind: str, name: str, value: Json) -> Json:
@@ -47,19 +49,19 @@ class Access:
                 run.log(f"resource_{kind}", by=self._who, resource=name)
             return result
 
-    def commit(self, only: Collection[Place] | None = None) -> None:
+    def commit(self) -> None:
         """Within the transaction that records the work's success."""
-        for place in [each for each in self._pending if only is None or each in only]:
+        for place in list(self._pending):
+            self._inherited.pop(place, None)
             self._worker.resources.write(place, self._pending.pop(place))
 
     def _read(self, run: Run | None, name: str) -> Json:
         if name not in self._readable:
             raise Denied("resource_not_allowed", f"`{self._who}` may not read that resource")
         resources, declared = self._worker.resources, self._worker.contract.resources[name]
-        place = resources.place(name, run) if self._pending else None
-        value = (
-            self._pending[place] if place and place in self._pending else resources.read(name, run)
-        )
+        pending = self._inherited | self._pending
+        place = resources.place(name, run) if pending else None
+        value = pending[place] if place and place in pending else resources.read(name, run)
         if value is ABSENT:
             if declared.mutable:
                 return None

@@ -18,10 +18,19 @@ def identify(worker: Worker, run: Run, node: Node, tool: Tool, value: Json) -> C
             key.append(digest(value))
         if tool.effect == "reversible":
             key.append(run.nodes[node.id].round)
-    operation = short_id("op", [run.customer, worker.contract.name, tool.name, key])
+            # A rerun replays what an earlier run did alike. With other input it is a new iteration.
+            for _ in range(run.reruns):
+                known = worker.store.operation(_operation(worker, run, tool, key))
+                if known and known.status == "committed" and known.call.digest != digest(value):
+                    key.append("again")
+    operation = _operation(worker, run, tool, key)
     return Call(
         node=node.id, tool=tool.name, input=value, operation=operation, digest=digest(value)
     )
+
+
+def _operation(worker: Worker, run: Run, tool: Tool, key: list[Json]) -> str:
+    return short_id("op", [run.customer, worker.contract.name, tool.name, key])
 
 
 def covered_calls(worker: Worker, run: Run, checkpoint: Node, scope: Json) -> list[Call]:

@@ -172,6 +172,8 @@ class Trigger(BaseModel):
     kind: str
     input: Schema = True
     cron: str = ""
+    fires: str = ""
+    """`cron` as the compiler read it, in a spelling that has one meaning in every dialect."""
     timezone: str = "UTC"
     misfire: str = "skip"
     overlap: str = "allow"

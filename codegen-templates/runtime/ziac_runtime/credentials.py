@@ -11,7 +11,7 @@ from .errors import WorkerError
 def secret(contract: Contract, state_dir: Path, name: str) -> str:
     kind, _, place = contract.build.secrets[name].partition(":")
     if kind == "env":
-        value, remedy = os.environ.get(place, ""), f"set the variable {place}"
+        value, remedy = os.environ.get(place, "").strip(), f"set the variable {place}"
     elif kind == "file":
         path = state_dir / Path(place).expanduser()
         value = path.read_text(encoding="utf-8").strip() if path.is_file() else ""
@@ -30,6 +30,7 @@ def secret_variables(contract: Contract) -> list[str]:
 
 def redact(text: str, secrets: Iterable[str]) -> str:
     for value in secrets:
-        for spelling in (value, repr(value)[1:-1]):
+        as_bytes = (repr(value.encode(code, "replace"))[2:-1] for code in ("utf-8", "latin-1"))
+        for spelling in (value, repr(value)[1:-1], *as_bytes):
             text = text.replace(spelling, "[secret]")
     return text

@@ -105,10 +105,11 @@ def settle(
         operation = worker.store.operation(call.operation)
         if operation is None or call.operation not in run.unknown:
             raise WorkerError("nothing_unknown", f"{call.operation} has been settled already")
-        # Another run under the same key may have found out in the meantime.
+        # Another run under the same key may have found out in the meantime. Where two people
+        # differ, "it happened" stands, as the other answer would make the call again.
         if operation.status == "unknown" and output is ABSENT:
             ledger.record_outcome(worker, run, call, "not_made")
-        elif operation.status == "unknown":
+        elif operation.status in ("unknown", "not_made") and output is not ABSENT:
             ledger.record_outcome(worker, run, call, "committed", output)
         run.unknown.remove(call.operation)
         run.log("settled", operation=call.operation, identity=identity)

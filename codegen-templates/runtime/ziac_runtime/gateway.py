@@ -136,7 +136,6 @@ class Gateway:
             self._intend(run, task, call, calling)
             return partial(self._reconcile, call, bindings.prepare_reconcile(worker, run, call))
         make = bindings.prepare_tool(worker, run, call)
-        self.access.commit([worker.resources.place(n, run) for n in (*tool.reads, *tool.writes)])
         run.log("tool_allowed", tool=call.tool, operation=call.operation, approvals=allowed_by)
         if tool.effect == "read":
             self._done_with(task, call)
@@ -247,7 +246,7 @@ class Gateway:
             self._worker.contract.tools[call.tool],
             partial(self._worker.edit, self._run_id),
         )
-        return Access(self._worker, edit, tool.name, tool.reads, tool.writes, is_tool=True)
+        return Access(self._worker, edit, tool.name, tool.reads, tool.writes, caller=self.access)
 
 
 def _paused() -> Json:

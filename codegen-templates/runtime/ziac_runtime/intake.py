@@ -82,7 +82,7 @@ def rerun(worker: Worker, run_id: str) -> Run:
         run = new_run(worker, old.trigger, old.payload, old.key, len(old.id) // 2)
         run.customer, run.restored = old.customer, old.restored
         run.conversation, run.earlier_turns = old.conversation, old.earlier_turns
-        old.rerun_as = run.id
+        old.rerun_as, run.reruns = run.id, old.reruns + 1
         return launch(worker, run)
 
 

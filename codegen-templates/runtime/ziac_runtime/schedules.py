@@ -25,7 +25,10 @@ def latest_period(cron: str, zone: ZoneInfo, moment: datetime) -> tuple[datetime
     A time that the clocks repeat fires the first time; one they skip, at the next valid minute.
     """
     wall = moment.astimezone(zone).replace(tzinfo=None, second=0, microsecond=0, fold=0)
-    intended = croniter(cron, wall + timedelta(seconds=1)).get_prev(datetime)
+    fields, needs_both, _ = cron.partition(" (where both days match)")
+    intended = croniter(fields, wall + timedelta(seconds=1), day_or=not needs_both).get_prev(
+        datetime
+    )
     valid = intended
     while valid.replace(tzinfo=zone).astimezone(UTC).astimezone(zone).replace(tzinfo=None) != valid:
         valid += timedelta(minutes=1)
@@ -34,7 +37,9 @@ def latest_period(cron: str, zone: ZoneInfo, moment: datetime) -> tuple[datetime
 
 def fire_due(worker: Worker, trigger: Trigger, moment: datetime) -> list[Run]:
     """Starts the runs of the latest period, unless it was claimed, missed or would overlap."""
-    intended, instant = latest_period(trigger.cron, ZoneInfo(trigger.timezone), moment)
+    intended, instant = latest_period(
+        trigger.fires or trigger.cron, ZoneInfo(trigger.timezone), moment
+    )
     scheduler = worker.contract.build.bindings.triggers.get(trigger.id, {}).get("scheduler", "")
     is_late = moment - instant > _GRACE.get(scheduler, _DEFAULT_GRACE)
     store, due = worker.store, int(instant.timestamp())

@@ -189,6 +189,8 @@ class Run(BaseModel):
     error: Fault | None = None
     result: Json = None
     rerun_as: str | None = None
+    reruns: int = 0
+    """How many runs came before it under its key."""
     is_inbound: bool = False
     """The inbound limits apply to it, as they do not to a schedule's run or a person's rerun."""
     queued: bool = False

@@ -66,7 +66,7 @@ impl Session {
     fn markup(&self, value: String) -> MarkupContent {
         MarkupContent {
             kind: if self.abilities.takes_markdown { MarkupKind::Markdown } else { MarkupKind::PlainText },
-            value,
+            value: if self.abilities.takes_markdown { value } else { value.replace("**", "") },
         }
     }
 

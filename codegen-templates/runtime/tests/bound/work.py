@@ -48,6 +48,12 @@ def count(value, context):
     return value
 
 
+def tally_and_send(value, context):
+    context.write("counter", (context.read("counter") or 0) + 1)
+    context.call("send", value)
+    raise TransientError("not yet")
+
+
 def flaky(value, context):
     if _tally(context) <= int(value["text"]):
         raise TransientError("not yet")

@@ -14,7 +14,7 @@ use crate::config::{self, Build};
 use crate::fields::{BUILD, Names};
 use crate::gates::Stage;
 use crate::read::header;
-use crate::{Db, Diagnostic, File, check_layer};
+use crate::{Data, Db, Diagnostic, File, check_layer};
 
 /// A project and one configuration that passed every gate, with every file that ships.
 #[derive(Clone, Debug, PartialEq)]
@@ -78,6 +78,11 @@ impl CheckedSpec {
             ("unresolved", json!(unresolved(db, layer))),
         ];
         rest.into_iter().for_each(|(name, value)| contract[name] = value);
+        for (index, trigger) in spec.all(Names::Trigger).iter().enumerate() {
+            if let Some(Data::Cron(cron)) = trigger.get("cron").map(|cron| &cron.data) {
+                contract["spec"]["triggers"][index]["fires"] = json!(cron.1.to_string());
+            }
+        }
         Ok(Self { contract, files, requirements: requirements.into() })
     }
 
