@@ -186,7 +186,7 @@ mod tests {
         assert_eq!(total(Some("1 USD"), "0.02 USD"), "1.03 USD");
         assert_eq!(
             [total(None, "0.02 USD"), total(Some("1 USD"), ""), total(Some("1 USD"), "2 EUR")],
-            [Value::Null; 3]
+            [const { Value::Null }; 3]
         );
     }
 

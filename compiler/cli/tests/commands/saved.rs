@@ -120,6 +120,7 @@ fn a_credential_is_found_behind_escapes() {
 fn a_slip_in_a_patch_is_one_error_in_the_child() {
     for (fields, rule) in [
         ("actions: [{id: read-facts, input: true, output: true}]", "duplicate-id"),
+        ("tools: [{id: send_reply, approval: required}]", "unknown-field"),
         ("tools: [{name: send_repl, description: Sends.}]", "missing-field"),
         ("tools: [{name: send_reply, output: \"copy.json#/$defs/Receipt\"}]", "not-replaceable"),
     ] {

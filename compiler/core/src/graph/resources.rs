@@ -146,7 +146,9 @@ fn races(spec: &Spec<'_>, graph: &Graph<'_>, flow: &Flow, aliases: &Aliases, out
         else {
             continue;
         };
-        if !told.insert((resource.min(write.resource), resource.max(write.resource))) {
+        // Names that overlap the same others are one resource. Of a partition and its whole store, the partition is.
+        let overlapped = |index: usize| BTreeSet::from_iter(aliases.touched(resources[index].id()));
+        if !told.insert(std::cmp::min_by_key(overlapped(resource), overlapped(write.resource), BTreeSet::len)) {
             continue;
         }
         let (writer, user) = (graph.nodes[writer].id, graph.nodes[user].id);

@@ -48,7 +48,10 @@ impl Reader<'_> {
         let names = || fields.iter().map(|field| field.name);
         // In brackets, `{a:1}` is one name with no value.
         let (typed, lacks_space) = entry.key.split_once(':').map_or((&*entry.key, false), |(name, _)| (name, true));
-        let suggestion = suggest(typed, names());
+        // Tools are named by `name` and other records by `id`, which is easily mixed up.
+        let is_key = |name: &&str| ["id", "name"].contains(name);
+        let own_key = names().next().filter(|key| is_key(key) && is_key(&typed) && node.get(key).is_none());
+        let suggestion = own_key.map(Suggestion::Meant).or_else(|| suggest(typed, names()));
         let free = suggestion.filter(|close| node.get(close.name()).is_none());
         let at = self.loc(entry.key_span);
         let message = format!("{} is not a field here", quoted(&entry.key));
