@@ -132,3 +132,13 @@ fn a_slip_in_a_patch_is_one_error_in_the_child() {
         assert!(matches!(&found[..], [only] if only["rule"] == rule && only["span"]["file"] == PROJECT), "{found:?}");
     }
 }
+
+#[test]
+fn a_credential_in_the_overlay_is_found_by_a_plain_check() {
+    let examples = Examples::new();
+    examples.edit("ref-core/local.build.yaml", "models:", "overlay: extras\nmodels:");
+    assert_eq!(
+        examples.write("ref-core/extras/a/notes.md", format!("AKIA{}", "Q7ZP".repeat(4))).rules(),
+        ["secret-found"]
+    );
+}

@@ -74,6 +74,7 @@ pub(crate) fn check(db: &dyn Db, config: File) -> Vec<Diagnostic> {
             schedulers::check(&build, &mut out);
             target::check(&build, &mut out);
             residency::check(&build, &mut out);
+            out.extend(crate::output::shipped::secrets_in_overlay(&build));
             return out;
         }
     };

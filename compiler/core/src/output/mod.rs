@@ -5,6 +5,6 @@ mod contract;
 pub mod digest;
 pub mod render;
 pub mod resolved;
-mod shipped;
+pub(crate) mod shipped;
 
 pub use contract::bundled;

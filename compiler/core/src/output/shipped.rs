@@ -25,10 +25,15 @@ pub(super) fn files(build: &Build<'_>, out: &mut Vec<Diagnostic>) -> BTreeMap<St
     for data in stores::shipped(build, walk.out) {
         walk.add(format!("bound/{}", data.path), &data, build.place(&["bindings", "resources"]));
     }
-    if let Some((item, overlay)) = build.root.get("overlay").and_then(|item| Some((item, Item::artifact(item)?))) {
-        walk.folder(overlay, &overlay.path, item.loc, Take::Overlay);
-    }
+    walk.overlay(build);
     walk.files
+}
+
+/// For `check`, which does not otherwise look into the overlay.
+pub(crate) fn secrets_in_overlay(build: &Build<'_>) -> impl Iterator<Item = Diagnostic> {
+    let mut found = Vec::new();
+    Walk { db: build.spec.db, files: BTreeMap::new(), out: &mut found }.overlay(build);
+    found.into_iter().filter(|fault| fault.rule == &rules::SECRET_FOUND)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -44,6 +49,12 @@ struct Walk<'work> {
 }
 
 impl Walk<'_> {
+    fn overlay(&mut self, build: &Build<'_>) {
+        if let Some((item, overlay)) = build.root.get("overlay").and_then(|item| Some((item, Item::artifact(item)?))) {
+            self.folder(overlay, &overlay.path, item.loc, Take::Overlay);
+        }
+    }
+
     fn add(&mut self, path: String, artifact: &Artifact, at: Loc) {
         self.out.extend(artifact::diagnostics(self.db, artifact.file, Holds::Text).cloned());
         let content = plain_text(self.db, artifact.file).into_bytes();

@@ -59,10 +59,12 @@ pub fn document(db: &dyn Db, file: File) -> Document {
             "use a ziac that reads that version, or a release of this layer that has `af_spec: 1`",
         )]);
     }
+    // That is refused by itself, so what else its kind would need says nothing.
+    let claims_the_root = root.is("kind", "horizontal") && !file.is_built_in(db);
     required::check(
         source::shape_of(db, file),
         &root,
-        |field| !is_layer || field.merge == Merge::Own,
+        |field| !is_layer || (field.merge == Merge::Own && !(claims_the_root && field.only.is_some())),
         &mut diagnostics,
     );
     let mut artifacts: Vec<(File, Holds)> = parts.iter().flat_map(|part| &part.artifacts).copied().collect();

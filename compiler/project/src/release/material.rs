@@ -14,7 +14,7 @@ use crate::Project;
 /// Kept for examples, so nobody is reached there.
 const RESERVED: [&str; 7] = ["example.com", "example.org", "example.net", "example", "test", "invalid", "localhost"];
 const STORES: [&str; 3] = [".db", ".sqlite", ".sqlite3"];
-const MOVE_IT: &str = "move it to that customer's layer, or use made-up data such as `someone@example.org`";
+const MOVE_IT: &str = "move it out of this package, to the customer's own layer";
 
 pub(super) fn check(package: &Project) -> Vec<Diagnostic> {
     let (db, layer, files) = (&package.db as &dyn Db, package.layer, files(package));
@@ -52,7 +52,10 @@ pub(super) fn check(package: &Project) -> Vec<Diagnostic> {
             refuse(at(0, ""), format!("`{}` is a database, whose records cannot be judged", file.name(db)));
         }
         if let Some((start, address)) = addresses(text).find(|(_, address)| !owners.contains(address)) {
-            refuse(at(start, address), format!("{} may be a real person's address", quoted(address)));
+            refuse(
+                at(start, address),
+                format!("{} may be a real person's address, unlike one at `example.org`", quoted(address)),
+            );
         }
         let mention =
             |(name, customer): &(String, String)| Some((text.find(name.as_str())?, name.clone(), customer.clone()));
