@@ -29,7 +29,7 @@ struct Editor {
 }
 
 fn path(name: &str) -> PathBuf {
-    Path::new("/work").join(name)
+    Path::new("/specs").join(name)
 }
 
 /// The fixture with one unsaved edit.
@@ -58,7 +58,7 @@ impl Editor {
             }
         }
         let mut workspace = Workspace::with_database(disk.clone(), database);
-        workspace.change_roots(|roots| roots.push("/work".into()));
+        workspace.change_roots(|roots| roots.push("/specs".into()));
         Self { workspace, disk, cursor: None }
     }
 
@@ -114,7 +114,7 @@ impl Editor {
     fn show(&self, loc: Loc) -> String {
         let (text, start) = (loc.file.text(self.db()), source::locate(self.db(), loc).start as usize);
         let line = text[text[..start].rfind('\n').map_or(0, |end| end + 1)..].lines().next().unwrap_or_default();
-        format!("{}: {}", loc.file.path(self.db()).to_string_lossy().trim_start_matches("/work/"), line.trim())
+        format!("{}: {}", loc.file.path(self.db()).to_string_lossy().trim_start_matches("/specs/"), line.trim())
     }
 }
 

@@ -160,7 +160,7 @@ fn a_database_that_goes_through_many_cases_agrees_with_fresh_ones() {
         let fresh = case.world.open();
         assert_eq!(check(&db, &case.folder), check(&fresh, &case.folder), "{}", case.name);
         assert_eq!(resolve(&db, &case.folder), resolve(&fresh, &case.folder), "{}", case.name);
-        case.world.0.keys().for_each(|name| disk.remove(&std::path::Path::new("/work").join(name)));
+        case.world.0.keys().for_each(|name| disk.remove(&std::path::Path::new("/specs").join(name)));
     }
 }
 

@@ -67,7 +67,7 @@ impl World {
     }
 
     pub fn save(&self, disk: &MemoryDisk) {
-        self.0.iter().for_each(|(name, text)| disk.write(Path::new("/work").join(name), text.clone()));
+        self.0.iter().for_each(|(name, text)| disk.write(Path::new("/specs").join(name), text.clone()));
     }
 
     pub fn open(&self) -> Database {
@@ -78,12 +78,12 @@ impl World {
 }
 
 fn spec(db: &Database, folder: &str) -> ziac_core::File {
-    db.file(&Path::new("/work").join(folder).join("agent.spec.md"))
+    db.file(&Path::new("/specs").join(folder).join("agent.spec.md"))
 }
 
 pub fn check(db: &Database, folder: &str) -> Vec<Finding> {
     let layer = spec(db, folder);
-    Report::new(db, &check_layer(db, layer, &configurations(db, layer)), Path::new("/work")).diagnostics
+    Report::new(db, &check_layer(db, layer, &configurations(db, layer)), Path::new("/specs")).diagnostics
 }
 
 pub fn errors(db: &Database, folder: &str) -> Vec<Finding> {
