@@ -104,7 +104,7 @@ ziac:
 .tools/host.done: tests/host/package.json tests/host/package-lock.json
 	mkdir -p .tools/host
 	cp $^ .tools/host
-	cd .tools/host && npm ci --silent --ignore-scripts && node node_modules/@anthropic-ai/claude-code/install.cjs
+	cd .tools/host && npm ci --silent --ignore-scripts && node node_modules/@anthropic-ai/claude-code/install.cjs && node node_modules/opencode-ai/postinstall.mjs
 	touch $@
 
 # The tests start their own servers. They also use OpenSSH, git, curl and OpenSSL.

@@ -12,7 +12,8 @@ from terminal import confirm
 
 ROOT = Path(__file__).resolve().parents[2]
 ZIAC = os.environ.get("ZIAC", str(ROOT / "target/debug/ziac"))
-CLAUDE = ROOT / ".tools/host/node_modules/.bin/claude"
+HOSTS = ROOT / ".tools/host/node_modules"
+CLAUDE = HOSTS / ".bin/claude"
 CACHE = ROOT / ".tools/cache"
 PLUGIN = "plugins/ref-core"
 WORKER = f"{PLUGIN}/worker"

@@ -1,8 +1,7 @@
 """What a well-behaved model does, for the scripted model to play."""
 
-import json
-
 from harness import SERVER
+from scripted_model import said_in
 
 CASE = {"id": "case-1", "sender": "applicant@example.org", "question": "What is the Python fee?"}
 
@@ -31,7 +30,7 @@ def resume(_request):
 
 
 def work_or_grade(request):
-    prompt = json.dumps(request["messages"])
+    prompt = said_in(request)
     if "This is a connection test" in prompt:
         return "Ready."
     if "Grade the answer" in prompt:
