@@ -1,4 +1,4 @@
-//! Lists the runtime's files, so that the binary carries them as they are.
+//! Lists the runtime's files and the templates, so that the binary carries them as they are.
 #![expect(clippy::disallowed_methods, reason = "a build script works on the source tree")]
 
 use std::path::{Path, PathBuf};
@@ -7,15 +7,29 @@ use std::{env, fs, io};
 /// What serves work on the runtime itself, and is of no use to a worker.
 const NOT_SHIPPED: [&str; 3] = ["tests", "requirements.in", "__pycache__"];
 
+const ROOT: &str = "../../codegen-templates";
+
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    println!("cargo::rerun-if-changed=../../codegen-templates/runtime");
+    println!("cargo::rerun-if-changed={ROOT}");
     let mut paths = Vec::new();
-    list(Path::new("../../codegen-templates/runtime"), "", &mut paths)?;
+    list(Path::new(ROOT), "", &mut paths)?;
     paths.sort();
-    let root = r#"env!("CARGO_MANIFEST_DIR"), "/../../codegen-templates/runtime/""#;
+    let in_folder =
+        |folder: &'static str| paths.iter().filter_map(move |path| Some((path.strip_prefix(folder)?, path)));
+    table("runtime.rs", "include_bytes", in_folder("runtime/"))?;
+    table("templates.rs", "include_str", in_folder("").filter(|(name, _)| name.ends_with(".j2")))
+}
+
+/// Writes a slice of names and contents.
+fn table<'a>(
+    file: &str,
+    include: &str,
+    entries: impl Iterator<Item = (&'a str, &'a String)>,
+) -> Result<(), Box<dyn std::error::Error>> {
+    let root = format!(r#"env!("CARGO_MANIFEST_DIR"), "/{ROOT}/""#);
     let entries: Vec<_> =
-        paths.iter().map(|path| format!("({path:?}, include_bytes!(concat!({root}, {path:?})))")).collect();
-    Ok(fs::write(PathBuf::from(env::var("OUT_DIR")?).join("runtime.rs"), format!("&[{}]", entries.join(",\n")))?)
+        entries.map(|(name, path)| format!("({name:?}, {include}!(concat!({root}, {path:?})))")).collect();
+    Ok(fs::write(PathBuf::from(env::var("OUT_DIR")?).join(file), format!("&[{}]", entries.join(",\n")))?)
 }
 
 fn list(folder: &Path, prefix: &str, paths: &mut Vec<String>) -> io::Result<()> {

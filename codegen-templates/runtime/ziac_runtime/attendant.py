@@ -5,14 +5,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from . import intake, views
+from . import adapters, intake, views
 from .budget import Tokens
 from .contract import Contract
 from .desk import Desk
 from .driver import Driver
 from .errors import Closed, Denied, WorkerError
 from .executor import Executor
-from .host import HeadlessHost
 from .schema import Schema
 from .state import now, run_of
 from .transcript import Transcript
@@ -105,7 +104,7 @@ class Attendant:
         self._desk = Desk(worker)
         self._offers = offers(worker.contract)
         self._executor = Executor(worker.database, worker.contract.build_hash)
-        self._driver = Driver(worker, self._executor, HeadlessHost(), attached=True)
+        self._driver = Driver(worker, self._executor, adapters.of(worker.contract), attached=True)
         self._transcript: Transcript | None = Transcript(worker.state_dir)
         self._metering = threading.Lock()
         self._claimed_at: dict[str, int] = {}

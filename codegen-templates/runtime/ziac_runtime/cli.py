@@ -8,12 +8,11 @@ from collections.abc import Callable, Generator, Iterable
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from . import customers, decisions, intake, operating, otlp, terminal, views
+from . import adapters, customers, decisions, intake, operating, otlp, terminal, views
 from .contract import Contract
 from .driver import Driver
 from .errors import WorkerError
 from .executor import Executor
-from .host import HeadlessHost
 from .scenario import Scenario
 from .script import ScriptedModel
 from .selection import ABSENT
@@ -114,7 +113,7 @@ def _parser() -> argparse.ArgumentParser:
     operating.register(add)
     add("typecheck", _typecheck, "check the bound code with strict Pyright")
     evaluate = add("eval", _eval, "run the eval suite")
-    evaluate.add_argument("--live", action="store_true", help="use Claude Code and real models")
+    evaluate.add_argument("--live", action="store_true", help="use the real target and models")
     return parser
 
 
@@ -155,7 +154,7 @@ def _report_runs(
 @contextmanager
 def _driving(contract: Contract, script: Path | None) -> Generator[Driver]:
     scenario = script and Scenario.parse(script.read_bytes(), str(script))
-    model = ScriptedModel(scenario.script) if scenario else HeadlessHost()
+    model = ScriptedModel(scenario.script) if scenario else adapters.of(contract)
     with (
         closing(Worker(contract)) as worker,
         closing(Executor(worker.database, contract.build_hash)) as executor,

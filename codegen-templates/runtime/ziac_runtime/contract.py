@@ -304,6 +304,8 @@ class Bindings(BaseModel):
 
 
 class Build(BaseModel):
+    target: str = "host-plugin/claude-code"
+    environment: dict[str, Json] = {}
     service_url: str | None = None
     models: dict[str, Model] = {}
     bindings: Bindings = Bindings()

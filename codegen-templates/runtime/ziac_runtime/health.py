@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from . import bindings, host, mail, notices, oauth
+from . import adapters, bindings, mail, notices, oauth
 from .contract import Contract
 from .credentials import secret
 from .environment import state_dir
@@ -94,7 +94,7 @@ def _resource(worker: Worker, name: str) -> str:
 def _host(contract: Contract) -> str:
     """A missing host is no fault: tasks can wait for a session that a person opens."""
     try:
-        return host.find_program()
+        return adapters.of(contract).locate()
     except WorkerError as error:
         loop = contract.spec.loop
         if loop and loop.checker.kind == "model":

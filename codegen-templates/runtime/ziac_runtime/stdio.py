@@ -4,7 +4,7 @@ import os
 import threading
 from contextlib import ExitStack, closing
 
-from . import attendant, environment, host, inbound, server
+from . import adapters, attendant, environment, inbound, server
 from .attendant import Attendant, Offer, Tools
 from .contract import Contract
 from .dispatcher import Dispatcher
@@ -22,7 +22,7 @@ def serve_host(contract: Contract) -> None:
 
     def offers() -> dict[str, Offer]:
         if only and not opened:
-            host.start_mark(environment.state_dir(contract.name, contract.layers), only).touch()
+            adapters.start_mark(environment.state_dir(contract.name, contract.layers), only).touch()
         return attendant.offers(contract)
 
     with ExitStack() as stack:

@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use crate::contract::Contract;
+use crate::targets::Host;
 use crate::{Obstacle, service};
 
 pub const SCHEDULER: &str = "github-actions";
 
 /// What the templates need to know of the workflow, or null when no schedule uses one.
-pub fn workflow(contract: &Contract) -> Result<Value, Obstacle> {
+pub fn workflow(contract: &Contract, host: &Host) -> Result<Value, Obstacle> {
     let schedules: Vec<_> = contract
         .scheduled_by(SCHEDULER)
         .map(|trigger| json!({"cron": trigger.cron.as_deref().map(posix_cron), "timezone": trigger.timezone}))
@@ -40,7 +41,7 @@ pub fn workflow(contract: &Contract) -> Result<Value, Obstacle> {
         )?);
     }
     if !contract.spec.roles.is_empty() {
-        variables.insert("ANTHROPIC_API_KEY");
+        variables.extend(host.keys);
     }
     let reviewers = contract.document["build"]["bindings"]["reviewers"].as_object();
     let mut routes = reviewers.into_iter().flat_map(|it| it.values()).filter_map(|bound| bound["notify"].as_str());

@@ -20,8 +20,7 @@ pub fn handover(
     let contract = Contract::read(spec)?;
     let main = format!("build/{}/main.py", worker.worker);
     let shared = json!({"facts": facts, "identity": documents::identity(&contract), "main": main});
-    let mut templates = Templates::new(contract.document, &shared)?;
-    templates.add_handover()?;
+    let templates = Templates::new(contract.document, &shared)?;
     let development = templates.render("handover/development.md", &json!({}))?;
     let page = |name: &str| worker.files.get(name).map(|markdown| html(markdown));
     let pages = json!({

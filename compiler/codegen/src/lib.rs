@@ -6,8 +6,11 @@ mod contract;
 mod documents;
 mod github_actions;
 mod handover;
+mod plugin;
 mod python;
+mod scaffold;
 mod service;
+mod settings;
 mod support;
 mod targets;
 mod templates;
@@ -18,6 +21,7 @@ use std::collections::BTreeMap;
 
 use ziac_core::CheckedSpec;
 use ziac_core::rules::{self, Rule};
+use ziac_core::words::one_of;
 
 use contract::Contract;
 pub use handover::handover;
@@ -46,11 +50,15 @@ pub struct Obstacle {
 
 pub fn generate(spec: &CheckedSpec) -> Result<Output, Vec<Obstacle>> {
     let contract = Contract::read(spec).map_err(|obstacle| vec![obstacle])?;
-    let obstacles = support::obstacles(&contract);
+    let Some(target) = targets::named(&contract.build.target) else {
+        let message = format!("this release of ziac does not support the target `{}`", contract.build.target);
+        return Err(vec![Obstacle::unsupported("target", message, format!("use {}", one_of(targets::names())))]);
+    };
+    let obstacles = support::obstacles(&contract, target);
     if !obstacles.is_empty() {
         return Err(obstacles);
     }
-    targets::claude_code::generate(&contract).map_err(|obstacle| vec![obstacle])
+    (target.generate)(&contract).map_err(|obstacle| vec![obstacle])
 }
 
 impl Obstacle {

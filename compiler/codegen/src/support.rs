@@ -1,24 +1,23 @@
 //! What a valid spec may ask for and the runtime cannot enforce. It is refused, never left out.
 
 use serde_json::Value;
+use ziac_core::words::one_of;
 
 use crate::contract::Contract;
-use crate::targets::claude_code;
-use crate::{Obstacle, github_actions, service, worker};
+use crate::targets::Target;
+use crate::{Obstacle, service, settings, worker};
 
 /// Those that the runtime's pinned client negotiates.
 const MCP_VERSIONS: [&str; 5] = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"];
 
-pub fn obstacles(contract: &Contract) -> Vec<Obstacle> {
-    let target = &contract.build.target;
-    if target != claude_code::TARGET {
-        return vec![lacks("target", &format!("the target `{target}`"), &format!("use `{}`", claude_code::TARGET))];
-    }
+pub fn obstacles(contract: &Contract, target: &Target) -> Vec<Obstacle> {
     let (spec, build) = (&contract.document["spec"], &contract.document["build"]);
     let mut found = service::obstacles(contract);
     in_spec(spec, build, &mut found);
-    in_configuration(contract, build, &mut found);
+    in_configuration(contract, target, &mut found);
     unpriced_models(contract, spec, build, &mut found);
+    found.extend(settings::obstacles(contract, target));
+    found.extend((target.obstacles)(contract));
     found
 }
 
@@ -58,22 +57,23 @@ fn isolation_obstacle(spec: &Value, build: &Value) -> Option<Obstacle> {
     }
 }
 
-fn in_configuration(contract: &Contract, build: &Value, found: &mut Vec<Obstacle>) {
-    for (field, what) in [("surfaces", "wrapper plugins"), ("environment", "deployment settings on this target")] {
-        if is_set(&build[field]) {
-            found.push(lacks(field, what, &format!("remove `{field}`")));
-        }
+fn in_configuration(contract: &Contract, target: &Target, found: &mut Vec<Obstacle>) {
+    if !target.has_surfaces && is_set(&contract.document["build"]["surfaces"]) {
+        let message = format!("`{}` has no wrapper plugins", target.name);
+        found.push(Obstacle::unsupported("surfaces", message, "remove `surfaces`"));
     }
     for (id, bound) in &contract.build.bindings.triggers {
-        if let Some(other) =
-            bound.scheduler.as_ref().filter(|it| !["builtin", github_actions::SCHEDULER].contains(&it.as_str()))
-        {
-            let field = format!("bindings.triggers.{id}.scheduler");
-            found.push(lacks(&field, &format!("the scheduler `{other}`"), "use `builtin` or `github-actions`"));
+        if let Some(other) = bound.scheduler.as_deref().filter(|it| !target.schedulers.contains(it)) {
+            found.push(Obstacle::unsupported(
+                format!("bindings.triggers.{id}.scheduler"),
+                format!("`{}` does not support the scheduler `{other}`", target.name),
+                format!("use {}", one_of(target.schedulers.iter())),
+            ));
         }
     }
-    for (name, _) in contract.build.secrets.iter().filter(|(_, reference)| reference.starts_with("vault:")) {
-        let message = format!("the target `{}` has no vault", contract.build.target);
+    let in_vault = contract.build.secrets.iter().filter(|(_, reference)| reference.starts_with("vault:"));
+    for (name, _) in in_vault.filter(|_| !target.has_vault) {
+        let message = format!("the target `{}` has no vault", target.name);
         found.push(Obstacle::unsupported(format!("secrets.{name}"), message, "use `env:VARIABLE` or `file:PATH`"));
     }
 }

@@ -6,9 +6,7 @@ use serde_json::Value as Json;
 
 use crate::{Obstacle, text};
 
-macro_rules! templates {
-    ($($name:literal),* $(,)?) => { [$(($name, include_str!(concat!("../../../codegen-templates/", $name, ".j2")))),*] };
-}
+const SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/templates.rs"));
 
 pub struct Templates {
     environment: Environment<'static>,
@@ -28,29 +26,12 @@ impl Templates {
         environment.add_filter("yaml", |value: &str| text::yaml(value));
         environment.add_filter("shell", |value: &str| text::shell(value));
         environment.add_global("contract", convert(document));
-        let sources = templates![
-            "common/data-handling.md",
-            "common/self-description.md",
-            "claude-code/README.md",
-            "claude-code/agent.md",
-            "claude-code/skill-about.md",
-            "claude-code/skill-status.md",
-            "claude-code/skill-work.md",
-            "github-actions/heartbeat.yml",
-        ];
-        for (name, source) in sources {
-            environment.add_template(name, source).map_err(Obstacle::internal)?;
-        }
+        // Only those in use are parsed.
+        environment.set_loader(|name| {
+            let is_named = |path: &str| path.strip_suffix(".j2") == Some(name);
+            Ok(SOURCES.iter().find(|(path, _)| is_named(path)).map(|(_, source)| (*source).to_owned()))
+        });
         Ok(Self { environment, shared: convert(shared) })
-    }
-
-    /// Kept apart, as a build has no need to parse them.
-    pub fn add_handover(&mut self) -> Result<(), Obstacle> {
-        let sources = templates!["handover/development.md", "handover/report.html"];
-        sources
-            .into_iter()
-            .try_for_each(|(name, source)| self.environment.add_template(name, source))
-            .map_err(Obstacle::internal)
     }
 
     pub fn render(&self, name: &str, own: &Json) -> Result<Vec<u8>, Obstacle> {

@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from .. import budget, host
+from .. import adapters, budget
 from ..contract import Criterion
 from ..errors import WorkerError
 from ..scenario import Scenario
@@ -86,12 +86,12 @@ def _rubric(stage: Stage, criterion: Criterion, actual: Json) -> Outcome:
     rubric, deadline = contract.artifact(criterion.rubric), now() + _GRADING_MS
     prompt = _GRADER_PROMPT.format(rubric=rubric, answer=pretty(actual))
     with stage.worker(Scenario()) as worker:
-        session = host.run_session(worker, grader.model, prompt, None, lambda: now() > deadline)
+        session = adapters.of(contract).ask(worker, grader.model, prompt, lambda: now() > deadline)
     cost = budget.cost(contract, grader.model, session.tokens)
     stage.usage = stage.usage.plus(Usage(tokens=sum(session.tokens), cost=cost))
-    grade = _grade(session.reply)
+    grade = _grade(session.text)
     if grade is None:
-        said = session.trouble or session.reply[:500]
+        said = session.trouble or session.text[:500]
         return Outcome("failed", "the grader gave no score", "a score from 0 to 1", said)
     score, reason = grade
     detail = f"{grader.model} scored {score} against rubric {digest(rubric)[:19]}: {reason}"

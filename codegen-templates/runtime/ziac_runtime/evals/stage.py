@@ -5,13 +5,12 @@ from collections.abc import Generator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from .. import budget, decisions, flow, intake, schedules, views
+from .. import adapters, budget, decisions, flow, intake, schedules, views
 from ..contract import Contract, Trigger
 from ..database import Database
 from ..driver import Driver
 from ..errors import WorkerError
 from ..executor import Executor
-from ..host import HeadlessHost
 from ..sandbox import Sandbox
 from ..scenario import Rehearsal, Scenario
 from ..script import ScriptedModel
@@ -55,7 +54,7 @@ class Stage:
         """The scenario's trace."""
         trigger = self._trigger(scenario)
         with self.worker(scenario, live=self.live) as worker:
-            model = HeadlessHost() if self.live else ScriptedModel(scenario.script)
+            model = adapters.of(self.contract) if self.live else ScriptedModel(scenario.script)
             driver = Driver(worker, self._executor, model)
             runs = [_finish(driver, scenario, _first_run(worker, trigger, scenario))]
             for turn in scenario.turns:

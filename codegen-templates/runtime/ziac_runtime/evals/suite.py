@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Self
 
-from .. import budget, host
+from .. import adapters, budget
 from ..contract import Contract, Criterion
 from ..errors import WorkerError
 from ..scenario import Scenario
@@ -17,7 +17,7 @@ from .stage import Stage
 _HOST_MS = 180_000
 _HOST_STARTS = Criterion(
     id="host-starts",
-    statement="Claude Code loads the plugin and starts the worker's server.",
+    statement="The target reaches its model and the worker's tools.",
     priority="must",
     oracle="probe",
 )
@@ -83,17 +83,11 @@ class Suite:
     def _start_host(self) -> Outcome:
         models, deadline = self._contract.build.models, now() + _HOST_MS
         model = next((each.model for each in models.values()), None)
-        prompt = "This is a connection test. Reply with the word: ready."
         with self._stage.worker(Scenario()) as worker:
-            session = host.run_session(worker, model, prompt, "none", lambda: now() > deadline)
-            fault = host.server_never_started(worker, session)
-        cost = budget.cost(self._contract, model or "", session.tokens)
-        self._stage.usage = Usage(tokens=sum(session.tokens), cost=cost)
-        if not session.server_started:
-            return Outcome("failed", fault.message, "started", "never started")
-        if session.trouble:
-            return Outcome("failed", f"Claude Code reached no model: {session.trouble}")
-        return Outcome("passed")
+            reply = adapters.of(self._contract).handshake(worker, model, lambda: now() > deadline)
+        cost = budget.cost(self._contract, model or "", reply.tokens)
+        self._stage.usage = Usage(tokens=sum(reply.tokens), cost=cost)
+        return Outcome("failed", reply.trouble) if reply.trouble else Outcome("passed")
 
 
 def explain(finding: Finding) -> str:

@@ -11,17 +11,18 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import IO
 
-from . import environment, fence
-from .budget import Tokens
-from .credentials import redact, secret_variables
-from .desk import Desk
-from .errors import WorkerError
-from .state import now, run_of
-from .values import Json, is_object, loads, short_id
-from .worker import Worker
+from .. import environment, fence
+from ..budget import Tokens
+from ..contract import Contract
+from ..credentials import redact, secret_variables
+from ..desk import Desk
+from ..errors import WorkerError
+from ..state import now, run_of
+from ..values import Json, is_object, loads
+from ..worker import Worker
+from . import Adapter, Reply, start_mark
 
 _PREFIXES = (
     *("ANTHROPIC_", "AWS_", "DISABLE_", "XDG_", "ZIAC_"),
@@ -44,18 +45,36 @@ for approval."""
 
 
 @dataclass
-class Session:
-    """What a finished session showed."""
-
-    reply: str = ""
-    tokens: Tokens = Tokens()
+class Session(Reply):
     server_started: bool = False
-    trouble: str = ""
-    """Why the host says that it failed, if it does."""
+
+
+def adapter(contract: Contract) -> Adapter:
+    return HeadlessHost()
 
 
 class HeadlessHost:
+    name = "Claude Code"
     at_once = 2
+
+    def locate(self) -> str:
+        return find_program()
+
+    def ask(
+        self, worker: Worker, model: str, prompt: str, should_stop: Callable[[], bool]
+    ) -> Reply:
+        return run_session(worker, model, prompt, None, should_stop)
+
+    def handshake(
+        self, worker: Worker, model: str | None, should_stop: Callable[[], bool]
+    ) -> Reply:
+        prompt = "This is a connection test. Reply with the word: ready."
+        session = run_session(worker, model, prompt, "none", should_stop)
+        if not session.server_started:
+            session.trouble = server_never_started(worker, session).message
+        elif session.trouble:
+            session.trouble = f"Claude Code reached no model: {session.trouble}"
+        return session
 
     def work(self, worker: Worker, token: str) -> None:
         run_id, closed_at = run_of(token), None
@@ -103,11 +122,6 @@ def server_never_started(worker: Worker, session: Session) -> WorkerError:
     return WorkerError("server_not_started", f"{message}; run `health`, and check {wiring}")
 
 
-def start_mark(state_dir: Path, token: str) -> Path:
-    """The file that a headless session's server makes once the host has connected."""
-    return state_dir / short_id("started", token)
-
-
 def run_session(
     worker: Worker,
     model: str | None,
@@ -152,7 +166,7 @@ def run_session(
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
-        if not session.reply:
+        if not session.text:
             errors.seek(0)
             session.trouble = errors.read()[-500:].strip() or "it ended without a reply"
     hidden = (v for n, v in variables.items() if n.endswith(("_KEY", "_TOKEN")) and len(v) > 8)
@@ -180,8 +194,8 @@ def _follow(
         elif event.get("type") == "result":
             # The total also has the requests that were not streamed.
             used = Tokens.of(event.get("usage", {})).beyond(session.tokens)
-            session.reply = event.get("result") or event.get("subtype", "")
-            session.trouble = session.reply[:500] if event.get("is_error") else ""
+            session.text = event.get("result") or event.get("subtype", "")
+            session.trouble = session.text[:500] if event.get("is_error") else ""
         session.tokens = session.tokens.plus(used)
         charge(model, used)
 

@@ -1,0 +1,59 @@
+"""How each target reaches its model. Only this package may know a vendor's SDK or program."""
+
+import importlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from ..budget import Tokens
+from ..contract import Contract
+from ..driver import Model
+from ..errors import WorkerError
+from ..values import short_id
+from ..worker import Worker
+
+# Each module has an `adapter(contract)`. It is imported late, as a worker has only its own SDK.
+_MODULES = {
+    "host-plugin/claude-code": "claude_code",
+}
+
+
+@dataclass
+class Reply:
+    text: str = ""
+    tokens: Tokens = Tokens()
+    trouble: str = ""
+    """Why it failed, if it did, with the step that fixes that."""
+
+
+class Adapter(Model, Protocol):
+    name: str
+
+    def locate(self) -> str:
+        """What it would use. Raises `host_unavailable`, with the remedy, if that is missing."""
+        ...
+
+    def ask(
+        self, worker: Worker, model: str, prompt: str, should_stop: Callable[[], bool]
+    ) -> Reply:
+        """One answer, from a fresh context that has no tools."""
+        ...
+
+    def handshake(
+        self, worker: Worker, model: str | None, should_stop: Callable[[], bool]
+    ) -> Reply:
+        """Tries whether a task would reach both the model and the worker's tools."""
+        ...
+
+
+def of(contract: Contract) -> Adapter:
+    target = contract.build.target
+    if target not in _MODULES:
+        raise WorkerError("bad_contract", f"this runtime has no adapter for `{target}`")
+    return importlib.import_module(f".{_MODULES[target]}", __name__).adapter(contract)
+
+
+def start_mark(state_dir: Path, token: str) -> Path:
+    """The file that a headless session's server makes once the host has connected."""
+    return state_dir / short_id("started", token)

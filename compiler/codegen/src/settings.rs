@@ -1,0 +1,116 @@
+//! A target's deployment settings. One declaration judges `environment` and makes the shipped schema.
+
+use serde_json::{Map, Value, json};
+use ziac_core::words::one_of;
+
+use crate::Obstacle;
+use crate::contract::Contract;
+use crate::targets::Target;
+
+pub struct Setting {
+    pub name: &'static str,
+    pub kind: Kind,
+    pub is_required: bool,
+    pub about: &'static str,
+}
+
+#[allow(dead_code)]
+pub enum Kind {
+    Text,
+    Texts,
+    Count,
+    Flag,
+    Choice(&'static [&'static str]),
+}
+
+impl Kind {
+    fn admits(&self, value: &Value) -> bool {
+        match self {
+            Self::Text => value.is_string(),
+            Self::Texts => value.as_array().is_some_and(|items| items.iter().all(Value::is_string)),
+            Self::Count => value.is_u64(),
+            Self::Flag => value.is_boolean(),
+            Self::Choice(options) => value.as_str().is_some_and(|it| options.contains(&it)),
+        }
+    }
+
+    fn in_words(&self) -> String {
+        match self {
+            Self::Text => "text".into(),
+            Self::Texts => "a list of texts".into(),
+            Self::Count => "a whole number".into(),
+            Self::Flag => "`true` or `false`".into(),
+            Self::Choice(options) => one_of(options.iter()),
+        }
+    }
+
+    fn schema(&self) -> Value {
+        match self {
+            Self::Text => json!({"type": "string"}),
+            Self::Texts => json!({"type": "array", "items": {"type": "string"}}),
+            Self::Count => json!({"type": "integer", "minimum": 0}),
+            Self::Flag => json!({"type": "boolean"}),
+            Self::Choice(options) => json!({"enum": options}),
+        }
+    }
+}
+
+pub fn obstacles(contract: &Contract, target: &Target) -> Vec<Obstacle> {
+    let (given, none) = (&contract.document["build"]["environment"], Map::new());
+    let Some(given) = given.as_object().or(given.is_null().then_some(&none)) else {
+        return vec![Obstacle::unsupported("environment", "`environment` is no mapping", "write `{NAME: VALUE}`")];
+    };
+    let wrong = given.iter().filter_map(|(name, value)| {
+        let (message, action) = match target.settings.iter().find(|setting| setting.name == name) {
+            Some(setting) if setting.kind.admits(value) => return None,
+            Some(setting) => {
+                (format!("`{name}` has the wrong kind of value"), format!("write {}", setting.kind.in_words()))
+            }
+            None if target.settings.is_empty() => {
+                (format!("`{}` has no deployment settings", target.name), format!("remove `{name}`"))
+            }
+            None => (
+                format!("`{}` has no setting `{name}`", target.name),
+                format!("use {}", one_of(target.settings.iter().map(|setting| setting.name))),
+            ),
+        };
+        Some(Obstacle::unsupported(format!("environment.{name}"), message, action))
+    });
+    let missing = target.settings.iter().filter(|it| it.is_required && !given.contains_key(it.name)).map(|setting| {
+        let message = format!("`{}` needs the setting `{}`: {}", target.name, setting.name, setting.about);
+        Obstacle::unsupported("environment", message, format!("add `{}` under `environment`", setting.name))
+    });
+    wrong.chain(missing).collect()
+}
+
+/// What a deployment is given: the configuration's `environment`, and the variables of its process.
+pub fn schema(contract: &Contract, target: &Target) -> Value {
+    let described = |mut schema: Value, about: &str| {
+        schema["description"] = json!(about);
+        schema
+    };
+    let settings: Map<_, _> =
+        target.settings.iter().map(|it| (it.name.into(), described(it.kind.schema(), it.about))).collect();
+    let needed: Vec<_> = target.settings.iter().filter(|it| it.is_required).map(|it| it.name).collect();
+    let secrets: Vec<_> =
+        contract.build.secrets.iter().filter_map(|(name, place)| Some((place.strip_prefix("env:")?, name))).collect();
+    let own = [
+        ("ZIAC_STATE_DIR", "The state folder."),
+        ("ZIAC_DATABASE_URL", "A `postgresql://` URL that takes the place of the state folder's SQLite."),
+    ];
+    let variables: Map<_, _> = (own.into_iter().map(|(variable, about)| (variable, about.to_owned())))
+        .chain(target.host.keys.iter().map(|key| (*key, format!("For agent tasks on {}.", target.host.name))))
+        .chain(secrets.iter().map(|(variable, name)| (*variable, format!("The secret `{name}`."))))
+        .map(|(variable, about)| (variable.into(), described(Kind::Text.schema(), &about)))
+        .collect();
+    let required: std::collections::BTreeSet<_> = secrets.iter().map(|(variable, _)| variable).collect();
+    json!({
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": format!("Settings of {} on {}", contract.name, target.name),
+        "type": "object",
+        "properties": {
+            "environment": {"type": "object", "properties": settings, "required": needed, "additionalProperties": false},
+            "variables": {"type": "object", "properties": variables, "required": required},
+        },
+    })
+}
