@@ -16,6 +16,7 @@ from .selection import holds, select
 from .values import Json, loads
 
 FORMAT = 1
+BOTH_DAYS = " (where both days match)"
 _UNIT_MS = {"s": 1000, "m": 60_000, "h": 3_600_000, "d": 86_400_000}
 
 
@@ -185,6 +186,11 @@ class Trigger(BaseModel):
     @property
     def is_event(self) -> bool:
         return self.kind not in ("chat", "schedule")
+
+    @property
+    def cron_fields(self) -> str:
+        """A plain cron that matches every period, and may match more."""
+        return (self.fires or self.cron).removesuffix(BOTH_DAYS)
 
 
 class Checker(BaseModel):

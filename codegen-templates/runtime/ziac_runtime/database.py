@@ -14,10 +14,8 @@ from typing import Any
 
 from .errors import WorkerError
 
-FORMAT = 1
 _BUSY_SECONDS = 15
 _TABLES = (
-    "ziac_format (version INTEGER NOT NULL)",
     "ziac_runs (worker TEXT, id TEXT, source TEXT, status TEXT, build TEXT, wake_at BIGINT,"
     " created_at BIGINT, locks TEXT, document TEXT, customer TEXT, PRIMARY KEY (worker, id))",
     "ziac_events (run TEXT, seq INTEGER, document TEXT, PRIMARY KEY (run, seq))",
@@ -30,6 +28,19 @@ _INDEXES = (
     "ziac_runs_status ON ziac_runs (worker, status, build)",
     "ziac_runs_locking ON ziac_runs (worker) WHERE locks <> '{}'",
 )
+_MIGRATIONS = (
+    (
+        *(f"CREATE TABLE {table}" for table in _TABLES),
+        *(f"CREATE INDEX {index}" for index in _INDEXES),
+    ),
+    (
+        "ALTER TABLE ziac_runs ADD COLUMN alarm TEXT",
+        "CREATE INDEX ziac_runs_without_alarm ON ziac_runs (worker, created_at)"
+        " WHERE wake_at IS NOT NULL AND alarm IS NULL",
+    ),
+)
+"""What makes each format from the one before."""
+FORMAT = len(_MIGRATIONS)
 
 
 class Database:
@@ -151,17 +162,17 @@ class Database:
             raise
 
     def _migrate(self) -> None:
-        self.execute(f"CREATE TABLE IF NOT EXISTS {_TABLES[0]}")
-        found = self.execute("SELECT version FROM ziac_format")
-        if not found:
-            for table in _TABLES[1:]:
-                self.execute(f"CREATE TABLE {table}")
-            for index in _INDEXES:
-                self.execute(f"CREATE INDEX {index}")
-            self.execute("INSERT INTO ziac_format VALUES (?)", FORMAT)
-        elif found[0][0] > FORMAT:
-            message = f"the store has format {found[0][0]}, and this worker reads up to {FORMAT}"
+        self.execute("CREATE TABLE IF NOT EXISTS ziac_format (version INTEGER NOT NULL)")
+        ((found,),) = self.execute("SELECT coalesce(max(version), 0) FROM ziac_format")
+        if found > FORMAT:
+            message = f"the store has format {found}, and this worker reads up to {FORMAT}"
             raise WorkerError("newer_store", f"{message}; build it with a newer ziac")
+        if found < FORMAT:
+            for statements in _MIGRATIONS[found:]:
+                for statement in statements:
+                    self.execute(statement)
+            self.execute("DELETE FROM ziac_format")
+            self.execute("INSERT INTO ziac_format VALUES (?)", FORMAT)
 
     def _forget_the_dead(self, markers: Path) -> None:
         for marker in markers.iterdir():

@@ -1,13 +1,12 @@
 """Works on runs until all that is left waits for a person, a timer or an attached model."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Protocol
 
-from . import flow, notices, tasks, telemetry
-from .contract import Contract
+from . import deployments, notices, tasks, telemetry
 from .errors import WorkerError
 from .executor import Claim, Executor
 from .state import Run, Task, now, run_of
@@ -34,6 +33,8 @@ class Model(Protocol):
 class _Batch:
     """What the threads of one `drive` share."""
 
+    sits_out_retries: bool
+    """Whether it waits for a retry that is near, as a command must that ends with its work."""
     is_over: bool = False
     is_patient: bool = False
     """Whether it waits for other processes, which it does only once it has nothing else to do."""
@@ -72,21 +73,12 @@ class Driver:
         return Driver(self.worker, self._executor, self._model, attached=True)
 
     def take_over(self) -> list[str]:
-        """Ends what other builds left unfinished: their approvals do not carry over."""
-        worker, contract = self.worker, self.worker.contract
-        if Contract.load(contract.root).build_hash != contract.build_hash:
-            raise WorkerError("other_build", "the worker was built again; restart this session")
-        with worker.database.transaction():
-            stale = worker.store.of_other_builds(contract.build_hash)
-            # What a process recorded, and died before it could copy over.
-            worker.resources.flush()
-        for run_id in stale:
-            with worker.edit(run_id) as run:
-                message = (
-                    "a new build was deployed before the run finished; `rerun` starts it again"
-                )
-                flow.end(run, "failed", WorkerError("superseded", message))
-        return stale
+        """Makes this the deployed build, and gives the older builds' runs that it ended."""
+        return deployments.take_over(self.worker)
+
+    def listen(self, queues: Mapping[str, int], handlers: dict[str, Callable[..., None]]) -> None:
+        """Has DBOS hand this process the work of `queues`, so much of each at once."""
+        self._executor.listen(self.worker, queues, handlers)
 
     def drive_due(self, customer: str | None = None) -> list[str]:
         """Works on every run that needs it, and returns their ids."""
@@ -95,10 +87,10 @@ class Driver:
         self.drive(due)
         return due
 
-    def drive(self, run_ids: Iterable[str]) -> None:
+    def drive(self, run_ids: Iterable[str], *, sits_out_retries: bool = True) -> None:
         """If the model cannot be reached, all other work is done before that is raised."""
         left: list[str] = list(run_ids)
-        batch = _Batch()
+        batch = _Batch(sits_out_retries)
         with ThreadPoolExecutor(_RUNS_AT_ONCE) as pool:
             try:
                 while left:
@@ -151,7 +143,8 @@ class Driver:
                     break
                 for workflow in found.under_way:
                     self._executor.ensure(self.worker, workflow)
-                if not (found.claimed or found.under_way or sessions or found.wakes_soon):
+                sits_out = found.wakes_soon and batch.sits_out_retries
+                if not (found.claimed or found.under_way or sessions or sits_out):
                     if run.notices:
                         notices.deliver(self.worker, run_id)
                     break

@@ -5,7 +5,7 @@ One workflow performs a stretch of attempts, each claimed in the transaction tha
 
 import threading
 import traceback
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -45,6 +45,7 @@ class Executor:
     def __init__(self, database: Database, version: str) -> None:
         self._database = database
         self._version = version
+        self._queues: Mapping[str, int] = {}
         self._launched = False
         self._launching = threading.Lock()
         self._changed = threading.Condition()
@@ -67,6 +68,20 @@ class Executor:
                 claim = Claim(run, task, claim.claim_next)
         self._claims[claim.task.workflow] = claim
         durable.start(name, claim.task.workflow)
+
+    def listen(
+        self, worker: Worker, queues: Mapping[str, int], handlers: dict[str, Callable[..., None]]
+    ) -> None:
+        from . import durable
+
+        # DBOS is told its queues when it is launched.
+        self.close()
+        self._queues = queues
+        durable.handlers.update(handlers)
+        with worker.database.transaction():
+            worker.database.announce()
+        worker.sandbox.warm_up()
+        self._launch(worker)
 
     def ensure(self, worker: Worker, workflow: str) -> None:
         """Sees to it that some living process is working on the workflow's open attempt."""
@@ -96,7 +111,7 @@ class Executor:
             from . import durable
 
             durable.shut_down()
-            self._launched = False
+            self._launched, self._queues = False, {}
 
     def _is_under_way(self, worker: Worker, workflow: str) -> bool:
         """Starts or recovers the workflow, if that is all that it lacks."""
@@ -105,26 +120,28 @@ class Executor:
         from . import durable
 
         name = self._launch(worker)
-        if (found := durable.status(workflow)) is None:
+        found = next(iter(durable.find([workflow])), None)
+        if found is None:
             durable.start(name, workflow)
             return True
-        status, executor = found
-        if executor != self._database.process:
+        if found.executor != self._database.process:
             self._claims.pop(workflow, None)
             with worker.database.transaction():
-                is_orphan = status == "PENDING" and not worker.database.is_alive(executor)
-            if is_orphan:
-                durable.recover(executor)
-        return status in ("PENDING", "ENQUEUED")
+                is_elsewhere = found.is_started and worker.database.is_alive(found.executor)
+            if not found.is_ours:
+                return is_elsewhere
+            if found.is_started and not is_elsewhere:
+                durable.recover(found.executor)
+        return not found.is_finished
 
     def _launch(self, worker: Worker) -> str:
         from . import durable
 
         name = str(worker.state_dir) if worker.rehearsal else "worker"
-        durable.performers[name] = partial(self._perform, worker)
+        durable.handlers[name] = partial(self._perform, worker)
         with self._launching:
             if not self._launched:
-                durable.launch(self._database, self._version)
+                durable.launch(self._database, worker.name, self._version, self._queues)
                 self._launched = True
         return name
 

@@ -1,18 +1,19 @@
 """One beat of an unattended worker: finish what can go on, then fire what is due."""
 
 import sys
+import threading
 import time
 from contextlib import closing
 from datetime import UTC, datetime
-from typing import NoReturn
 
 from . import schedules, submissions
+from .dispatcher import Dispatcher
 from .driver import Driver
 from .errors import WorkerError
 from .queues import Queues
 from .worker import Worker
 
-_WATCH_SECONDS = 5
+_STORE_RETRY_SECONDS = 10
 
 
 def beat(driver: Driver, fire: str | None = None) -> tuple[list[str], list[WorkerError]]:
@@ -59,21 +60,23 @@ def beat(driver: Driver, fire: str | None = None) -> tuple[list[str], list[Worke
     return list(dict.fromkeys(touched)), faults
 
 
-def watch(driver: Driver, fire: str | None) -> NoReturn:
-    """Beats until it is stopped, or until the worker is built again."""
-    reported: set[str] = set()
+def watch(driver: Driver, fire: str | None) -> None:
+    """Works until it is stopped, or until another build is deployed. It waits for its store."""
+    superseded, reported = threading.Event(), set[str]()
     while True:
         try:
-            faults = beat(driver, fire)[1]
+            for fault in beat(driver, fire)[1] if fire else []:
+                print(f"error: {fault.message}", file=sys.stderr)
+            fire = None
+            with Dispatcher(driver, on_superseded=superseded.set, every_schedule=True):
+                superseded.wait()
         except WorkerError as error:
             if error.code != "store_unavailable":
                 raise
-            faults = [error]
-        messages = {fault.message for fault in faults}
-        for message in messages - reported:
-            print(f"error: {message}", file=sys.stderr)
-        fire, reported = None, messages
-        time.sleep(_WATCH_SECONDS * (12 if faults else 1))
+            if error.message not in reported:
+                print(f"error: {error.message}", file=sys.stderr)
+            reported.add(error.message)
+            time.sleep(_STORE_RETRY_SECONDS)
 
 
 def _waiting_events(worker: Worker, queues: Queues) -> list[str]:

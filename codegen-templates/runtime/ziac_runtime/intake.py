@@ -2,7 +2,7 @@
 
 import secrets
 
-from . import flow, limits
+from . import deployments, flow, limits
 from .contract import Trigger
 from .errors import Denied, WorkerError
 from .state import NodeState, Run, ToolCounts, now
@@ -37,6 +37,7 @@ def new_run(
 
 def launch(worker: Worker, run: Run) -> Run:
     """Stores a new run with its first tasks. Needs a transaction."""
+    deployments.require_not_replaced(worker)
     flow.advance(worker, run)
     worker.save(run)
     return run

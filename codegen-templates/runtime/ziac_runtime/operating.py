@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import get_args
 
-from . import customers, submissions, terminal, tokens
+from . import customers, deployments, submissions, terminal, tokens
 from .contract import Contract, milliseconds
 from .errors import WorkerError
 from .queues import Queues
@@ -48,6 +48,7 @@ def register(
     enqueue = command("enqueue", _enqueue, "put each line of standard input on a queue")
     enqueue.add_argument("trigger")
     enqueue.add_argument("--customer", help="by default the worker's own")
+    command("deploy", _deploy, "make this the deployed build, even if another has replaced it")
     command("pause", _pause, "start no task, call or schedule until `resume`")
     command("resume", _resume, "go on after `pause`")
     command("backup", _backup, "write the state to a new file").add_argument("file", type=Path)
@@ -128,6 +129,13 @@ def _enqueue(worker: Worker, arguments: Arguments) -> Report:
         for text in texts:
             queues.put(trigger, customer, text)
     return {"enqueued": len(texts)}, [f"Enqueued {len(texts)}."]
+
+
+def _deploy(worker: Worker, arguments: Arguments) -> Report:
+    ended = deployments.take_over(worker, even_if_replaced=True)
+    lines = [f"Ended {run_id}, of another build; `rerun` starts it again." for run_id in ended]
+    document = {"build_hash": worker.contract.build_hash, "superseded": ended}
+    return document, [f"Deployed {worker.contract.version}.", *lines]
 
 
 def _pause(worker: Worker, arguments: Arguments) -> Report:

@@ -90,7 +90,7 @@ class Queues:
             payload = submissions.parse(message.text)
             receipt = submissions.submit(self._worker, caller, trigger, payload)
         except WorkerError as error:
-            if error.code in ("busy", "store_unavailable"):
+            if error.code in ("busy", "store_unavailable", "old_build"):
                 raise
             return [] if error.code == "erased" else self._set_aside(trigger, message, error)
         return [] if receipt.is_repeat else [receipt.operation]
@@ -123,8 +123,7 @@ class Queues:
         return page
 
     def _name(self, trigger: Trigger) -> str:
-        contract = self._worker.contract
-        return f"{contract.customer}/{contract.name}/{contract.endpoint(trigger)}"
+        return f"{self._worker.name}/{self._worker.contract.endpoint(trigger)}"
 
     @contextmanager
     def _connected(self) -> Generator["DBOSClient"]:

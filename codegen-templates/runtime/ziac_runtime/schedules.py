@@ -7,7 +7,7 @@ from croniter import croniter
 
 from . import bindings, intake
 from .access import Access
-from .contract import Each, Trigger
+from .contract import BOTH_DAYS, Each, Trigger
 from .errors import WorkerError
 from .selection import select
 from .state import Run, now
@@ -25,7 +25,7 @@ def latest_period(cron: str, zone: ZoneInfo, moment: datetime) -> tuple[datetime
     A time that the clocks repeat fires the first time; one they skip, at the next valid minute.
     """
     wall = moment.astimezone(zone).replace(tzinfo=None, second=0, microsecond=0, fold=0)
-    fields, needs_both, _ = cron.partition(" (where both days match)")
+    fields, needs_both, _ = cron.partition(BOTH_DAYS)
     intended = croniter(fields, wall + timedelta(seconds=1), day_or=not needs_both).get_prev(
         datetime
     )

@@ -1,6 +1,6 @@
 """One worker's runs, events and records in its database. Every method needs a transaction."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from .database import Database
@@ -34,9 +34,10 @@ class Store:
 
     def save(self, run: Run, locks: Locks) -> None:
         self._sql(
-            "INSERT INTO ziac_runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (worker, id)"
-            " DO UPDATE SET status = excluded.status, wake_at = excluded.wake_at,"
-            " locks = excluded.locks, document = excluded.document",
+            "INSERT INTO ziac_runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)"
+            " ON CONFLICT (worker, id) DO UPDATE SET status = excluded.status,"
+            " wake_at = excluded.wake_at, locks = excluded.locks, document = excluded.document,"
+            " alarm = CASE WHEN ziac_runs.wake_at = excluded.wake_at THEN ziac_runs.alarm END",
             *(self._worker, run.id, run.trigger, run.status, run.build_hash, run.wake_at()),
             *(run.created_at, dumps(locks), dumps(run.model_dump()), run.customer),
         )
@@ -74,18 +75,56 @@ class Store:
         )
         return [run_id for (run_id,) in rows]
 
+    def without_alarm(self, customer: str | None, limit: int) -> list[tuple[str, int]]:
+        """The runs whose time DBOS has not been told, oldest first, each with that time."""
+        where, values = _only(customer=customer)
+        return self._sql(
+            "SELECT id, wake_at FROM ziac_runs WHERE worker = ? AND wake_at IS NOT NULL"
+            f" AND alarm IS NULL {where} ORDER BY created_at LIMIT ?",
+            *(self._worker, *values, limit),
+        )
+
+    def overdue_alarms(self, customer: str | None) -> dict[str, str]:
+        """Each with its run."""
+        where, values = _only(customer=customer)
+        query = "SELECT alarm, id FROM ziac_runs WHERE worker = ? AND wake_at <= ?"
+        return dict(self._sql(f"{query} AND alarm <> '' {where}", self._worker, now(), *values))
+
+    def wake_for(self, run_id: str, alarm: str) -> int | None:
+        """The run's time, if that is still its alarm."""
+        query = "SELECT wake_at FROM ziac_runs WHERE worker = ? AND id = ? AND alarm = ?"
+        return next((at for (at,) in self._sql(query, self._worker, run_id, alarm)), None)
+
+    def set_alarm(self, run_id: str, alarm: str) -> None:
+        statement = "UPDATE ziac_runs SET alarm = ? WHERE worker = ? AND id = ?"
+        self._sql(statement, alarm, self._worker, run_id)
+
+    def clear_alarm(self, run_id: str, alarm: str) -> None:
+        statement = "UPDATE ziac_runs SET alarm = NULL WHERE worker = ? AND id = ? AND alarm = ?"
+        self._sql(statement, self._worker, run_id, alarm)
+
+    def call_for(self, trigger: str) -> None:
+        """Notes that a trigger may have work which can now start."""
+        self.put("called_for", trigger, True)
+
+    def take_calls(self, triggers: Container[str]) -> list[str]:
+        taken = [each.name for each in self.records("called_for") if each.name in triggers]
+        for trigger in taken:
+            self.delete("called_for", trigger)
+        return taken
+
     def is_paused(self) -> bool:
         return self.get("operator", "paused") is not None
 
-    def of_other_builds(self, build_hash: str) -> list[str]:
+    def of_other_builds(self, build_hash: str) -> dict[str, str]:
+        """The unfinished runs, each with its build."""
         # Two ranges of the index, as `<>` would read every waiting run of this build.
         query = (
-            "SELECT id FROM ziac_runs WHERE worker = ? AND build {} ?"
+            "SELECT id, build FROM ziac_runs WHERE worker = ? AND build {} ?"
             " AND status IN ('running', 'waiting', 'awaiting_approval')"
         )
         both = f"{query.format('<')} UNION ALL {query.format('>')}"
-        rows = self._sql(both, *(self._worker, build_hash) * 2)
-        return [run_id for (run_id,) in rows]
+        return dict(self._sql(both, *(self._worker, build_hash) * 2))
 
     def is_busy(self, trigger: str, customer: str | None = None) -> bool:
         where, values = _only(source=trigger, customer=customer)

@@ -35,7 +35,8 @@ class Worker:
         spine = store_of(contract, loop.spine)[0] if loop else "sqlite:state.db"
         own = f"sqlite:///{self.state_dir / 'state.db'}"
         self.database = Database(own if scenario else database_url(contract, self.state_dir, spine))
-        self.store = Store(self.database, f"{contract.customer}/{contract.name}")
+        self.name = f"{contract.customer}/{contract.name}"
+        self.store = Store(self.database, self.name)
         self.resources = Resources(contract, self.state_dir, self.database, self.store, scenario)
         self.sandbox = sandbox or Sandbox(contract.root)
         self.calling: list[str] = []
@@ -82,6 +83,9 @@ class Worker:
         has_ended = any(event["type"] == "run_ended" for event in run.new_events)
         if has_ended and self.contract.build.telemetry != "off" and not self.rehearsal:
             self.store.put("telemetry", run.id, True)
+        trigger = self.contract.triggers.get(run.trigger)
+        if trigger and trigger.overlap == "queue_one" and run.status != "running":
+            self.store.call_for(trigger.id)
         docket.update(self.store, run)
         self.store.save(run, held)
 

@@ -45,7 +45,7 @@ def back_up(worker: Worker, target: Path) -> dict[str, Json]:
     state, known = _snapshot(worker)
     manifest = {
         "format": FORMAT,
-        "worker": _name(worker),
+        "worker": worker.name,
         "build_hash": worker.contract.build_hash,
         "made_at": timestamp(now()),
     }
@@ -153,8 +153,8 @@ def _require_fit(worker: Worker, manifest: Json) -> None:
     if manifest["format"] != FORMAT:
         message = f"the backup has format {manifest['format']}, and this worker reads {FORMAT}"
         raise WorkerError("bad_backup", message)
-    if manifest["worker"] != _name(worker):
-        message = f"this is a backup of {manifest['worker']}, not of {_name(worker)}"
+    if manifest["worker"] != worker.name:
+        message = f"this is a backup of {manifest['worker']}, not of {worker.name}"
         raise WorkerError("bad_backup", message)
 
 
@@ -197,7 +197,3 @@ def _load(worker: Worker, state: _State) -> None:
     for resource, customer, run_id, value in state.resources:
         place = worker.resources.place(resource, runs.get(run_id or ""), customer)
         worker.resources.write(place, value)
-
-
-def _name(worker: Worker) -> str:
-    return f"{worker.contract.customer}/{worker.contract.name}"
