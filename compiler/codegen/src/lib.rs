@@ -11,6 +11,7 @@ mod python;
 mod scaffold;
 mod service;
 mod settings;
+mod storefront;
 mod support;
 mod targets;
 mod templates;
@@ -26,6 +27,7 @@ use ziac_core::words::one_of;
 use contract::Contract;
 pub use handover::handover;
 pub use python::stubs::{Binding, unwritten_bindings};
+pub use storefront::Storefront;
 
 /// File contents by `/`-separated path.
 pub type Files = BTreeMap<String, Vec<u8>>;

@@ -2,6 +2,7 @@
 
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value as Json;
 
 use crate::{Obstacle, text};
@@ -25,6 +26,7 @@ impl Templates {
         environment.add_filter("md", |value: &str| text::markdown(value));
         environment.add_filter("yaml", |value: &str| text::yaml(value));
         environment.add_filter("shell", |value: &str| text::shell(value));
+        environment.add_filter("in_url", |value: &str| utf8_percent_encode(value, NON_ALPHANUMERIC).to_string());
         environment.add_global("contract", convert(document));
         // Only those in use are parsed.
         environment.set_loader(|name| {

@@ -21,16 +21,26 @@ const LAYERS_PER_DATABASE: usize = 64;
 /// With `locked`, the runtime's own pinned requirements, each lock and approval is judged too.
 pub fn check(paths: &[PathBuf], locked: Option<&str>) -> Result<(Report, usize), Refusal> {
     let working_folder = working_folder()?;
-    let (mut reports, mut total) = (Vec::new(), 0);
+    let (reports, total) =
+        visit(paths, &|db, folder, entries| check_folder(db, folder, entries, &working_folder, locked))?;
+    Ok((Report::join(reports), total))
+}
+
+/// What to do with one layer's folder, given its entries.
+type Visitor<'a, T> = dyn Fn(&Database, &Path, &[DiskEntry]) -> Option<T> + Sync + 'a;
+
+/// Gives what `each` makes of the layers under the paths, in no fixed order, and their number.
+pub fn visit<T: Send>(paths: &[PathBuf], each: &Visitor<'_, T>) -> Result<(Vec<T>, usize), Refusal> {
+    let (mut results, mut total) = (Vec::new(), 0);
     for path in paths {
         let (root, is_file) = locate(path)?;
         let (mut level, before) = (vec![root.clone()], total);
         while !level.is_empty() {
-            let found = check_level(&level, &working_folder, locked)?;
+            let found = visit_level(&level, each)?;
             level = Vec::new();
             for mut share in found {
                 total += share.layers;
-                reports.append(&mut share.reports);
+                results.append(&mut share.results);
                 level.extend(share.deeper.into_iter().filter(|_| !is_file));
             }
         }
@@ -38,7 +48,7 @@ pub fn check(paths: &[PathBuf], locked: Option<&str>) -> Result<(Report, usize),
             return Err(no_spec(path, &root));
         }
     }
-    Ok((Report::join(reports), total))
+    Ok((results, total))
 }
 
 /// The folder of each layer under the paths, sorted. With it comes a file's name, where a path named that alone.
@@ -74,24 +84,23 @@ fn look_in(folder: &Path) -> Result<(Vec<DiskEntry>, bool), Refusal> {
 }
 
 /// What one thread found in its folders.
-#[derive(Default)]
-struct Share {
+struct Share<T> {
     layers: usize,
-    reports: Vec<Report>,
+    results: Vec<T>,
     deeper: Vec<PathBuf>,
 }
 
-fn check_level(folders: &[PathBuf], working_folder: &Path, locked: Option<&str>) -> Result<Vec<Share>, Refusal> {
+fn visit_level<T: Send>(folders: &[PathBuf], each: &Visitor<'_, T>) -> Result<Vec<Share<T>>, Refusal> {
     let next = AtomicUsize::new(0);
     let work = || {
-        let (mut share, mut db) = (Share::default(), None);
+        let (mut share, mut db) = (Share { layers: 0, results: Vec::new(), deeper: Vec::new() }, None);
         while let Some(folder) = folders.get(next.fetch_add(1, Relaxed)) {
             let (entries, is_layer) = look_in(folder)?;
             share.deeper.extend(subfolders(&entries, is_layer).map(|name| folder.join(name)));
             if is_layer {
                 db.take_if(|_| share.layers % LAYERS_PER_DATABASE == 0);
                 let db = db.get_or_insert_with(|| Database::new(Arc::new(RealDisk)));
-                share.reports.extend(check_folder(db, folder, &entries, working_folder, locked));
+                share.results.extend(each(db, folder, &entries));
                 share.layers += 1;
             }
         }
@@ -124,7 +133,8 @@ pub fn subfolders(entries: &[DiskEntry], is_layer: bool) -> impl Iterator<Item =
         .map(|entry| &*entry.name)
 }
 
-fn check_folder(
+/// Nothing where the layer and its configurations are clean.
+pub fn check_folder(
     db: &Database,
     folder: &Path,
     entries: &[DiskEntry],

@@ -13,12 +13,14 @@ pub mod output;
 pub mod past;
 mod program;
 mod project;
+pub mod promote;
 pub mod records;
 mod refusal;
 pub mod release;
 mod stored;
+pub mod targets;
 
-pub use check::{check, layers, subfolders};
+pub use check::{check, check_folder, layers, subfolders, visit};
 pub use disk::RealDisk;
 pub use lock::{Locked, lock};
 pub use program::scratch;

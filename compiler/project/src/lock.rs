@@ -183,7 +183,7 @@ impl Lock {
 /// A layer's digest is of its own fields' meaning, so layout, prose and its folder's name leave it alone.
 fn layers(spec: &Spec<'_>) -> Vec<Layer> {
     let pin = |layer: &File| {
-        let own = document(spec.db, *layer).root.with("extends", None);
+        let own = document(spec.db, *layer).root.with("extends", None).with("manifest", None);
         Layer {
             id: layer_id(spec.db, *layer).into(),
             version: header(spec.db, *layer).at(&["package", "version"]).and_then(Item::text).map(Into::into),

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ziac_core::compose::composed;
+use ziac_core::gates::{Stage, verdict};
 use ziac_core::read::document;
 use ziac_core::report::Report;
 use ziac_core::spec::Spec;
@@ -35,6 +36,17 @@ impl Project {
     pub fn on(&self, disk: Arc<dyn Disk>) -> Self {
         let db = Database::new(disk);
         Self { layer: db.file(self.layer.path(&self.db)), db, working_folder: self.working_folder.clone() }
+    }
+
+    /// The resolved spec of a worker that has no errors. `what` says what the caller would do with it.
+    pub fn worker_spec(&self, what: &str) -> Result<Spec<'_>, Refusal> {
+        self.check(&[])?;
+        match verdict(&self.db, self.layer).map(|verdict| verdict.stage) {
+            Some(Stage::Playbook) => {
+                Err(Refusal::wrong_call(format!("a playbook has no worker to {what}"), "set `mode: 2` first"))
+            }
+            _ => self.spec(),
+        }
     }
 
     pub fn folder(&self) -> &Path {

@@ -1,6 +1,7 @@
 //! Ways to look at a spec that the command line and the editor share. Does no I/O, and judges nothing.
 
 pub mod format;
+pub mod listing;
 pub mod picture;
 pub mod starter;
 pub mod why;

@@ -2,6 +2,7 @@
 
 pub mod approve;
 pub mod build;
+pub mod catalog;
 pub mod check;
 pub mod completions;
 pub mod diff;
@@ -16,8 +17,10 @@ pub mod lsp;
 pub mod migrate;
 pub mod new;
 pub mod package;
+pub mod promote;
 pub mod resolve;
 pub mod run;
 mod stubs;
+pub mod targets;
 mod verify;
 pub mod why;

@@ -2,6 +2,7 @@
 
 mod bindings;
 mod code;
+pub mod fit;
 pub mod matrix;
 mod models;
 mod residency;

@@ -6,6 +6,7 @@ use super::Build;
 use super::matrix::MATRIX;
 use crate::chain::layer_and_owner;
 use crate::fields::Names;
+use crate::spec::Spec;
 use crate::suggest::suggest;
 use crate::words::one_of;
 use crate::{Data, Diagnostic, Item, Loc, Member, rules};
@@ -60,8 +61,7 @@ impl<'db> Build<'db> {
 
     /// Each provider in use, with the places that use it, the target first.
     pub(super) fn providers(&self) -> BTreeMap<&'db str, Vec<Loc>> {
-        let target =
-            self.root.get("target").and_then(|it| Some((MATRIX.targets.get(it.text()?)?.provider.as_deref()?, it.loc)));
+        let target = self.root.get("target").and_then(|it| Some((MATRIX.targets.get(it.text()?)?.provider?, it.loc)));
         let models =
             self.models().iter().filter_map(|it| it.item.get("provider")).filter_map(|it| Some((it.text()?, it.loc)));
         let mut providers: BTreeMap<&str, Vec<Loc>> = BTreeMap::new();
@@ -70,10 +70,13 @@ impl<'db> Build<'db> {
     }
 
     pub(super) fn allows(&self, provider: &str) -> bool {
-        let limited =
-            self.spec.root.get("allowed_providers").filter(|it| matches!(it.data, Data::List(_)) && it.is_sound());
-        limited.is_none_or(|allowed| allowed.texts().any(|name| name == provider))
+        allows(&self.spec, provider)
     }
+}
+
+pub(super) fn allows(spec: &Spec<'_>, provider: &str) -> bool {
+    let limited = spec.root.get("allowed_providers").filter(|it| matches!(it.data, Data::List(_)) && it.is_sound());
+    limited.is_none_or(|allowed| allowed.texts().any(|name| name == provider))
 }
 
 fn diversity(build: &Build<'_>, out: &mut Vec<Diagnostic>) {

@@ -36,12 +36,8 @@ impl<'db> Build<'db> {
 pub(super) fn check(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
     let target = build.root.text_of("target").and_then(|target| MATRIX.targets.get(target));
     for (name, profile, group) in build.schedules() {
-        let gap = profile
-            .shortest_gap
-            .as_ref()
-            .or(target.and_then(|it| it.host_scheduler_gap.as_ref()))
-            .and_then(|it| Duration::parse(it));
-        if let Some((message, action)) = unmet(build, name, profile, gap.is_some()) {
+        let gap = profile.shortest_gap.or(target.and_then(|it| it.host_scheduler_gap)).and_then(Duration::parse);
+        if let Some((message, action)) = unmet(build, name, profile) {
             out.push(rules::UNSUPPORTED.at(group[0].scheduler.loc, message, action));
         }
         let before = out.len();
@@ -61,9 +57,9 @@ pub(super) fn check(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
     }
 }
 
-fn unmet(build: &Build<'_>, name: &str, profile: &Scheduler, has_gap: bool) -> Option<(String, String)> {
+fn unmet(build: &Build<'_>, name: &str, profile: &Scheduler) -> Option<(String, String)> {
     if let Some(target) = build.root.text_of("target")
-        && (!has_gap || profile.only_target.as_ref().is_some_and(|only| only != target))
+        && profile.gap_on(target).is_none()
     {
         return Some((
             format!("the target `{target}` does not have the scheduler `{name}`"),

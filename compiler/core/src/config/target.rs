@@ -1,9 +1,10 @@
 //! Checks that the target can enforce what the spec asks, and that any preview was chosen.
 
-use super::Build;
 use super::matrix::{MATRIX, Target};
+use super::{Build, fit};
 use crate::chain::layer_and_owner;
 use crate::fields::Names;
+use crate::spec::Spec;
 use crate::{Diagnostic, Item, Loc, rules};
 
 pub(super) fn check(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
@@ -20,7 +21,7 @@ pub(super) fn check(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
     {
         capabilities(build, (item.loc, name, target), out);
         previews.splice(..0, target.preview.then(|| (item.loc, format!("the target `{name}`"))));
-        let delegates = needs(build).iter().any(|(need, _)| *need == "delegation") && !target.lacks("delegation");
+        let delegates = needs(&build.spec).iter().any(|(need, _)| *need == "delegation") && !target.lacks("delegation");
         previews.extend(delegates.then(|| (item.loc, "`delegation`".into())));
     }
     out.extend(preview(build, &previews));
@@ -41,26 +42,21 @@ fn controls(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
 }
 
 /// The trigger kinds and capabilities that the spec needs, each with its place.
-fn needs<'db>(build: &Build<'db>) -> Vec<(&'db str, Loc)> {
-    let root = build.spec.root;
-    let kinds = build.spec.all(Names::Trigger).iter().filter_map(|trigger| trigger.get("kind"));
+pub(super) fn needs<'db>(spec: &Spec<'db>) -> Vec<(&'db str, Loc)> {
+    let root = spec.root;
+    let kinds = spec.all(Names::Trigger).iter().filter_map(|trigger| trigger.get("kind"));
     let required = root.at(&["feasibility", "required_capabilities"]).map_or(&[][..], Item::elements);
     let delegation = root.list("delegation").first().map(|delegate| ("delegation", delegate.id_loc()));
     kinds.chain(required).filter_map(|item| Some((item.text()?, item.loc))).chain(delegation).collect()
 }
 
 fn capabilities(build: &Build<'_>, (at, name, target): (Loc, &str, &Target), out: &mut Vec<Diagnostic>) {
-    if let Some(level) = build
-        .spec
-        .root
-        .get("level")
-        .filter(|it| it.text() == Some("autonomous_service") && name.starts_with("host-plugin/"))
-    {
-        let message = format!("`{name}` runs only while its host does, so it cannot be an `autonomous_service`");
+    if let Some(level) = fit::service_level(&build.spec, target) {
+        let message = fit::not_a_service(name);
         let fault = rules::PLUGIN_NOT_SERVICE.at(at, message, "use `openai-agents-sdk` or `claude-managed-agents`");
         out.push(fault.related(level.loc, "the spec's level"));
     }
-    let mut lacking: Vec<(&str, Loc)> = needs(build).into_iter().filter(|(need, _)| target.lacks(need)).collect();
+    let mut lacking: Vec<(&str, Loc)> = needs(&build.spec).into_iter().filter(|(need, _)| target.lacks(need)).collect();
     lacking.sort_by_key(|(need, _)| *need);
     lacking.dedup_by_key(|(need, _)| *need);
     if !lacking.is_empty() {
@@ -75,8 +71,7 @@ fn capabilities(build: &Build<'_>, (at, name, target): (Loc, &str, &Target), out
         out.push(lacking.iter().fold(fault, |fault, (_, loc)| fault.related(*loc, "the spec needs it here")));
     }
     // A provider that is not allowed has its own error.
-    let Some(own) = target.provider.as_deref().filter(|own| target.lacks("other_providers") && build.allows(own))
-    else {
+    let Some(own) = target.provider.filter(|own| target.lacks("other_providers") && build.allows(own)) else {
         return;
     };
     for entry in build.models().iter().filter(|entry| entry.name != "grader") {

@@ -68,7 +68,26 @@ pub static LAYER: Shape = Object(&[
     optional("feasibility", Object(FEASIBILITY), "What the work is known to need."),
     optional("delegation", Records(DELEGATE), "The other workers that this one may hand work to.").merge(Subset),
     optional("overridable", Set(&FieldPath), "The fields of this layer that a child may replace."),
+    optional("manifest", Object(MANIFEST), "How `ziac catalog` presents this layer. It is outside `spec_hash`.").merge(Own),
 ]);
+
+#[rustfmt::skip]
+const MANIFEST: &[Field] = &[
+    optional("title", Line, "The name that the catalog shows."),
+    optional("icon", Line, "An emoji, or a letter or two."),
+    optional("blurb", Line, "What it does, in one line."),
+    optional("about", Prose, "What it does and for whom, in a paragraph."),
+    optional("tags", TEXTS, "Words to find it by: its capability, domain, user, industry and interface."),
+    optional("area", Line, "The heading that it is listed under."),
+    optional("license", Object(&[
+        required("tier", Choice(&["personal", "professional", "enterprise", "dual_use"]), "The tier that using it needs."),
+        optional("reason", Prose, "Why, in one clause."),
+    ]), "The license tier."),
+    optional("earning", Prose, "How using it can earn its holder money, if it can."),
+    optional("team", Line, "The team that owns it, as `company/department/team`."),
+    optional("links", TEXTS, "What documents it: URLs, or paths from this folder."),
+    optional("status", Choice(&["live", "store_only", "partial", "stub"]), "How far along it is. The catalog shows `live` only with current evidence."),
+];
 
 const PACKAGE: &[Field] = &[
     required("id", Id, "The name by which children reach this layer's files."),
