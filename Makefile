@@ -69,6 +69,11 @@ bench-build:
 	$(CARGO) build --locked --release
 	python3 bench/build.py "$(subst /debug/,/release/,$(ZIAC))"
 
+.PHONY: bench-catalog
+bench-catalog:
+	$(CARGO) build --locked --release
+	python3 bench/catalog.py "$(subst /debug/,/release/,$(ZIAC))"
+
 # Linux only, since it reads the servers' memory from /proc.
 .PHONY: bench-editor
 bench-editor: .tools/uv.done

@@ -63,6 +63,7 @@ def _parser() -> argparse.ArgumentParser:
     commands.add_parser("hook", help="judge a host's tool call (PreToolUse)")
     commands.add_parser("pytest", help="run the eval suite under pytest")
     add("health", _health, "check the code, secrets, stores and host")
+    add("smoke", _smoke, "test this deployment, and report its revision and hashes")
     add("describe", _describe, "print the self-description")
     mcp = add("mcp", _mcp, "serve MCP on stdio")
     mcp.add_argument("--inbound", action="store_true", help="the `mcp` triggers, for a caller")
@@ -173,9 +174,19 @@ def _mention_pause(worker: Worker) -> None:
 def _health(contract: Contract, arguments: Arguments) -> int:
     from . import health
 
-    report = health.check(contract)
+    return _report_checks(arguments, health.check(contract))
+
+
+def _smoke(contract: Contract, arguments: Arguments) -> int:
+    from . import smoke
+
+    return _report_checks(arguments, smoke.check(contract))
+
+
+def _report_checks(arguments: Arguments, report: dict[str, Json]) -> int:
     marks = {True: "ok  ", False: "FAIL"}
-    lines = (f"{marks[each['ok']]}  {each['name']}: {each['detail']}" for each in report["checks"])
+    lines = [f"{name}: {value}" for name, value in report.items() if isinstance(value, str)]
+    lines += (f"{marks[each['ok']]}  {each['name']}: {each['detail']}" for each in report["checks"])
     _report(arguments, report, lines)
     return 0 if report["ok"] else 1
 

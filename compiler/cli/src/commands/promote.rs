@@ -100,7 +100,8 @@ impl Promote {
 
     fn plan(&self) -> Result<Move, Refusal> {
         let (project, (target_name, target)) = (Project::open(&self.dir)?, self.target()?);
-        let gaps = fit::gaps(&project.worker_spec("promote")?, target_name, target);
+        let spec = project.worker_spec("promote")?;
+        let gaps = fit::gaps(&spec, target_name, target);
         project.judged(if gaps.is_empty() { Ok(()) } else { Err(gaps) })?;
         let name = self.name.as_deref().unwrap_or(short(target_name));
         let name = name.strip_suffix(config::SUFFIX).unwrap_or(name);
@@ -126,6 +127,17 @@ impl Promote {
             service_url: self.service_url.as_deref(),
             allow_preview: self.allow_preview,
         };
+        let has = |field: &str| is_there || self.draft || document(db, source).root.get(field).is_some();
+        if target.preview
+            && !(self.allow_preview || has("allow_preview") || spec.root.flag("allow_preview") == Some(true))
+        {
+            let message = format!("`{target_name}` is a preview: ziac has not been tested on its real service");
+            return Err(Refusal::failed(message, "add `--allow-preview` to accept that"));
+        }
+        if target.needs_service_url && !(self.service_url.is_some() || has("service_url")) {
+            let message = format!("`{target_name}` reaches the worker through its own service");
+            return Err(Refusal::failed(message, "add `--service-url`, with where that will run"));
+        }
         let draft = (!is_there).then(|| Draft::of(source.text(db), &choices)).transpose()?;
         Ok(Move { from: config::name(db, source).into(), to: name.into(), path, draft })
     }
@@ -200,8 +212,8 @@ impl Promote {
                 "eval": outcome.eval,
             })));
         }
-        let verb = if step.draft.is_some() { "drafted" } else { "took" };
-        let mut out = format!("{verb} {name}{} in place of `{}`\n", config::SUFFIX, step.from);
+        let verb = if step.draft.is_some() { "drafted" } else { "kept" };
+        let mut out = format!("{verb} {name}{} from `{}`\n", config::SUFFIX, step.from);
         notes.iter().for_each(|note| _ = writeln!(out, "  {note}"));
         let Some(impact) = impact else {
             return out + "complete it, then run this command again without its choices\n";

@@ -3,6 +3,7 @@
 
 mod approvals;
 mod calls;
+mod catalog;
 mod diffs;
 mod fixes;
 mod formats;
@@ -11,6 +12,7 @@ mod limits;
 mod locks;
 mod releases;
 mod saved;
+mod targets;
 mod tools;
 
 use std::fs;

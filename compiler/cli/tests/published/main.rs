@@ -3,6 +3,7 @@
 #![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod agreement;
+mod compatibility;
 mod languages;
 mod reference;
 mod schema;
@@ -34,6 +35,11 @@ fn the_schemas_are_current() {
     for (name, title, shape) in all {
         assert_current(&format!("grammar/{name}.schema.json"), &format!("{:#}\n", schema::document(title, shape)));
     }
+}
+
+#[test]
+fn the_compatibility_page_is_current() {
+    assert_current("docs/compatibility.md", &compatibility::page());
 }
 
 #[test]
