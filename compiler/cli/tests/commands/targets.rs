@@ -55,13 +55,13 @@ fn a_target_that_does_not_fit_names_the_field_and_the_gap() {
 #[test]
 fn a_promotion_that_would_lose_a_guarantee_changes_nothing() {
     let located = |examples: &Examples| {
-        let evidence = "provider: anthropic\n    location: US\n    evidence: The contract.\n    verified: 2027-01-01";
+        let evidence = "provider: anthropic\n    location: us\n    evidence: The contract.\n    verified: 2027-01-01";
         examples.edit("ref-core/local.build.yaml", "provider: anthropic\n    location: unknown", evidence);
     };
     for (limit, code) in [
         ("feasibility: {required_capabilities: [always_on]}", "E-CAP"),
         ("allowed_providers: [anthropic]", "E-PROVIDER"),
-        ("data_policy: {locations: {inference: [US]}}", "E-RESIDENCY"),
+        ("data_policy: {locations: {inference: [us]}}", "E-RESIDENCY"),
     ] {
         let examples = Examples::new();
         located(examples.add(limit));
