@@ -83,9 +83,9 @@ describe("Neovim", () => {
 
   test("K puts a cron in words", async () => {
     await open(PROJECT);
-    type("/30 <CR>K");
+    type("/cron: .0/e<CR>K");
     const floating = "vim.fn.getbufline(vim.fn.winbufnr(vim.b.lsp_floating_preview or 0), 1, '$')";
-    await eventually(() => assert.match(lua(floating).join(" "), /every 30 minutes/i));
+    await eventually(() => assert.match(lua(floating).join(" "), /every hour/i));
   });
 
   test("CTRL-] leads into the parent layer", async () => {

@@ -104,9 +104,9 @@ describe("VS Code", () => {
   });
 
   scenario("hover puts a cron in words", async () => {
-    await code.open(PROJECT, "*/30", 1);
+    await code.open(PROJECT, "0 * * * *", 1);
     await code.command("Show or Focus Hover");
-    await code.shows(".monaco-hover", /every 30 minutes/i);
+    await code.shows(".monaco-hover", /every hour/i);
     await code.screenshot("hover");
   });
 

@@ -176,6 +176,8 @@ class Trigger(BaseModel):
     fires: str = ""
     """`cron` as the compiler read it, in a spelling that has one meaning in every dialect."""
     timezone: str = "UTC"
+    tolerance: Duration = 300_000
+    """How late its scheduler may be before a period counts as missed."""
     misfire: str = "skip"
     overlap: str = "allow"
     each: Each | None = None

@@ -14,10 +14,6 @@ from .state import Run, now
 from .values import Json, dumps, short_id
 from .worker import Worker
 
-# How late a heartbeat may be before its period counts as missed.
-_GRACE = {"github-actions": timedelta(minutes=30)}
-_DEFAULT_GRACE = timedelta(minutes=5)
-
 
 def latest_period(cron: str, zone: ZoneInfo, moment: datetime) -> tuple[datetime, datetime]:
     """The last intended wall-clock time up to `moment`, and the instant at which it fires.
@@ -40,8 +36,7 @@ def fire_due(worker: Worker, trigger: Trigger, moment: datetime) -> list[Run]:
     intended, instant = latest_period(
         trigger.fires or trigger.cron, ZoneInfo(trigger.timezone), moment
     )
-    scheduler = worker.contract.build.bindings.triggers.get(trigger.id, {}).get("scheduler", "")
-    is_late = moment - instant > _GRACE.get(scheduler, _DEFAULT_GRACE)
+    is_late = moment - instant > timedelta(milliseconds=trigger.tolerance)
     store, due = worker.store, int(instant.timestamp())
 
     def may_fire() -> bool:

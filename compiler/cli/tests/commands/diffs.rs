@@ -22,7 +22,7 @@ fn each_change_is_sorted_by_its_fields_rule_and_its_undoing_the_other_way() {
     for (file, old, new, there, back) in [
         (PROJECT, "max_tool_calls: 10", "max_tool_calls: 9", "tightened budget.max_tool_calls", "loosened"),
         (PROJECT, "budget:\n", "budget:\n  max_cost: 1 USD\n", "tightened budget.max_cost", "loosened"),
-        (PROJECT, "*/30", "0", "tightened triggers[heartbeat].cron", "loosened"),
+        (PROJECT, "0 * * * *", "0 9 * * *", "tightened triggers[heartbeat].cron", "loosened"),
         (PROJECT, "mode: 2", "mode: 2\nallowed_providers: [anthropic]", "tightened allowed_providers", "loosened"),
         (PROJECT, "mode: 2", "mode: 2\nsettings: {tone: 3}", "added settings.tone", "loosened"),
         (PROJECT, "Answers learners'", "Replies to learners'", "reworded description", "reworded"),

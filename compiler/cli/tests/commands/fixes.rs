@@ -22,7 +22,7 @@ fn fixes_settle_in_one_run_and_keep_comments_line_ends_and_encoding() {
             ("\"+4712345678\"", "+4712345678"),
             ("\"Rule: send nothing.\"", "Rule: send nothing."),
             ("priority: must", "Priority: Must"),
-            ("\"*/30 * * * *\"", "“*/30 * * * *”"),
+            ("\"0 * * * *\"", "“0 * * * *”"),
         ];
         let broken = slips.iter().fold(clean.clone(), |text, (right, wrong)| text.replace(right, wrong));
         let output = examples.write(PROJECT, encode(&broken, encoding)).run(&["check", "--fix"]);

@@ -38,13 +38,9 @@ fn the_graph_shows_groups_checkpoints_effects_and_resources_in_each_notation() {
     insta::assert_snapshot!(examples.ok(&["graph", "ref-core", "--format", "mermaid"]));
     for format in ["svg", "dot"] {
         let picture = examples.ok(&["graph", "ref-core", "--format", format]);
-        for words in [
-            "sources: in parallel",
-            "support-lead decides",
-            "cannot be undone",
-            "writes last_reply",
-            "every 30 minutes",
-        ] {
+        for words in
+            ["sources: in parallel", "support-lead decides", "cannot be undone", "writes last_reply", "every hour"]
+        {
             assert!(picture.contains(words), "{format} lacks {words}");
         }
     }

@@ -38,7 +38,7 @@ pub fn page() -> String {
     out += "\n## Schedulers\n\nA run that starts later than its tolerance is missed, and the schedule's `misfire` says what \
             follows.\n\n| Scheduler | Shortest gap | Tolerance | Limits | Checked |\n| --- | --- | --- | --- | --- |\n";
     for (name, it) in &MATRIX.schedulers {
-        let [gap, tolerance] = [it.shortest_gap, it.tolerance].map(|it| it.unwrap_or("the target's"));
+        let (gap, tolerance) = (it.shortest_gap.unwrap_or("the target's"), it.tolerance);
         out += &format!("| `{name}` | {gap} | {tolerance} | {} | {} |\n", it.limits, it.checked);
     }
     for (name, target) in targets {

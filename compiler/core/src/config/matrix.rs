@@ -78,7 +78,7 @@ pub struct Scheduler {
     /// Nothing where the target says.
     pub shortest_gap: Option<Text>,
     /// How late a run may start and still count as on time.
-    pub tolerance: Option<Text>,
+    pub tolerance: Text,
     pub limits: Text,
     pub preview: bool,
     pub only_target: Option<Text>,

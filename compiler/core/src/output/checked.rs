@@ -10,6 +10,7 @@ use super::digest::{self, sha256};
 use super::render::{Paths, render};
 use super::resolved::{layers, unresolved, written_out};
 use super::shipped;
+use crate::config::matrix::MATRIX;
 use crate::config::{self, Build};
 use crate::fields::{BUILD, Names};
 use crate::gates::Stage;
@@ -81,6 +82,10 @@ impl CheckedSpec {
         for (index, trigger) in spec.all(Names::Trigger).iter().enumerate() {
             if let Some(Data::Cron(cron)) = trigger.get("cron").map(|cron| &cron.data) {
                 contract["spec"]["triggers"][index]["fires"] = json!(cron.1.to_string());
+                let scheduler = build.binding("triggers", trigger.id()).and_then(|it| it.text_of("scheduler"));
+                if let Some(tolerance) = scheduler.and_then(|name| Some(MATRIX.schedulers.get(name)?.tolerance)) {
+                    contract["spec"]["triggers"][index]["tolerance"] = json!(tolerance);
+                }
             }
         }
         Ok(Self { contract, files, requirements: requirements.into() })
