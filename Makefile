@@ -65,6 +65,15 @@ examples: ziac .tools/uv.done
 generated: .tools/python.done
 	BLESS=1 INSTA_UPDATE=always $(CARGO) test --locked -p ziac -- --include-ignored
 
+# Pins what each target needs beyond requirements.txt, after a change to that or to a file in vendors/.
+.PHONY: vendors
+vendors: .tools/uv.done
+	cd $(RUNTIME)/vendors && for wanted in *.in; do \
+	  uv pip compile --quiet $$wanted --constraints ../requirements.txt --output-file $${wanted%.in}.txt \
+	    --universal --python-version 3.11 --generate-hashes --no-header --no-annotate \
+	    $$(sed -n 's/^\([a-z0-9-]*\)==.*/--no-emit-package \1/p' ../requirements.txt) || exit 1; \
+	done
+
 bench-build:
 	$(CARGO) build --locked --release
 	python3 bench/build.py "$(subst /debug/,/release/,$(ZIAC))"
@@ -102,7 +111,7 @@ ziac:
 	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check uv==0.14.0
 	touch $@
 
-.tools/python.done: .tools/uv.done $(RUNTIME)/requirements.txt $(RUNTIME)/tests/requirements.txt tests/host/requirements.txt
+.tools/python.done: .tools/uv.done $(RUNTIME)/requirements.txt $(RUNTIME)/tests/requirements.txt tests/host/requirements.txt $(wildcard $(RUNTIME)/vendors/*.txt)
 	"$(BIN)/uv" pip install --quiet --python "$(BIN)/python" --compile-bytecode $(addprefix -r ,$(filter %.txt,$^))
 	touch $@
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 /// What serves work on the runtime itself, and is of no use to a worker.
-const NOT_SHIPPED: [&str; 3] = ["tests", "requirements.in", "__pycache__"];
+const NOT_SHIPPED: [&str; 4] = ["tests", "requirements.in", "vendors", "__pycache__"];
 
 const ROOT: &str = "../../codegen-templates";
 

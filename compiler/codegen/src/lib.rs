@@ -8,6 +8,7 @@ mod github_actions;
 mod handover;
 mod plugin;
 mod python;
+mod requirements;
 mod scaffold;
 mod service;
 mod settings;
@@ -27,13 +28,11 @@ use ziac_core::words::one_of;
 use contract::Contract;
 pub use handover::handover;
 pub use python::stubs::{Binding, unwritten_bindings};
+pub use requirements::RUNTIME_REQUIREMENTS;
 pub use storefront::Storefront;
 
 /// File contents by `/`-separated path.
 pub type Files = BTreeMap<String, Vec<u8>>;
-
-/// What every worker needs, pinned by hash. A lock resolves the bound code's requirements with it.
-pub const RUNTIME_REQUIREMENTS: &str = include_str!("../../../codegen-templates/runtime/requirements.txt");
 
 pub struct Output {
     pub files: Files,

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
+use ziac_core::output::requirements::Requirements;
 use ziac_core::report::Report;
 use ziac_core::{Database, Db, DiskEntry, File, SPEC_FILE, check_layer, config, gates, read, secrets, source};
 
@@ -19,7 +20,7 @@ const LAYERS_PER_DATABASE: usize = 64;
 
 /// Gives the report and the number of layers.
 /// With `locked`, the runtime's own pinned requirements, each lock and approval is judged too.
-pub fn check(paths: &[PathBuf], locked: Option<&str>) -> Result<(Report, usize), Refusal> {
+pub fn check(paths: &[PathBuf], locked: Option<&Requirements>) -> Result<(Report, usize), Refusal> {
     let working_folder = working_folder()?;
     let (reports, total) =
         visit(paths, &|db, folder, entries| check_folder(db, folder, entries, &working_folder, locked))?;
@@ -139,7 +140,7 @@ pub fn check_folder(
     folder: &Path,
     entries: &[DiskEntry],
     working_folder: &Path,
-    locked: Option<&str>,
+    locked: Option<&Requirements>,
 ) -> Option<Report> {
     let layer = db.file(&folder.join(SPEC_FILE));
     let configs: Vec<File> = config::among(entries).map(|name| db.file(&folder.join(name))).collect();

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 use ziac_core::output::digest::sha256;
+use ziac_core::output::requirements::Requirements;
 use ziac_core::report::{Edit, Report};
 use ziac_core::{Db, File};
 use ziac_syntax::encoding::{decode, encode};
@@ -16,7 +17,7 @@ use crate::{Refusal, cache, check};
 const MOST_ROUNDS: usize = 1000;
 
 /// Gives what is left, the number of layers, and the number of fixes made.
-pub fn fix(paths: &[PathBuf], locked: Option<&str>) -> Result<(Report, usize, usize), Refusal> {
+pub fn fix(paths: &[PathBuf], locked: Option<&Requirements>) -> Result<(Report, usize, usize), Refusal> {
     let (mut report, mut layers) = check(paths, locked)?;
     let mut made = 0;
     for _ in 0..MOST_ROUNDS {

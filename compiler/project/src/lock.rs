@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use ziac_core::chain::{git_parent, layer_id, layer_loc};
 use ziac_core::fields::LAYER;
 use ziac_core::output::digest::{self, sha256};
+use ziac_core::output::requirements::Requirements;
 use ziac_core::output::{render::render, resolved};
 use ziac_core::read::{artifact, document, header};
 use ziac_core::spec::Spec;
@@ -32,7 +33,8 @@ pub struct Lock {
     git: Vec<GitPin>,
     artifacts: BTreeMap<String, String>,
     configurations: BTreeMap<String, Configuration>,
-    /// By the digest of what was asked for, so that configurations share an entry.
+    /// By the digest of what was asked for, so that configurations share an entry. A target with packages of its own
+    /// adds its name.
     requirements: BTreeMap<String, requirements::Pins>,
 }
 
@@ -104,8 +106,8 @@ impl Lock {
         }
     }
 
-    pub(crate) fn require_pins(&self, db: &dyn Db, config: File, runtime: &str) -> Judged<()> {
-        let is_current = self.pins_of(db, config)?.is_some_and(|(_, pins)| pins.suits(runtime));
+    pub(crate) fn require_pins(&self, db: &dyn Db, config: File, runtime: &Requirements) -> Judged<()> {
+        let is_current = self.pins_of(db, config)?.is_some_and(|(_, pins)| pins.suits(&runtime.on(target(db, config))));
         if is_current || requirements::wanted(db, config)?.is_none() {
             return Ok(());
         }
@@ -120,11 +122,12 @@ impl Lock {
 
     /// Nothing where the configuration asks for no package, or they are not pinned yet.
     fn pins_of(&self, db: &dyn Db, config: File) -> Judged<Option<(&String, &requirements::Pins)>> {
-        Ok(requirements::wanted(db, config)?.and_then(|wanted| self.requirements.get_key_value(&wanted.key())))
+        let keys = requirements::wanted(db, config)?.map(|wanted| [wanted.key_on(target(db, config)), wanted.key()]);
+        Ok(keys.iter().flatten().find_map(|key| self.requirements.get_key_value(key)))
     }
 
     /// Whether the lock pins this spec and these builds. `runtime` is the runtime's own pinned requirements.
-    pub fn judge(&self, spec: &Spec<'_>, builds: &[(File, CheckedSpec)], runtime: &str) -> Judged<()> {
+    pub fn judge(&self, spec: &Spec<'_>, builds: &[(File, CheckedSpec)], runtime: &Requirements) -> Judged<()> {
         let (db, here) = (spec.db, layer_loc(spec.db, spec.layer));
         let stale = |at: Loc, message: String| Err(vec![rules::NOT_LOCKED.at(at, message, "run `ziac lock`")]);
         if !self.exists() {
@@ -158,7 +161,7 @@ impl Lock {
         let root = &document(db, file).root;
         let triggers = root.at(&["bindings", "triggers"]).map_or(&[][..], Item::members);
         Ok(Configuration {
-            target: root.text_of("target").unwrap_or_default().into(),
+            target: target(db, file).into(),
             schedulers: triggers.iter().filter_map(|it| it.item.text_of("scheduler")).map(Into::into).collect(),
             requirements: self.pins_of(db, file)?.map(|(key, _)| key.clone()),
             build_hash: build.build_hash().into(),
@@ -166,11 +169,11 @@ impl Lock {
     }
 
     /// Pins the spec, and as yet no configuration.
-    fn of(spec: &Spec<'_>, git: Vec<GitPin>, runtime: &str) -> Self {
+    fn of(spec: &Spec<'_>, git: Vec<GitPin>, runtime: &Requirements) -> Self {
         let mut resolved = resolved::resolve(spec.db, spec.layer).unwrap_or_default();
         Self {
             format: stored::FORMAT,
-            toolchain: toolchain(runtime),
+            toolchain: toolchain(runtime.common),
             spec_hash: digest::spec_hash(spec),
             layers: layers(spec),
             git,
@@ -178,6 +181,10 @@ impl Lock {
             ..Self::default()
         }
     }
+}
+
+fn target(db: &dyn Db, config: File) -> &str {
+    document(db, config).root.text_of("target").unwrap_or_default()
 }
 
 /// A layer's digest is of its own fields' meaning, so layout, prose and its folder's name leave it alone.

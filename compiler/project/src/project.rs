@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use ziac_core::compose::composed;
 use ziac_core::gates::{Stage, verdict};
+use ziac_core::output::requirements::Requirements;
 use ziac_core::read::document;
 use ziac_core::report::Report;
 use ziac_core::spec::Spec;
@@ -101,7 +102,7 @@ impl Project {
     }
 
     /// What `build` may generate from. `runtime` is the runtime's own pinned requirements.
-    pub fn approved_build(&self, config: File, runtime: &str) -> Result<CheckedSpec, Refusal> {
+    pub fn approved_build(&self, config: File, runtime: &Requirements) -> Result<CheckedSpec, Refusal> {
         self.judged(approval::approved(&self.db, config, runtime))
     }
 

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use semver::Version;
 use ziac_core::chain::{chain, layer_and_owner};
+use ziac_core::output::requirements::Requirements;
 use ziac_core::read::header;
 use ziac_core::report::Report;
 use ziac_core::words::all_of;
@@ -47,7 +48,12 @@ pub fn draft_parents(db: &dyn Db, layer: File) -> Vec<Diagnostic> {
 }
 
 /// A build of the sample, which is only tested and so needs no approval.
-pub fn sample_build(package: &Project, sample: &Project, config: File, runtime: &str) -> Result<CheckedSpec, Refusal> {
+pub fn sample_build(
+    package: &Project,
+    sample: &Project,
+    config: File,
+    runtime: &Requirements,
+) -> Result<CheckedSpec, Refusal> {
     let db = &sample.db;
     sample.check(&[config])?;
     if chain(db, sample.layer).layers.iter().all(|layer| layer.path(db) != package.layer.path(&package.db)) {

@@ -91,11 +91,9 @@ impl CheckedSpec {
         Ok(Self { contract, files, requirements: requirements.into() })
     }
 
-    /// Adds the runtime's own pinned requirements, which are outside `build_hash`, to those of the bound code.
-    pub fn beside(mut self, runtime: &str) -> Self {
-        if !self.requirements.is_empty() {
-            self.requirements.insert_str(0, runtime);
-        }
+    /// Adds the runtime's pinned requirements on this target, which are outside `build_hash`, to the bound code's.
+    pub fn beside(mut self, runtime: &super::requirements::Requirements) -> Self {
+        self.requirements.insert_str(0, &runtime.on(self.contract["build"]["target"].as_str().unwrap_or_default()));
         self
     }
 
@@ -109,7 +107,7 @@ impl CheckedSpec {
         &self.files
     }
 
-    /// Empty where the configuration has no requirements of its own.
+    /// The bound code's, and after [`Self::beside`] the runtime's too.
     pub fn requirements(&self) -> &str {
         &self.requirements
     }

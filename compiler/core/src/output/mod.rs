@@ -4,6 +4,7 @@ pub mod checked;
 mod contract;
 pub mod digest;
 pub mod render;
+pub mod requirements;
 pub mod resolved;
 pub(crate) mod shipped;
 

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use ziac_core::chain::layer_loc;
 use ziac_core::compose::composed;
 use ziac_core::gates::{Stage, verdict};
+use ziac_core::output::requirements::Requirements;
 use ziac_core::spec::Spec;
 use ziac_core::words::{quoted, the};
 use ziac_core::{CheckedSpec, Db, Diagnostic, File, config, rules};
@@ -17,7 +18,7 @@ use crate::lock::Lock;
 use crate::stored::{Judged, start_of};
 
 /// What `build` may generate from. `runtime` is the runtime's own pinned requirements.
-pub(crate) fn approved(db: &dyn Db, config: File, runtime: &str) -> Judged<CheckedSpec> {
+pub(crate) fn approved(db: &dyn Db, config: File, runtime: &Requirements) -> Judged<CheckedSpec> {
     let layer = config::project_of(db, config);
     let lock = Lock::read(db, layer)?;
     let build = (config, lock.checked(db, config)?);
@@ -26,7 +27,7 @@ pub(crate) fn approved(db: &dyn Db, config: File, runtime: &str) -> Judged<Check
 }
 
 /// What `check --locked` adds for a layer that has no errors. A package needs no lock, and no approval.
-pub(crate) fn locked(db: &dyn Db, layer: File, configs: &[File], runtime: &str) -> Vec<Diagnostic> {
+pub(crate) fn locked(db: &dyn Db, layer: File, configs: &[File], runtime: &Requirements) -> Vec<Diagnostic> {
     let (Some(composed), Some(verdict)) = (composed(db, layer), verdict(db, layer)) else { return Vec::new() };
     let spec = Spec::new(db, layer, composed);
     let without_build = || match Lock::read(db, layer)? {
@@ -40,7 +41,7 @@ pub(crate) fn locked(db: &dyn Db, layer: File, configs: &[File], runtime: &str) 
     }
 }
 
-fn judge(spec: &Spec<'_>, lock: &Lock, build: Option<&(File, CheckedSpec)>, runtime: &str) -> Judged<()> {
+fn judge(spec: &Spec<'_>, lock: &Lock, build: Option<&(File, CheckedSpec)>, runtime: &Requirements) -> Judged<()> {
     roles::check_appointed(spec)?;
     let (records, config) = (record::all(spec)?, build.map(|(file, _)| *file));
     let mut faults = Vec::new();

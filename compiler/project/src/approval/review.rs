@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use ziac_core::chain::layer_loc;
+use ziac_core::output::requirements::Requirements;
 use ziac_core::spec::Spec;
 use ziac_core::words::{one_of, quoted};
 use ziac_core::{CheckedSpec, File, check_layer, configurations, rules, secrets};
@@ -70,7 +71,12 @@ struct Duty<'all, 'db> {
 
 impl Review {
     /// A project without a customer layer is locked first. `runtime` and `progress` are as for [`lock::lock`].
-    pub fn open(path: &Path, request: &Request, runtime: &str, progress: &dyn Fn(&str)) -> Result<Self, Refusal> {
+    pub fn open(
+        path: &Path,
+        request: &Request,
+        runtime: &Requirements,
+        progress: &dyn Fn(&str),
+    ) -> Result<Self, Refusal> {
         let mut project = Project::open(path)?;
         if request.note.as_ref().is_some_and(|note| !secrets::find(note).is_empty()) {
             return Err(Refusal::wrong_call("the note holds a credential, and records are committed", "leave it out"));
@@ -211,7 +217,7 @@ fn locked_builds(
     spec: &Spec<'_>,
     configs: &[File],
     decision: Decision,
-    runtime: &str,
+    runtime: &Requirements,
 ) -> Judged<Vec<(File, CheckedSpec)>> {
     roles::check_appointed(spec)?;
     let lock = Lock::read(spec.db, spec.layer)?;

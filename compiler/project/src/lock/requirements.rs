@@ -103,6 +103,11 @@ impl Wanted {
         sha256(self.text())
     }
 
+    /// For a target whose own packages take part in the resolution.
+    pub fn key_on(&self, target: &str) -> String {
+        format!("{} {target}", self.key())
+    }
+
     fn text(&self) -> String {
         self.0.iter().flat_map(|line| [line, "\n"]).collect()
     }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use serde::Serialize;
+use ziac_core::output::requirements::Requirements;
 use ziac_core::{config, configurations};
 
 use super::{Lock, git, needs, requirements, spec_hash};
@@ -16,12 +17,12 @@ pub struct Locked {
 }
 
 /// `runtime` is the runtime's own pinned requirements. `progress` hears of each slow step before it starts.
-pub fn lock(path: &Path, runtime: &str, progress: &dyn Fn(&str)) -> Result<Locked, Refusal> {
+pub fn lock(path: &Path, runtime: &Requirements, progress: &dyn Fn(&str)) -> Result<Locked, Refusal> {
     update(path, runtime, false, progress)
 }
 
 /// For a layer that has just been migrated, and so may pin another major version of a parent.
-pub fn lock_across(path: &Path, runtime: &str, progress: &dyn Fn(&str)) -> Result<Locked, Refusal> {
+pub fn lock_across(path: &Path, runtime: &Requirements, progress: &dyn Fn(&str)) -> Result<Locked, Refusal> {
     update(path, runtime, true, progress)
 }
 
@@ -31,7 +32,7 @@ pub fn fetch(project: &mut Project, progress: &dyn Fn(&str)) -> Result<Lock, Ref
     git::fetch_parents(project, &old, progress).map(|_| old)
 }
 
-fn update(path: &Path, runtime: &str, may_cross: bool, progress: &dyn Fn(&str)) -> Result<Locked, Refusal> {
+fn update(path: &Path, runtime: &Requirements, may_cross: bool, progress: &dyn Fn(&str)) -> Result<Locked, Refusal> {
     let mut project = Project::open(path)?;
     let old = project.judged(Lock::read(&project.db, project.layer))?;
     let parents = git::fetch_parents(&mut project, &old, progress)?;
@@ -44,15 +45,18 @@ fn update(path: &Path, runtime: &str, may_cross: bool, progress: &dyn Fn(&str)) 
     let mut new = Lock::of(&project.spec()?, parents, runtime);
     let mut writes = Vec::new();
     for file in configs {
+        let target = super::target(db, file);
         if let Some(wanted) = project.judged(requirements::wanted(db, file))?
-            && !new.requirements.contains_key(&wanted.key())
+            && let key = if runtime.vendor(target).is_empty() { wanted.key() } else { wanted.key_on(target) }
+            && !new.requirements.contains_key(&key)
         {
+            let runtime = &runtime.on(target);
             let before = old.configurations.get(config::name(db, file)).and_then(|it| it.requirements.as_ref());
-            let pins = match old.requirements.get(&wanted.key()) {
+            let pins = match old.requirements.get(&key) {
                 Some(pins) if pins.suits(runtime) => pins.clone(),
                 same => wanted.pin(runtime, same.or_else(|| old.requirements.get(before?)), progress)?,
             };
-            new.requirements.insert(wanted.key(), pins);
+            new.requirements.insert(key, pins);
         }
         if let Some(build) = new.buildable(&project, file)? {
             let entry = project.judged(new.configuration(db, file, &build))?;
