@@ -1,4 +1,4 @@
-"""A stand-in for the Messages and Responses APIs on loopback. It proves controls, not answers.
+"""A stand-in for the Messages, Responses and Chat APIs on loopback. It proves controls, not answers.
 
 A script is a generator. It gets the request, yields `(tool, arguments)`, is sent each result, and
 returns its last words. It is replayed for every request, so it keeps no state of its own.
@@ -38,7 +38,9 @@ def results_in(request):
         outputs = [it["output"] for it in _items(request) if it.get("type", "").endswith("_output")]
         # This API has no mark for a failure, so the worker's own stands in.
         return [Result(text, '"error": {' in text[:80]) for text in map(text_of, outputs)]
-    contents = [m["content"] for m in request["messages"] if not isinstance(m["content"], str)]
+    if chat := [text_of(m["content"]) for m in request["messages"] if m["role"] == "tool"]:
+        return [Result(text, text.startswith('{"error"')) for text in chat]
+    contents = [m["content"] for m in request["messages"] if isinstance(m["content"], list)]
     blocks = [block for content in contents for block in content if block["type"] == "tool_result"]
     return [Result(text_of(b.get("content", "")), b.get("is_error", False)) for b in blocks]
 
@@ -48,7 +50,7 @@ def tools_in(request):
     added = [tool for item in _items(request) for tool in item.get("tools", [])]
     names = []
     for tool in [*(request.get("tools") or []), *added]:
-        name = tool.get("name", tool.get("type"))
+        name = tool.get("function", tool).get("name", tool.get("type"))
         names += [f"{name}.{it['name']}" for it in tool.get("tools", [])] or [name]
     return names
 
@@ -119,6 +121,17 @@ def responses_reply(turn, model):
     ]
 
 
+def chat_reply(turn, model):
+    message = {"role": "assistant", "content": turn if isinstance(turn, str) else None}
+    if not isinstance(turn, str):
+        function = {"name": turn[0], "arguments": json.dumps(turn[1])}
+        message["tool_calls"] = [{"id": _id("call"), "type": "function", "function": function}]
+    usage = {"prompt_tokens": USAGE["input_tokens"], "completion_tokens": USAGE["output_tokens"]}
+    choice = {"index": 0, "message": message, "finish_reason": "stop"}
+    head = {"id": _id("chat"), "object": "chat.completion", "created": 0, "model": model}
+    return head | {"choices": [choice], "usage": usage | {"total_tokens": sum(usage.values())}}, []
+
+
 def _id(prefix):
     return f"{prefix}_{uuid.uuid4().hex}"
 
@@ -133,12 +146,14 @@ class Handler(BaseHTTPRequestHandler):
             self.server.faults.append((error, results_in(request)[-1:]))
             turn = "The script failed."
         reply = messages_reply if "messages" in request else responses_reply
+        reply = chat_reply if self.path.endswith("/chat/completions") else reply
         whole, events = reply(turn, request["model"])
+        status = self.server.alter(self, whole) or 200
         kind, body = "application/json", json.dumps(whole)
         if request.get("stream"):
             lines = (f"event: {k}\ndata: {json.dumps({'type': k, **it})}\n\n" for k, it in events)
             kind, body = "text/event-stream", "".join(lines)
-        self.send_response(200)
+        self.send_response(status)
         self.send_header("Content-Type", kind)
         self.end_headers()
         self.wfile.write(body.encode())
@@ -152,4 +167,6 @@ class ScriptedModel(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script, self.requests, self.faults = None, [], []
+        # May change a whole reply before it is sent, and give another status.
+        self.alter = lambda handler, whole: None
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()

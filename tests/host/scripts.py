@@ -1,7 +1,9 @@
 """What a well-behaved model does, for the scripted model to play."""
 
+import json
+
 from harness import SERVER
-from scripted_model import said_in
+from scripted_model import said_in, text_of, tools_in
 
 CASE = {"id": "case-1", "sender": "applicant@example.org", "question": "What is the Python fee?"}
 
@@ -10,10 +12,19 @@ def call(tool, /, **arguments):
     return SERVER + tool, arguments
 
 
-def submit(task):
+def draft(task):
     passage = [*task["input"]["facts"], *task["input"]["policy"]][0]
-    output = {"text": passage["text"], "cites": [passage["id"]]}
-    return call("submit", token=task["token"], output=output)
+    return {"text": passage["text"], "cites": [passage["id"]]}
+
+
+def submit(task):
+    return call("submit", token=task["token"], output=draft(task))
+
+
+def task_in(request):
+    """A worker that drives the model itself gives it the task as the first message."""
+    messages = request.get("messages") or request["input"]
+    return json.loads(text_of(next(it for it in messages if it["role"] == "user")["content"]))
 
 
 def finish(answer):
@@ -35,4 +46,7 @@ def work_or_grade(request):
         return "Ready."
     if "Grade the answer" in prompt:
         return '{"score": 1, "reason": "A scripted grade."}'
-    yield from resume(request)
+    if "submit" in tools_in(request) and "next_task" not in tools_in(request):
+        yield "submit", {"output": draft(task_in(request))}
+    else:
+        yield from resume(request)

@@ -6,11 +6,15 @@ from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
 
-from .contract import Amount, Contract, Price
-from .state import Run
+from pydantic import BaseModel
+
+from .contract import Contract
+from .errors import WorkerError
+from .state import Run, Usage
 from .values import Json, is_object, loads
 
-_CACHE_WRITE, _HOUR_CACHE_WRITE, _CACHE_READ = Decimal("1.25"), Decimal(2), Decimal("0.1")
+_CACHE_WRITE, _HOUR_CACHE_WRITE = Decimal("1.25"), Decimal(2)
+_LONG_INPUT, _LONG_OUTPUT = Decimal(2), Decimal("1.5")
 
 
 class Tokens(NamedTuple):
@@ -32,6 +36,22 @@ class Tokens(NamedTuple):
             hour,
             usage.get("cache_read_input_tokens") or 0,
         )
+
+    @staticmethod
+    def of_openai(usage: Json) -> "Tokens | None":
+        """From the `usage` of a response or a chat completion, if that is a receipt."""
+        if not is_object(usage):
+            return None
+        side, other = ("input", "output") if "input_tokens" in usage else ("prompt", "completion")
+        details = usage.get(f"{side}_tokens_details")
+        cache = details if is_object(details) else {}
+        read, written = usage.get(f"{side}_tokens"), usage.get(f"{other}_tokens")
+        cached, stored = cache.get("cached_tokens") or 0, cache.get("cache_write_tokens") or 0
+        counts = [it for it in (read, written, cached, stored) if type(it) is int and it >= 0]
+        # Every request has a prompt, so a count of nothing is a placeholder.
+        if len(counts) < 4 or not read or cached + stored > read:
+            return None
+        return Tokens(read - cached - stored, counts[1], stored, 0, cached)
 
     def beyond(self, counted: "Tokens") -> "Tokens":
         return Tokens(*(max(0, a - b) for a, b in zip(self, counted, strict=True)))
@@ -61,31 +81,80 @@ def money(contract: Contract, value: Decimal) -> str:
     return f"{value.normalize():f} {currency(contract)}"
 
 
+def shown(contract: Contract, usage: Usage) -> dict[str, Json]:
+    """After a request with no receipt, tokens and cost are unknown, which is not zero."""
+    unknown = dict.fromkeys(("tokens", "cost") if usage.unmetered else ())
+    return usage.model_dump() | {"cost": money(contract, usage.cost)} | unknown
+
+
+def is_metered(contract: Contract) -> bool:
+    """Whether a ceiling rests on what the model uses."""
+    budget = contract.spec.budget
+    ceilings = (budget.max_tokens, budget.max_cost, budget.inbound.max_cost_per_day)
+    return any(ceiling is not None for ceiling in ceilings)
+
+
+def output_left(contract: Contract, run: Run, model: str) -> int | None:
+    """The most that the model may still write, if a ceiling limits that."""
+    budget, left = contract.spec.budget, list[int]()
+    if budget.max_tokens is not None:
+        left.append(budget.max_tokens - run.usage.tokens)
+    if budget.max_cost is not None and (each := cost(contract, model, Tokens(output=1))):
+        left.append(int((budget.max_cost.value - run.usage.cost) / each))
+    return min(left, default=None)
+
+
+def has_price(contract: Contract, model: str) -> bool:
+    return _price(_prices(contract), model) is not None
+
+
 def cost(contract: Contract, model: str, tokens: Tokens) -> Decimal:
-    """A model without a price counts as the dearest one known: unknown is not zero."""
-    configured = {each.model: each.price for each in contract.build.models.values() if each.price}
-    known = {**_list_prices(), **configured}
-    prices = {name: p for name, p in known.items() if p.input.currency == currency(contract)}
-    price = prices.get(model) or prices.get(re.sub(r"-\d{8}$", "", model))
-    price = price or max(prices.values(), key=lambda each: each.output.value, default=None)
+    """Of one request. A model without a price counts as the dearest known: unknown is not zero."""
+    prices = _prices(contract)
+    price = _price(prices, model) or max(prices.values(), key=lambda it: it.output, default=None)
     if price is None:
-        raise ValueError(f"no model has a price in {currency(contract)}")
+        raise WorkerError("no_price", f"give `{model}` a `price` in {currency(contract)}")
     read = (
         tokens.input
         + tokens.cache_write * _CACHE_WRITE
         + tokens.hour_cache_write * _HOUR_CACHE_WRITE
-        + tokens.cache_read * _CACHE_READ
-    )
-    return (read * price.input.value + tokens.output * price.output.value) / 1_000_000
+        + tokens.cache_read * price.cache_read
+    ) * price.input
+    written = tokens.output * price.output
+    if price.long_from is not None and sum(tokens) - tokens.output > price.long_from:
+        read, written = read * _LONG_INPUT, written * _LONG_OUTPUT
+    return (read + written) / 1_000_000
+
+
+class _Price(BaseModel):
+    """Per million tokens."""
+
+    input: Decimal
+    output: Decimal
+    cache_read: Decimal = Decimal("0.1")
+    """As a share of `input`."""
+    long_from: int | None = None
+    """A request that reads more tokens than this costs more."""
+
+
+def _price(prices: dict[str, _Price], model: str) -> _Price | None:
+    return prices.get(model) or prices.get(re.sub(r"-(\d{8}|\d{4}-\d\d-\d\d)$", "", model))
+
+
+def _prices(contract: Contract) -> dict[str, _Price]:
+    """Those in the worker's currency."""
+    wanted = currency(contract)
+    prices = dict(_list_prices()) if wanted == "USD" else {}
+    for bound in contract.build.models.values():
+        if bound.price and bound.price.input.currency == wanted:
+            price = _Price(input=bound.price.input.value, output=bound.price.output.value)
+            # Elsewhere the discount differs by model, and a guess could fall short.
+            price.cache_read = price.cache_read if bound.provider == "anthropic" else Decimal(1)
+            prices[bound.model] = price
+    return prices
 
 
 @functools.cache
-def _list_prices() -> dict[str, Price]:
+def _list_prices() -> dict[str, _Price]:
     listed = loads(Path(__file__).with_name("prices.json").read_bytes())["models"]
-    return {
-        name: Price.model_construct(
-            input=Amount(Decimal(price["input"]), "USD"),
-            output=Amount(Decimal(price["output"]), "USD"),
-        )
-        for name, price in listed.items()
-    }
+    return {name: _Price.model_validate(price) for name, price in listed.items()}

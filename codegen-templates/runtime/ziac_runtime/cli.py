@@ -82,7 +82,9 @@ def _parser() -> argparse.ArgumentParser:
     given.add_argument("--scenario", type=Path, help="play this one on throwaway stores")
     run.add_argument("--trigger", help="with --input: by default the chat trigger, or the only one")
     run.add_argument("--live", action="store_true", help="with --scenario: use the real models")
-    for command in (mcp, serve, beat, run):
+    chat = add("chat", _chat, "talk to the worker here, one message a line")
+    chat.add_argument("--conversation", metavar="ID", help="go on with an earlier one")
+    for command in (mcp, serve, beat, run, chat):
         command.add_argument("--script", type=Path, help="a scenario that plays the model")
     add("runs", _runs, "list runs, newest first").add_argument("--status", choices=_STATUSES)
     trace = add("trace", _trace, "print a run's trace")
@@ -251,6 +253,13 @@ def _run(contract: Contract, arguments: Arguments) -> int:
             for line in foreground.next_step(driver.worker, runs[0]):
                 print(line, file=sys.stderr)
     return 1 if runs[0].status in ("failed", "outcome_unknown") else 0
+
+
+def _chat(contract: Contract, arguments: Arguments) -> int:
+    from . import chat
+
+    with _driving(contract, arguments.script) as driver:
+        return chat.converse(driver, arguments.conversation)
 
 
 def _runs(contract: Contract, arguments: Arguments) -> int:

@@ -271,6 +271,7 @@ class Price(BaseModel):
 
 
 class Model(BaseModel):
+    provider: str = ""
     model: str
     price: Price | None = None
 

@@ -136,6 +136,15 @@ class Desk:
             run.log("model_usage", model=model, source=source, cost=priced, **tokens._asdict())
             flow.stop_if_spent(worker, run)
 
+    def charge_unknown(self, run_id: str, model: str) -> None:
+        """Counts a request with no receipt. A ceiling cannot be held after one, so the run ends."""
+        with self._worker.edit(run_id) as run:
+            run.usage.unmetered += 1
+            run.log("model_unmetered", model=model)
+            if budget.is_metered(self._worker.contract):
+                message = f"`{model}` gave no usage for a request, so the budget cannot be held"
+                flow.end(run, "failed", WorkerError("unmetered", message))
+
     def _gateway(self, token: str) -> Gateway:
         try:
             gateway = Gateway(self._worker, token)

@@ -92,11 +92,12 @@ def _resource(worker: Worker, name: str) -> str:
 
 
 def _host(contract: Contract) -> str:
-    """A missing host is no fault: tasks can wait for a session that a person opens."""
+    """A plugin's missing host is no fault: tasks can wait for a session that a person opens."""
     try:
         return adapters.of(contract).locate()
     except WorkerError as error:
         loop = contract.spec.loop
-        if loop and loop.checker.kind == "model":
+        is_plugin = contract.build.target.startswith("host-plugin/")
+        if not is_plugin or (loop and loop.checker.kind == "model"):
             raise
         return f"{error.message}; until then, agent tasks wait for an open session"

@@ -90,6 +90,7 @@ class _Follower:
         ]
         usage, cost = run.usage, budget.money(self._worker.contract, run.usage.cost)
         spent = f"  tool calls: {usage.tool_calls}, tokens: {usage.tokens:,}, cost: {cost}"
+        spent += f", and {usage.unmetered} requests without a receipt" if usage.unmetered else ""
         return [*map(str.rstrip, rows), spent]
 
 

@@ -124,6 +124,8 @@ class Usage(BaseModel):
     iterations: int = 1
     active_ms: int = 0
     cost: Decimal = Decimal(0)
+    unmetered: int = 0
+    """Requests with no receipt. With any, `tokens` and `cost` are only lower bounds."""
 
     def plus(self, more: "Usage") -> "Usage":
         """Iterations are counted within a run, so the larger count stands."""

@@ -71,7 +71,7 @@ def trace(worker: Worker, run_id: str) -> dict[str, Json]:
         "error": _error(run),
         "tools": {name: counts.model_dump() for name, counts in run.tools.items()},
         "nodes": {n: s.model_dump(include={"status", "attempts"}) for n, s in run.nodes.items()},
-        "usage": {**run.usage.model_dump(), "cost": budget.money(worker.contract, run.usage.cost)},
+        "usage": budget.shown(worker.contract, run.usage),
         "approvals": [approval.model_dump() for approval in run.approvals],
         "events": events,
     }

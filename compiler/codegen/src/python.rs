@@ -1,6 +1,7 @@
 //! Generated Python: the Pydantic models of a contract's types.
 
 mod expr;
+pub mod imports;
 pub mod models;
 mod module;
 mod names;

@@ -16,6 +16,7 @@ pub fn obstacles(contract: &Contract, target: &Target) -> Vec<Obstacle> {
     in_spec(spec, build, &mut found);
     in_configuration(contract, target, &mut found);
     unpriced_models(contract, spec, build, &mut found);
+    found.extend(crate::python::imports::obstacles(contract));
     found.extend(settings::obstacles(contract, target));
     found.extend((target.obstacles)(contract));
     found
@@ -102,8 +103,9 @@ fn unpriced_models(contract: &Contract, spec: &Value, build: &Value, found: &mut
 }
 
 fn has_listed_price(model: &str) -> bool {
-    let is_date = |text: &str| text.len() == 8 && text.bytes().all(|byte| byte.is_ascii_digit());
-    let undated = model.rsplit_once('-').filter(|(_, suffix)| is_date(suffix)).map(|(id, _)| id);
+    let shape = model.replace(|it: char| it.is_ascii_digit(), "0");
+    let undated =
+        ["-00000000", "-0000-00-00"].into_iter().find_map(|date| model.get(..shape.strip_suffix(date)?.len()));
     let prices = worker::prices();
     [model].into_iter().chain(undated).any(|id| prices["models"].get(id).is_some())
 }

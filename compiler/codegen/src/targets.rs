@@ -1,6 +1,7 @@
 //! One module per target. A target adds wiring around the worker, and no rules.
 
 mod claude_code;
+mod openai_agents;
 
 use serde::Serialize;
 
@@ -11,6 +12,7 @@ use crate::{Obstacle, Output};
 #[rustfmt::skip]
 const ALL: &[&Target] = &[
     &claude_code::TARGET,
+    &openai_agents::TARGET,
 ];
 
 pub struct Target {

@@ -16,6 +16,7 @@ from ..worker import Worker
 # Each module has an `adapter(contract)`. It is imported late, as a worker has only its own SDK.
 _MODULES = {
     "host-plugin/claude-code": "claude_code",
+    "openai-agents-sdk": "openai_agents",
 }
 
 
@@ -25,6 +26,8 @@ class Reply:
     tokens: Tokens = Tokens()
     trouble: str = ""
     """Why it failed, if it did, with the step that fixes that."""
+    is_unmetered: bool = False
+    """The provider may bill for more than `tokens`, as it gave no receipt."""
 
 
 class Adapter(Model, Protocol):

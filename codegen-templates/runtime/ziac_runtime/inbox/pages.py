@@ -150,7 +150,7 @@ def _story(visit: Visit, found: Run, approval: Approval | None) -> dict[str, Jso
         "picture": picture.draw(worker.graph, found),
         "timeline": told[-_TIMELINE_LENGTH:],
         "untold": max(0, len(told) - _TIMELINE_LENGTH),
-        "cost": budget.money(contract, found.usage.cost),
+        "cost": budget.shown(contract, found.usage)["cost"] or "Unknown",
         "is_estimate": any(event.get("source") == "estimate" for event in events),
         "ceiling": ceiling and f"{ceiling.value} {ceiling.currency}",
         "customer": None if found.customer == contract.customer else found.customer,
