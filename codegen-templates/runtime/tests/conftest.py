@@ -1,8 +1,11 @@
+import importlib
+import os
+import sys
 import time
 
 import pytest
 from browsing import chromium, mailbox, new_page, serve  # noqa: F401
-from harness import Built, Receiver
+from harness import SOURCE, Built, Receiver
 from postgres_server import postgres_server
 from specs import contract
 
@@ -84,3 +87,17 @@ def database(request, monkeypatch):
         return None
     monkeypatch.setenv("ZIAC_DATABASE_URL", url := request.getfixturevalue("postgres")())
     return url
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """The host tests' scripted model, as the only provider in reach."""
+    monkeypatch.setattr(sys, "path", [*sys.path, str(SOURCE.parents[1] / "tests/host")])
+    for name in [it for it in os.environ if it.startswith(("OPENAI_", "ANTHROPIC_"))]:
+        monkeypatch.delenv(name)
+    with importlib.import_module("scripted_model").ScriptedModel() as server:
+        monkeypatch.setenv("OPENAI_API_KEY", "dummy-key")
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
+        yield server
+        server.shutdown()
+        assert server.faults == []

@@ -16,7 +16,7 @@ from ziac_runtime import decisions, intake, views
 from ziac_runtime.contract import Contract
 from ziac_runtime.driver import Driver
 from ziac_runtime.script import ScriptedModel
-from ziac_runtime.values import dumps
+from ziac_runtime.values import dumps, loads
 from ziac_runtime.worker import Worker
 
 TESTS = Path(__file__).parent
@@ -78,6 +78,14 @@ class Built:
         self.contract = Contract.load(self.root)
         self.worker = Worker(self.contract, self.state, self.sandbox)
         self.workers.append(self.worker)
+
+    def retarget(self, models, environment=None):
+        """Deploys the same spec on the OpenAI Agents SDK."""
+        document = loads((self.root / "contract.json").read_bytes())
+        document["build"] |= {"target": "openai-agents-sdk", "models": models}
+        document["build"]["environment"] = environment or {}
+        self.deploy(document)
+        return self
 
     def driver(self, script=None):
         """With no script, agent tasks are left for an attached host."""

@@ -83,6 +83,7 @@ fn generate(contract: &Contract) -> Result<Output, Obstacle> {
     let own = json!({
         "providers": providers,
         "image": contract.slug(),
+        "marketplace": format!("ziac-{}", contract.slug()),
         "base_image": build["environment"]["base_image"].as_str().unwrap_or(BASE_IMAGE),
         "is_traced": build["environment"]["tracing"] == true,
     });
