@@ -33,10 +33,15 @@ def worker_python(built):
 
 
 @pytest.fixture
-def account(tmp_path, built):
-    with ScriptedModel() as model:
-        yield Account(tmp_path / "home", model)
-        model.shutdown()
+def model():
+    with ScriptedModel() as server:
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def account(tmp_path, built, model):
+    return Account(tmp_path / "home", model)
 
 
 @pytest.fixture

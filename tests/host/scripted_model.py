@@ -1,4 +1,4 @@
-"""A stand-in for the Messages, Responses and Chat APIs on loopback. It proves controls, not answers.
+"""A stand-in for the Messages, Responses and Chat APIs on loopback. It proves no answer.
 
 A script is a generator. It gets the request, yields `(tool, arguments)`, is sent each result, and
 returns its last words. It is replayed for every request, so it keeps no state of its own.

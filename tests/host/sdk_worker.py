@@ -31,7 +31,7 @@ class SdkAccount(Account):
                 process.terminate()
 
 
-def until(look, seconds=120):
+def until(look, seconds=90):
     deadline = time.monotonic() + seconds
     while not (found := look()):
         assert time.monotonic() < deadline

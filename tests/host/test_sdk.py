@@ -66,6 +66,7 @@ def test_every_trigger_kind_builds_and_the_images_command_works_off_a_queue(proj
     triggers = "".join(f"  - {{id: by_{kind}, kind: {kind}, {fields}}}\n" for kind in KINDS)
     edit(project.spec, "triggers:\n", f"triggers:\n{triggers}")
     edit(project.spec, '"*/30 * * * *"', '"0 0 29 2 *"')
+    edit(project.spec, "catch_up_once", "skip")
     endpoints = "".join(f"    by_{kind}: {{endpoint: {it}}}\n" for kind, it in KINDS.items())
     edit(project.folder / "sdk.build.yaml", "  triggers:\n", f"  triggers:\n{endpoints}")
     project.approve()
