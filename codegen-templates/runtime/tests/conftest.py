@@ -5,6 +5,7 @@ import time
 
 import pytest
 from browsing import chromium, mailbox, new_page, serve  # noqa: F401
+from companies import Firm
 from harness import SOURCE, Built, Receiver
 from postgres_server import postgres_server
 from specs import contract
@@ -101,3 +102,27 @@ def model(monkeypatch):
         yield server
         server.shutdown()
         assert server.faults == []
+
+
+@pytest.fixture(scope="session")
+def office_sandbox(tmp_path_factory):
+    firm = Firm(tmp_path_factory.mktemp("office"), None, None)
+    firm.worker.close()
+    shared = Sandbox(firm.root)
+    yield shared
+    shared.close()
+
+
+@pytest.fixture
+def found(tmp_path_factory, executor, office_sandbox, monkeypatch):
+    """Founds a company. Keywords replace fields of its charter."""
+    made = []
+
+    def make(**changes):
+        made.append(Firm(tmp_path_factory.mktemp("company"), executor, office_sandbox, **changes))
+        monkeypatch.setenv("ZIAC_REPOSITORY", str(made[-1].client))
+        return made[-1]
+
+    yield make
+    for worker in (worker for firm in made for worker in firm.workers):
+        worker.close()

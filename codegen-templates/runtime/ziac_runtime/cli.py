@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from . import adapters, customers, decisions, intake, operating, otlp, terminal, views
-from .contract import Contract
+from .contract import Contract, is_company
 from .driver import Driver
 from .errors import WorkerError
 from .executor import Executor
@@ -38,7 +38,7 @@ def main(root: Path) -> int:
         os.chdir(root)
         return int(pytest.main(sys.argv[2:]))
     try:
-        arguments = _parser().parse_args()
+        arguments = _parser(root).parse_args()
         return arguments.handler(Contract.load(root), arguments)
     except BrokenPipeError:
         return 1
@@ -49,7 +49,7 @@ def main(root: Path) -> int:
         return 130
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(root: Path) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="main.py", description="Runs and operates this worker.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
@@ -117,6 +117,10 @@ def _parser() -> argparse.ArgumentParser:
     add("typecheck", _typecheck, "check the bound code with strict Pyright")
     evaluate = add("eval", _eval, "run the eval suite")
     evaluate.add_argument("--live", action="store_true", help="use the real target and models")
+    if is_company(root):
+        from .company.commands import register
+
+        register(add, commands.choices, _driving)
     return parser
 
 

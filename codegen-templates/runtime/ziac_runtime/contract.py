@@ -29,6 +29,10 @@ def milliseconds(text: str) -> int:
     return sum(int(count) * _UNIT_MS[unit] for count, unit in re.findall(r"(\d+)([smhd])", text))
 
 
+def is_company(root: Path) -> bool:
+    return (root / "company.json").exists()
+
+
 def _amount(text: str) -> Amount:
     value, currency = text.split()
     return Amount(Decimal(value), currency)
@@ -154,6 +158,8 @@ class Node(BaseModel):
     reviewer: str = ""
     expiry: Duration = 0
     covers: list[str] = []
+    apart_from: list[str] = []
+    """The checkpoints whose approvers may not approve this one too."""
 
 
 class GraphSpec(BaseModel):
@@ -341,6 +347,10 @@ class Contract(BaseModel):
 
     @staticmethod
     def load(root: Path) -> "Contract":
+        if is_company(root):
+            from .company import office
+
+            return office.load(root)
         try:
             document = loads((root / "contract.json").read_bytes())
             if document["format"] != FORMAT:

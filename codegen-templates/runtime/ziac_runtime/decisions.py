@@ -36,6 +36,8 @@ def decide(
                 raise Denied("not_pending", f"{request} is not waiting: it is {state}")
             if verdict == "sent_back" and approval.kind == "gate":
                 raise Denied("not_a_checkpoint", "a single call can only be approved or rejected")
+            if verdict == "approved" and identity in _barred(worker, run, approval):
+                raise Denied("already_approved", f"{identity} has approved this; another must too")
             _authenticate(worker, approval, verdict, identity, signature)
         except Denied as denial:
             run.log("decision_denied", request=request, identity=identity, code=denial.code)
@@ -115,6 +117,11 @@ def settle(
         run.log("settled", operation=call.operation, identity=identity)
         _wake(run, call)
     return run
+
+
+def _barred(worker: Worker, run: Run, approval: Approval) -> list[str | None]:
+    apart = worker.graph.nodes[approval.node].apart_from
+    return [each.identity for each in run.approvals if each.subject in apart]
 
 
 def _authenticate(

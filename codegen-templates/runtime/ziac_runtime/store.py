@@ -158,6 +158,16 @@ class Store:
             *(self._worker, kind, name, dumps(value)),
         )
 
+    def put_all(self, records: list[Record]) -> None:
+        """As `put`, in few statements. No two may have the same kind and name."""
+        for first in range(0, len(records), _EVENTS_AT_ONCE):
+            some = records[first : first + _EVENTS_AT_ONCE]
+            self._sql(
+                f"INSERT INTO ziac_records VALUES {', '.join(['(?, ?, ?, ?)'] * len(some))}"
+                " ON CONFLICT (worker, kind, name) DO UPDATE SET document = excluded.document",
+                *(each for r in some for each in (self._worker, r.kind, r.name, dumps(r.value))),
+            )
+
     def records(self, kind: str | None = None) -> list[Record]:
         where, values = _only(kind=kind)
         query = f"SELECT kind, name, document FROM ziac_records WHERE worker = ? {where}"

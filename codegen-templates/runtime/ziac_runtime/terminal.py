@@ -31,55 +31,55 @@ def review(
     note: str | None,
     key: Path | None,
 ) -> Run:
-    _require_person(command)
+    require_person(command)
     verdict = VERDICTS[command]
     if verdict == "sent_back" and not note:
         raise WorkerError("no_note", "say what should change with --note")
     run, approval = _find(worker, wanted)
     worker.require_own(run)
     members = list(worker.contract.members(approval.reviewer))
-    identity = _one_of(members, identity, f"`{approval.reviewer}` decides this")
+    identity = one_of(members, identity, f"`{approval.reviewer}` decides this")
     _show(worker, run, approval)
     print(f"\nYou are deciding as {identity}.")
-    _confirm(command)
+    confirm(command)
     signature = decisions.sign(approval, verdict, identity, key) if key else None
     return decisions.decide(worker, approval.id, verdict, identity, note, signature)
 
 
 def settle(worker: Worker, run_id: str, output: Json) -> Run:
-    _require_person("settle")
+    require_person("settle")
     call = decisions.in_doubt(worker, run_id)
     print(f"Operation {call.operation} called `{call.tool}` with:\n{pretty(call.input)}\n")
     if output is ABSENT:
         print("You say that it did not go through, so it may be made again.")
     else:
         print(f"You say that it went through, with the result:\n{pretty(output)}")
-    _confirm("settle")
+    confirm("settle")
     return decisions.settle(worker, run_id, call, output)
 
 
 def close(worker: Worker, run_id: str, identity: str | None, note: str | None) -> Run:
-    _require_person("close")
+    require_person("close")
     run = worker.load(run_id)
     allowed = [
         name for name, each in people.everyone(worker.contract).items() if each.may_close(run)
     ]
-    identity = _one_of(allowed, identity, "this is for its owner to close")
+    identity = one_of(allowed, identity, "this is for its owner to close")
     if run.error:
         print(f"Run {run.id} {run.status}: {printable(run.error.message)}")
-    _confirm("close")
+    confirm("close")
     return decisions.close(worker, run_id, identity, note)
 
 
 def sign_in(worker: Worker, identity: str | None) -> None:
     """Shows a code for the inbox, on a terminal only: a pipe or a log can lead to a model."""
-    _require_person("sign-in")
+    require_person("sign-in")
     if not sys.stdout.isatty():
         raise WorkerError("no_terminal", "`sign-in` shows its code only on a terminal")
     known = list(people.everyone(worker.contract))
-    identity = _one_of(known, identity, "the inbox is for reviewers and the owner")
+    identity = one_of(known, identity, "the inbox is for reviewers and the owner")
     print(f"Whoever has the code can act as {identity}. Give it to nobody else, and to no AI.")
-    _confirm("sign-in")
+    confirm("sign-in")
     where = notices.address(worker) or "the inbox, once `serve` runs,"
     print(f"\nOpen {where} and enter:\n\n    {people.issue_code(worker, identity)}\n")
     print(f"It works once, for {people.CODE_MINUTES} minutes.")
@@ -91,13 +91,13 @@ def refuse_under_host(command: str) -> None:
         raise WorkerError("under_host", f"{message}; a person runs it in their own terminal")
 
 
-def _require_person(command: str) -> None:
+def require_person(command: str) -> None:
     refuse_under_host(command)
     if not sys.stdin.isatty():
         raise WorkerError("no_terminal", f"`{command}` needs a confirmation typed on a terminal")
 
 
-def _one_of(allowed: list[str], identity: str | None, rule: str) -> str:
+def one_of(allowed: list[str], identity: str | None, rule: str) -> str:
     if identity is None and len(allowed) == 1:
         return allowed[0]
     if identity is None or identity not in allowed:
@@ -141,7 +141,7 @@ def _show(worker: Worker, run: Run, approval: Approval) -> None:
         print(f"\nApproving lets `{call.tool}` be called once, with exactly:\n{pretty(call.input)}")
 
 
-def _confirm(word: str) -> None:
+def confirm(word: str) -> None:
     print(f'Type "{word}" to confirm: ', end="", flush=True)
     if sys.stdin.readline().strip() != word:
         raise WorkerError("not_confirmed", "not confirmed, so nothing was recorded")

@@ -15,6 +15,7 @@ from ..worker import Worker
 
 # Each module has an `adapter(contract)`. It is imported late, as a worker has only its own SDK.
 _MODULES = {
+    "company": "company",
     "host-plugin/claude-code": "claude_code",
     "openai-agents-sdk": "openai_agents",
 }

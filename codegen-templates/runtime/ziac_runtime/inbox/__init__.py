@@ -4,7 +4,7 @@ from starlette.routing import Route
 
 from ..worker import Worker
 from . import acts, entrance, pages
-from .web import endpoint
+from .web import Handler, endpoint
 
 
 def routes(worker: Worker) -> list[Route]:
@@ -24,6 +24,7 @@ def routes(worker: Worker) -> list[Route]:
         ("GET", "/runs/{id}", pages.run),
         ("POST", "/runs/{id}", acts.resolve),
         ("POST", "/sign-out", entrance.leave),
+        *_of_company(worker),
         ("GET", "/{unknown:path}", pages.missing),
     )
     return [
@@ -31,3 +32,11 @@ def routes(worker: Worker) -> list[Route]:
         for table in (public, private)
         for method, path, handler in table
     ]
+
+
+def _of_company(worker: Worker) -> list[tuple[str, str, Handler]]:
+    if worker.contract.build.target != "company":
+        return []
+    from ..company.pages import ROUTES
+
+    return ROUTES

@@ -12,7 +12,7 @@ from ..errors import WorkerError
 from ..worker import Worker
 from .web import Visit
 
-_PAGE = re.compile(r"attention|history|(requests|runs)/\w[\w.]*", re.ASCII)
+_PAGE = re.compile(r"attention|history|(requests|runs)/\w[\w.]*|org(/[\w-]+){0,2}", re.ASCII)
 
 
 def ask(visit: Visit) -> Response:

@@ -30,7 +30,7 @@ def tray(name: Tray) -> Handler:
         after = after if after.isascii() and after.isalnum() else ""
         with visit.worker.database.transaction():
             entries = docket.page(store, name, visit.person.audiences(name), after, PAGE_SIZE + 1)
-            frame = _frame(visit)
+            frame = frame_of(visit)
         return visit.show(
             "tray.html",
             tray=name,
@@ -106,7 +106,7 @@ def _not_found() -> Refusal:
     return Refusal(404, "There is nothing here for you", advice)
 
 
-def _frame(visit: Visit) -> dict[str, Json]:
+def frame_of(visit: Visit) -> dict[str, Json]:
     """What stands above every page. Needs a transaction."""
     store = visit.worker.store
     trays: tuple[Tray, ...] = ("waiting", "attention")
@@ -136,7 +136,7 @@ def _call(visit: Visit, call: Call) -> dict[str, Json]:
 def _story(visit: Visit, found: Run, approval: Approval | None) -> dict[str, Json]:
     worker, contract = visit.worker, visit.worker.contract
     with worker.database.transaction():
-        events, frame = worker.store.events(found.id), _frame(visit)
+        events, frame = worker.store.events(found.id), frame_of(visit)
     notable = (event for event in events if event["type"] != "node_started")
     told = [(event, said) for event in notable if (said := narration.sentence(event))]
     trigger, ceiling = contract.triggers.get(found.trigger), contract.spec.budget.max_cost

@@ -66,6 +66,10 @@ class Visit:
         return self.signed_in
 
     @property
+    def is_company(self) -> bool:
+        return self.worker.contract.build.target == "company"
+
+    @property
     def form_token(self) -> str:
         """Only a page of this session can know it."""
         return hmac.new(self.cookie("session").encode(), b"form", hashlib.sha256).hexdigest()
