@@ -360,6 +360,10 @@ class Contract(BaseModel):
             message = f"cannot read contract.json, so build the worker again: {error}"
             raise WorkerError("bad_contract", message) from error
 
+    @property
+    def file(self) -> Path:
+        return self.root / ("company.json" if is_company(self.root) else "contract.json")
+
     @cached_property
     def types(self) -> Types:
         return Types(self.definitions)

@@ -55,7 +55,7 @@ def require_not_replaced(worker: Worker) -> None:
     contract, deployed = worker.contract, _deployed(worker)
     if deployed is None or (at := deployed.replaced.get(contract.build_hash)) is None:
         return
-    written = (contract.root / "contract.json").stat().st_mtime_ns // 1_000_000
+    written = contract.file.stat().st_mtime_ns // 1_000_000
     # Building it again over its successor is a deployment too, as after a change is reverted.
     if str(contract.root) != deployed.folder or written <= at:
         message = (

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, closing
 from functools import partial
 from pathlib import Path
 
-from .. import decisions, people, submissions, terminal
+from .. import decisions, deployments, people, submissions, terminal
 from ..contract import Contract
 from ..driver import Driver
 from ..errors import WorkerError
@@ -25,6 +25,11 @@ Arguments = argparse.Namespace
 Command = Callable[[Contract, Arguments], int]
 Driving = Callable[[Contract, Path | None], AbstractContextManager[Driver]]
 _Act = Callable[[Company, Person, Arguments], Task | str]
+_OF_THE_FLEET: dict[str, Callable[[Worker], object]] = {
+    "pause": pausing.pause,
+    "resume": pausing.resume,
+    "deploy": partial(deployments.take_over, even_if_replaced=True),
+}
 _OF_WORKERS = ("mcp", "run", "typecheck", "eval", "smoke", "qualify")
 
 
@@ -88,7 +93,7 @@ def register(
     worker = command("worker", _worker, "run a command of a role's own worker")
     worker.add_argument("role")
     worker.add_argument("words", nargs=argparse.REMAINDER)
-    for name, switch in (("pause", pausing.pause), ("resume", pausing.resume)):
+    for name, switch in _OF_THE_FLEET.items():
         usual[name].set_defaults(
             handler=partial(_for_fleet, usual[name].get_default("handler"), switch)
         )

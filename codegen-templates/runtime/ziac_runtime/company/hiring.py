@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from graphlib import TopologicalSorter
 
+from .. import deployments
 from ..errors import WorkerError
 from ..values import Json, digest
 from . import books, roster, shelves
@@ -62,6 +63,7 @@ def follow_charter(company: Company) -> None:
             raise WorkerError("newer_store", message)
         if known.get("followed") == digest(wanted):
             return
+        deployments.require_not_replaced(company.worker)
         earlier = [Seat.model_validate(each) for each in known.get("seats", [])]
         # Written first, so that the next build also knows of seats that a kill left half filled.
         either = [seat.model_dump() for seat in (*earlier, *(s for s in seats if s not in earlier))]

@@ -162,7 +162,7 @@ def _take_review(company: Company, task: Task, job: Job, review: Review) -> None
         reject(company, task, job.employee, "; ".join(faults))
     elif author := task.latest("work"):
         author.outcome = "passed review"
-        note = f"`{job.employee}` found all {len(claims)} claims supported."
+        note = f"By `{job.employee}`. Claims checked: {len(claims)}."
         entry = Entry(kind="passed", source=job.employee, target=author.employee, note=note)
         entry.task = task.id
         books.record(company, [entry])

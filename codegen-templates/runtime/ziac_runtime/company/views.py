@@ -77,7 +77,11 @@ def task_view(company: Company, name: str, after: str) -> View:
     claims = [claim.model_dump() for claim in submission.claims] if submission else []
     for claim, verdict in zip(claims, task.review.verdicts if task.review else [], strict=False):
         claim |= {"supported": verdict.supported, "reason": verdict.reason}
-    objection = task.review and task.review.objection
+    review, team = task.review, company.charter.teams.get(task.team)
+    opinion = ""
+    if review and reviewer:
+        counted = f"Claims supported: {sum(v.supported for v in review.verdicts)} of {len(claims)}."
+        opinion = _speak(company, reviewer, f"{counted} {review.objection or ''}".strip())
     return _task(task) | {
         **task.model_dump(include={"brief", "team", "role", "change_class", "revision"}),
         **task.model_dump(include={"feedback", "findings", "comments"}),
@@ -85,7 +89,8 @@ def task_view(company: Company, name: str, after: str) -> View:
         "open_job": task.job and task.job.model_dump(include={"kind", "fill", "person", "brief"}),
         "summary": submission and author and _speak(company, author, submission.summary),
         "claims": claims,
-        "reviewer": task.review and reviewer and _speak(company, reviewer, objection or "").strip(),
+        "reviewer": opinion or None,
+        "department": team and team.department,
         "changes": [
             {"path": each.path, "diff": diffs.make(each.before, each.after), "text": each.after}
             for each in task.changes or []

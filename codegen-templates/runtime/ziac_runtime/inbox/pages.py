@@ -137,7 +137,9 @@ def _story(visit: Visit, found: Run, approval: Approval | None) -> dict[str, Jso
     worker, contract = visit.worker, visit.worker.contract
     with worker.database.transaction():
         events, frame = worker.store.events(found.id), frame_of(visit)
-    notable = (event for event in events if event["type"] != "node_started")
+    # A company's proposals and ticks share one graph, and each skips the other's nodes.
+    dull = ("node_started", "node_skipped") if visit.is_company else ("node_started",)
+    notable = (event for event in events if event["type"] not in dull)
     told = [(event, said) for event in notable if (said := narration.sentence(event))]
     trigger, ceiling = contract.triggers.get(found.trigger), contract.spec.budget.max_cost
     # The run keeps its latest work only, which is not what an earlier request was about.
