@@ -30,7 +30,7 @@ _OF_THE_FLEET: dict[str, Callable[[Worker], object]] = {
     "resume": pausing.resume,
     "deploy": partial(deployments.take_over, even_if_replaced=True),
 }
-_OF_WORKERS = ("mcp", "run", "typecheck", "eval", "smoke", "qualify")
+_OF_WORKERS = ("mcp", "chat", "run", "typecheck", "eval", "smoke", "qualify")
 
 
 def register(

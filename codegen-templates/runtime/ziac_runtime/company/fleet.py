@@ -102,7 +102,7 @@ def _has_receipt(run: Run, events: list[Json], asked: set[str]) -> bool:
             unmetered.add(event["node"])
         elif event["type"] == "node_completed" and event["node"] in unmetered:
             return False
-    return not asked or run.usage.tokens > 0
+    return not asked or (run.usage.tokens > 0 and not run.usage.unmetered)
 
 
 def _state_dir(company: Company, contract: Contract) -> Path:

@@ -79,6 +79,8 @@ def redo(task: Task, edits: list[Edit], instead: Submission | None) -> None:
     task.submission = submission.model_copy(update={"edits": [*kept, *edits]})
     task.expected = {change.path: diffs.fingerprint(change.before) for change in changes}
     task.stage = "inspecting"
+    if author := task.latest("work"):
+        author.outcome = "awaits another review"
 
 
 def withdraw(company: Company, task: Task) -> None:
