@@ -83,6 +83,11 @@ bench-catalog:
 	$(CARGO) build --locked --release
 	python3 bench/catalog.py "$(subst /debug/,/release/,$(ZIAC))"
 
+.PHONY: bench-charter
+bench-charter:
+	$(CARGO) build --locked --release
+	python3 bench/charter.py "$(subst /debug/,/release/,$(ZIAC))"
+
 # Linux only, since it reads the servers' memory from /proc.
 .PHONY: bench-editor
 bench-editor: .tools/uv.done

@@ -17,6 +17,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let in_folder =
         |folder: &'static str| paths.iter().filter_map(move |path| Some((path.strip_prefix(folder)?, path)));
     table("runtime.rs", "include_bytes", in_folder("runtime/"))?;
+    table("company.rs", "include_bytes", in_folder("company/").filter(|(name, _)| name.ends_with(".py")))?;
     table("templates.rs", "include_str", in_folder("").filter(|(name, _)| name.ends_with(".j2")))
 }
 

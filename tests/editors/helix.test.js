@@ -5,7 +5,7 @@ import { execFileSync } from "node:child_process";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
-import { EDITORS, eventually, PROJECT, ROOT, Sandbox, VERTICAL } from "./support.js";
+import { COMPANY, EDITORS, eventually, PROJECT, ROOT, Sandbox, VERTICAL } from "./support.js";
 
 describe("Helix", () => {
   const sandbox = new Sandbox();
@@ -59,6 +59,11 @@ describe("Helix", () => {
   test("hover explains a field of a configuration", async () => {
     type(":open ref-core/local.build.yaml\r/^target\r k");
     await shows(/Where the worker runs/);
+  });
+
+  test("hover explains a field of a company's charter", async () => {
+    type(`:open ${COMPANY}\r/^max_active\r k`);
+    await shows(/How many jobs may be executing/);
   });
 
   test("other Markdown keeps its language", async () => {

@@ -6,7 +6,7 @@ import { once } from "node:events";
 import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { after, afterEach, before, describe, test } from "node:test";
-import { CUSTOMER, EDITORS, eventually, PROJECT, ROOT, Sandbox, SCHEMA, VERTICAL } from "./support.js";
+import { COMPANY, CUSTOMER, EDITORS, eventually, PROJECT, ROOT, Sandbox, SCHEMA, VERTICAL } from "./support.js";
 
 const NVIM = join(EDITORS, "bin/nvim");
 const CODES = "vim.tbl_map(function(it) return it.code end, vim.diagnostic.get())";
@@ -102,6 +102,12 @@ describe("Neovim", () => {
     const lineOf = (file, text) => `vim.fn.getbufoneline('${sandbox.path(file)}', ${sandbox.place(file, text).line})`;
     await becomes(lineOf(VERTICAL, "id: pending_cases"), "  - id: waiting");
     await becomes(lineOf("ref-core/ci.build.yaml", "pending_cases"), "    waiting: src/support.py:pending_cases");
+  });
+
+  test("a company's charter is checked while typing", async () => {
+    await open(COMPANY);
+    type("/^allowance<CR>Callowance: 1<Esc>");
+    await becomes(CODES, ["E-LOOSEN"]);
   });
 
   test("Markdown outside a layer is left alone", async () => {

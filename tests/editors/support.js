@@ -7,6 +7,7 @@ export const ROOT = resolve(import.meta.dirname, "../..");
 export const EDITORS = join(ROOT, ".tools/editors");
 export const ZIAC = process.env.ZIAC ?? join(ROOT, "target/debug/ziac");
 export const PROJECT = "ref-core/agent.spec.md";
+export const COMPANY = "company/company.spec.md";
 export const CUSTOMER = "example-academy/agent.spec.md";
 export const VERTICAL = "education-support/agent.spec.md";
 export const SCHEMA = "education-support/schemas/support.json";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { after, before, describe, test } from "node:test";
-import { CUSTOMER, eventually, PROJECT, Sandbox, SCHEMA, VERTICAL, ZIAC } from "./support.js";
+import { COMPANY, CUSTOMER, eventually, PROJECT, Sandbox, SCHEMA, VERTICAL, ZIAC } from "./support.js";
 import { Workbench } from "./workbench.js";
 
 const LANGUAGE = "#status\\.editor\\.mode";
@@ -58,6 +58,14 @@ describe("VS Code", () => {
       assert.ok(![comment, prose].includes(heading));
       assert.equal(later, prose);
     });
+  });
+
+  scenario("a company's charter is a spec, and is checked while typing", async () => {
+    await code.open(COMPANY, "kind: company", 13);
+    await code.shows(LANGUAGE, /ziac Spec/);
+    await code.keys.type("x");
+    await code.errors(1);
+    await code.revert();
   });
 
   scenario("an error appears while typing, and clears", async () => {

@@ -1,6 +1,6 @@
 //! Each rule's example. The files are the cases of `tests/ui`, so every example that is shown is also run.
 
-const FAMILIES: [&str; 7] = [
+const FAMILIES: &[&str] = &[
     include_str!("../../../tests/ui/files.md"),
     include_str!("../../../tests/ui/layers.md"),
     include_str!("../../../tests/ui/contracts.md"),
@@ -8,6 +8,7 @@ const FAMILIES: [&str; 7] = [
     include_str!("../../../tests/ui/builds.md"),
     include_str!("../../../tests/ui/records.md"),
     include_str!("../../../tests/ui/generation.md"),
+    include_str!("../../../tests/ui/companies.md"),
 ];
 
 /// A diff: `-` lines are in the failing example alone, and `+` lines in its repair. Test markers are left out.

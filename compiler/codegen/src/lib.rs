@@ -2,6 +2,7 @@
 //!
 //! Enforcement is the runtime's job. What is generated here is types, data, wiring and documents.
 
+pub mod company;
 mod contract;
 mod documents;
 mod github_actions;

@@ -11,7 +11,7 @@ const MODEL_SUPPORT: &[u8] = include_bytes!("../../../codegen-templates/python/m
 
 /// Paths are relative to the worker's folder. `plugin` is the name by which the host knows the worker.
 pub fn files(contract: &Contract, plugin: &str) -> Files {
-    let mut files: Files = RUNTIME.iter().map(|(path, bytes)| ((*path).to_owned(), bytes.to_vec())).collect();
+    let mut files = runtime();
     let shipped = contract.inputs.iter().filter(|(path, _)| !path.starts_with("overlay/"));
     files.extend(shipped.map(|(path, bytes)| (path.clone(), bytes.clone())));
     if !contract.requirements.is_empty() {
@@ -27,6 +27,10 @@ pub fn files(contract: &Contract, plugin: &str) -> Files {
     files.insert("models.py".into(), models.source.into_bytes());
     files.insert("model_support.py".into(), MODEL_SUPPORT.to_vec());
     files
+}
+
+pub fn runtime() -> Files {
+    RUNTIME.iter().map(|(path, bytes)| ((*path).to_owned(), bytes.to_vec())).collect()
 }
 
 /// The overlay's `SKILL.md` for each `skill` tool. A task carries it, as a headless host loads no skills.

@@ -14,7 +14,7 @@ const KINDS: [&str; 4] = ["horizontal", "vertical", "customer", "project"];
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Chain {
-    /// Root first. Where the chain is not whole, the layers that could be reached.
+    /// Root first. A company stands alone. Where the chain is not whole, the layers that could be reached.
     pub layers: Vec<File>,
     pub is_whole: bool,
     pub diagnostics: Vec<Diagnostic>,
@@ -57,7 +57,7 @@ pub fn chain(db: &dyn Db, layer: File) -> Chain {
     let mut layers = vec![layer];
     let mut current = layer;
     let outcome = loop {
-        if current.is_built_in(db) {
+        if current.is_built_in(db) || current.is_company(db) {
             break repeated_package(db, &layers);
         }
         match parent(db, current).and_then(|parent| admit(db, &layers, current, parent)) {

@@ -1,11 +1,11 @@
-//! Gathers every diagnostic of one layer: its own, its parents' and its configurations'.
+//! Gathers every diagnostic of one layer: its own, its parents', its configurations' and, in a company, its workers'.
 
 use crate::chain::chain;
 use crate::compose::composed;
 use crate::gates::{citations, verdict};
 use crate::graph::bypass::bypasses;
 use crate::read::{artifact_diagnostics, document};
-use crate::{Db, Diagnostic, File, config, secrets};
+use crate::{Db, Diagnostic, File, company, config, secrets};
 
 /// The build configurations beside a layer, by name.
 pub fn configurations(db: &dyn Db, layer: File) -> Vec<File> {
@@ -29,6 +29,11 @@ pub fn check_layer(db: &dyn Db, layer: File, configs: &[File]) -> Vec<Diagnostic
     found.extend(verdict(db, layer).into_iter().flat_map(|verdict| &verdict.diagnostics).cloned());
     for &file in configs {
         found.extend(own_file(file).chain(config::check(db, file).iter().cloned()));
+    }
+    let chosen: Vec<File> = configs.iter().flat_map(|file| company::worker_configs(db, *file)).collect();
+    for worker in company::workers(db, layer) {
+        let own = chosen.iter().copied().filter(|file| file.folder(db) == worker.folder(db));
+        found.extend(check_layer(db, worker, &own.collect::<Vec<_>>()));
     }
     found
 }

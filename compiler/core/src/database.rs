@@ -10,6 +10,7 @@ use ziac_syntax::Text;
 use ziac_syntax::encoding::{Encoding, decode};
 
 pub const SPEC_FILE: &str = "agent.spec.md";
+pub const COMPANY_FILE: &str = "company.spec.md";
 /// The folder of the built-in layer. Every other path in the database is absolute.
 pub const HORIZONTAL: &str = "horizontal@1.0.0";
 const BUILT_IN: &[(&str, &str)] = &[
@@ -82,6 +83,15 @@ impl File {
 
     pub fn name(self, db: &dyn Db) -> &str {
         self.path(db).file_name().and_then(|name| name.to_str()).unwrap_or_default()
+    }
+
+    /// Whether it is a layer's spec or a company's: front matter, and then a body.
+    pub fn is_spec(self, db: &dyn Db) -> bool {
+        matches!(self.name(db), SPEC_FILE | COMPANY_FILE)
+    }
+
+    pub fn is_company(self, db: &dyn Db) -> bool {
+        self.name(db) == COMPANY_FILE
     }
 
     pub fn is_built_in(self, db: &dyn Db) -> bool {

@@ -6,6 +6,7 @@
 pub mod chain;
 mod check;
 pub mod codes;
+pub mod company;
 pub mod compose;
 pub mod config;
 mod database;
@@ -28,7 +29,9 @@ mod view;
 pub mod words;
 
 pub use check::{check_layer, configurations};
-pub use database::{Content, Database, Db, Disk, DiskEntry, File, GitSource, HORIZONTAL, ReadFault, SPEC_FILE};
+pub use database::{
+    COMPANY_FILE, Content, Database, Db, Disk, DiskEntry, File, GitSource, HORIZONTAL, ReadFault, SPEC_FILE,
+};
 pub use diagnostic::{Diagnostic, Fix, Loc};
 pub use item::{Data, Item, Member};
 pub use memory::MemoryDisk;

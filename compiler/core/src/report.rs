@@ -244,7 +244,7 @@ fn with_record(message: &str, field: &str) -> String {
 /// The path of the field at a place, with records named by id. Empty where the place is in no field.
 pub fn field_at(db: &dyn Db, loc: Loc) -> String {
     let name = loc.file.name(db);
-    let is_spec = name == crate::SPEC_FILE || name.ends_with(crate::config::SUFFIX);
+    let is_spec = loc.file.is_spec(db) || name.ends_with(crate::config::SUFFIX);
     let (root, offset) = match source::piece_of(db, loc) {
         Some((piece, _)) => (&source::syntax(db, piece).root, loc.span.start),
         None if is_spec => {

@@ -5,8 +5,8 @@ use rustc_hash::FxHashSet;
 use ziac_syntax::front_matter::{self, Missing};
 use ziac_syntax::{Parsed, Span, cut, parse_yaml};
 
-use crate::fields::{BUILD, HANDOVER, HANDOVER_FILE, LAYER, MIGRATION, MIGRATIONS, Shape};
-use crate::{Content, Db, Diagnostic, File, Loc, ReadFault, SPEC_FILE, rules};
+use crate::fields::{BUILD, COMPANY, COMPANY_BUILD, HANDOVER, HANDOVER_FILE, LAYER, MIGRATION, MIGRATIONS, Shape};
+use crate::{COMPANY_FILE, Content, Db, Diagnostic, File, Loc, ReadFault, SPEC_FILE, rules};
 
 #[salsa::tracked(debug)]
 pub struct Piece<'db> {
@@ -35,8 +35,10 @@ pub struct Layout<'db> {
 pub fn shape_of(db: &dyn Db, file: File) -> &'static Shape {
     match file.name(db) {
         SPEC_FILE => &LAYER,
+        COMPANY_FILE => &COMPANY,
         HANDOVER_FILE => &HANDOVER,
         name if !name.ends_with(crate::config::SUFFIX) && file.folder(db).ends_with(MIGRATIONS) => &MIGRATION,
+        _ if crate::config::project_of(db, file).is_company(db) => &COMPANY_BUILD,
         _ => &BUILD,
     }
 }
@@ -119,7 +121,7 @@ pub fn unreadable(db: &dyn Db, file: File) -> Option<Diagnostic> {
 
 fn split(db: &dyn Db, file: File) -> Result<(Span, Span), Box<Diagnostic>> {
     let text = file.text(db);
-    if file.name(db) != SPEC_FILE {
+    if !file.is_spec(db) {
         return Ok((Span::new(0, text.len()), Span::default()));
     }
     let at = |span| Loc::in_file(file, span);
@@ -141,7 +143,7 @@ fn split(db: &dyn Db, file: File) -> Result<(Span, Span), Box<Diagnostic>> {
             "add a line of `---`, with no indent, after the last field",
         ),
     })?;
-    match stray_field(text, parts.body) {
+    match stray_field(shape_of(db, file), text, parts.body) {
         None => Ok((parts.front, parts.body)),
         Some(field) => Err(Box::new(
             rules::STRAY_DELIMITER
@@ -160,13 +162,13 @@ fn split(db: &dyn Db, file: File) -> Result<(Span, Span), Box<Diagnostic>> {
 }
 
 /// A field that opens the body. Where a later `---` was meant to close the fields, comments may come first.
-fn stray_field(text: &str, body: Span) -> Option<Span> {
+fn stray_field(shape: &Shape, text: &str, body: Span) -> Option<Span> {
     let mut lines = body.of(text).lines().filter(|line| !line.trim().is_empty()).peekable();
     let after_comment = lines.peek()?.trim_start().starts_with('#');
     let line = lines.find(|line| !line.trim_start().starts_with('#'))?;
     let (name, _) = line.split_once(':')?;
     let is_field =
-        LAYER.field(&[name.trim_matches(['"', '\''])]).is_some() || (name.starts_with("x-") && !name.contains(' '));
+        shape.field(&[name.trim_matches(['"', '\''])]).is_some() || (name.starts_with("x-") && !name.contains(' '));
     let start = line.as_ptr().addr() - text.as_ptr().addr();
     (is_field && (!after_comment || lines.any(|line| line.trim_end() == "---")))
         .then(|| Span::new(start, start + name.len()))

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use rustc_hash::FxHashMap;
 
 use crate::compose::Composed;
-use crate::fields::Names;
+use crate::fields::{Names, Shape};
 use crate::suggest::{Suggestion, suggest};
 use crate::types::Types;
 use crate::{Db, File, Item};
@@ -34,6 +34,11 @@ impl<'db> Spec<'db> {
         let root = &composed.root;
         let tables = Default::default();
         Self { db, layer, composed, root, types: Types::new(&composed.types.definitions), tables }
+    }
+
+    /// The declaration of `root`: a layer's, or a company's.
+    pub fn shape(&self) -> &'static Shape {
+        crate::source::shape_of(self.db, self.layer)
     }
 
     pub fn table(&self, names: Names) -> &Table<'db> {

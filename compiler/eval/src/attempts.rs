@@ -97,7 +97,7 @@ impl Costs {
 }
 
 /// Nothing where one is unknown, or two that are not zero differ in currency.
-fn sum(costs: impl Iterator<Item = Option<Money>>) -> Option<Money> {
+pub(crate) fn sum(costs: impl Iterator<Item = Option<Money>>) -> Option<Money> {
     let add = |one: Option<Money>, other: Option<Money>| match (one?, other?) {
         (nothing, own) | (own, nothing) if nothing.amount == 0 => Some(own),
         (one, other) => (one.currency == other.currency).then(|| Money { amount: one.amount + other.amount, ..one }),

@@ -3,7 +3,10 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
+use ziac_syntax::quantity::Money;
+
+use crate::attempts::sum;
 
 #[derive(Deserialize)]
 pub(crate) struct TypeCheck {
@@ -21,15 +24,18 @@ pub struct TypeFault {
     pub message: String,
 }
 
-#[derive(Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Report {
     pub live: bool,
     #[serde(flatten)]
     pub outcome: Outcome,
     pub tiers: Vec<Tier>,
+    /// The reports that a company's is made of.
+    #[serde(skip)]
+    pub workers: Vec<Report>,
 }
 
-#[derive(Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Tier {
     pub tier: String,
     #[serde(flatten)]
@@ -37,7 +43,7 @@ pub struct Tier {
     pub criteria: Vec<Criterion>,
 }
 
-#[derive(Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Criterion {
     pub id: String,
     pub statement: String,
@@ -47,7 +53,7 @@ pub struct Criterion {
 }
 
 /// `status`, `duration_ms` and `usage`, and whatever else the suite recorded, which is passed on.
-#[derive(Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Outcome(Map<String, Value>);
 
 impl Outcome {
@@ -69,6 +75,27 @@ impl Outcome {
 }
 
 impl Report {
+    /// A company's, in which each tier and criterion has its worker's name before its own.
+    pub fn of_workers(named: Vec<(&str, Self)>) -> Self {
+        let mut tiers = Vec::new();
+        for (name, mut tier) in named.iter().flat_map(|(name, it)| it.tiers.iter().map(move |it| (name, it.clone()))) {
+            tier.tier = format!("{name}/{}", tier.tier);
+            tier.criteria.iter_mut().for_each(|criterion| criterion.id = format!("{name}/{}", criterion.id));
+            tiers.push(tier);
+        }
+        let workers: Vec<Self> = named.into_iter().map(|(_, report)| report).collect();
+        let outcomes = || workers.iter().map(|report| &report.outcome);
+        let count = |key: &str| outcomes().map(|it| it.get("usage")[key].as_u64()).sum::<Option<u64>>();
+        let cost = sum(outcomes().map(|it| Money::parse(it.cost()?))).map(|cost| cost.to_string());
+        let outcome = [
+            ("status", json!(if workers.iter().all(Self::passed) { "passed" } else { "failed" })),
+            ("duration_ms", json!(outcomes().map(Outcome::milliseconds).sum::<u64>())),
+            ("usage", json!({"tokens": count("tokens"), "tool_calls": count("tool_calls"), "cost": cost})),
+        ];
+        let outcome = Outcome(outcome.into_iter().map(|(key, value)| (key.into(), value)).collect());
+        Self { live: workers.iter().all(|report| report.live), outcome, tiers, workers }
+    }
+
     pub fn passed(&self) -> bool {
         self.outcome.status() == "passed"
     }

@@ -13,6 +13,7 @@ use crate::report::{Report, TypeCheck, TypeFault};
 const PYTHON: &str = "python3";
 
 /// Proof that a Python which can run a worker is installed.
+#[derive(Clone, Copy)]
 pub struct Python(());
 
 pub struct Worker {
@@ -59,9 +60,9 @@ impl Worker {
     }
 
     /// Becomes the worker's command, so that signals reach it and no process is left behind. Returns only if it cannot.
-    pub fn hand_over(&self, arguments: &[OsString]) -> Failure {
+    pub fn hand_over(&self, arguments: &[OsString], variables: &[(&str, OsString)]) -> Failure {
         let mut command = Command::new(PYTHON);
-        command.arg(&self.main).args(arguments);
+        command.arg(&self.main).args(arguments).envs(variables.iter().cloned());
         #[cfg(unix)]
         let cause = std::os::unix::process::CommandExt::exec(&mut command).to_string();
         #[cfg(not(unix))]

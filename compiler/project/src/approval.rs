@@ -1,5 +1,6 @@
 //! Approvals: what needs one, from whom, and the records of each decision.
 
+mod charter;
 mod gate;
 mod parts;
 pub(crate) mod record;

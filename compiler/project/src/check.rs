@@ -1,4 +1,4 @@
-//! Finds every layer under some paths and checks them, on all cores.
+//! Finds every layer and company under some paths and checks them, on all cores.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -8,7 +8,9 @@ use std::thread;
 
 use ziac_core::output::requirements::Requirements;
 use ziac_core::report::Report;
-use ziac_core::{Database, Db, DiskEntry, File, SPEC_FILE, check_layer, config, gates, read, secrets, source};
+use ziac_core::{
+    COMPANY_FILE, Database, Db, DiskEntry, File, SPEC_FILE, check_layer, config, gates, read, secrets, source,
+};
 
 use crate::project::{locate, no_spec, working_folder};
 use crate::{RealDisk, Refusal, approval, disk};
@@ -52,8 +54,8 @@ pub fn visit<T: Send>(paths: &[PathBuf], each: &Visitor<'_, T>) -> Result<(Vec<T
     Ok((results, total))
 }
 
-/// The folder of each layer under the paths, sorted. With it comes a file's name, where a path named that alone.
-pub fn layers(paths: &[PathBuf]) -> Result<BTreeSet<(PathBuf, Option<String>)>, Refusal> {
+/// The folder of each spec under the paths, sorted. With it comes a file's name, where a path named that alone.
+pub fn specs(paths: &[PathBuf]) -> Result<BTreeSet<(PathBuf, Option<String>)>, Refusal> {
     let mut found = BTreeSet::new();
     for path in paths {
         let (root, is_file) = locate(path)?;
@@ -72,7 +74,7 @@ pub fn layers(paths: &[PathBuf]) -> Result<BTreeSet<(PathBuf, Option<String>)>, 
     Ok(found)
 }
 
-/// A folder's entries, and whether it is a layer.
+/// A folder's entries, and whether it is a layer or a company.
 fn look_in(folder: &Path) -> Result<(Vec<DiskEntry>, bool), Refusal> {
     let entries = disk::entries(folder).map_err(|cause| {
         Refusal::failed(
@@ -80,8 +82,14 @@ fn look_in(folder: &Path) -> Result<(Vec<DiskEntry>, bool), Refusal> {
             "let ziac read it, or name other paths",
         )
     })?;
-    let is_layer = entries.iter().any(|entry| entry.name == SPEC_FILE && !entry.is_folder);
+    let is_layer = specs_among(&entries).next().is_some();
     Ok((entries, is_layer))
+}
+
+/// The names of the specs in a folder. Two are an error, which the company's check reports.
+pub fn specs_among(entries: &[DiskEntry]) -> impl Iterator<Item = &str> {
+    let names = entries.iter().filter(|entry| !entry.is_folder).map(|entry| entry.name.as_str());
+    names.filter(|name| matches!(*name, SPEC_FILE | COMPANY_FILE))
 }
 
 /// What one thread found in its folders.
@@ -142,11 +150,11 @@ pub fn check_folder(
     working_folder: &Path,
     locked: Option<&Requirements>,
 ) -> Option<Report> {
-    let layer = db.file(&folder.join(SPEC_FILE));
     let configs: Vec<File> = config::among(entries).map(|name| db.file(&folder.join(name))).collect();
-    let mut found = with_helpers(db, layer, || check_layer(db, layer, &configs));
+    let specs = || specs_among(entries).map(|name| db.file(&folder.join(name)));
+    let mut found: Vec<_> = specs().flat_map(|it| with_helpers(db, it, || check_layer(db, it, &configs))).collect();
     if let Some(runtime) = locked.filter(|_| found.iter().all(|it| !it.rule.code.starts_with("E-"))) {
-        found.extend(approval::locked(db, layer, &configs, runtime));
+        found.extend(specs().flat_map(|spec| approval::locked(db, spec, &configs, runtime)));
     }
     let report = (!found.is_empty()).then(|| Report::new(db, &found, working_folder));
     if locked.is_some() { report.map(Report::strict) } else { report }

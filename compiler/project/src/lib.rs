@@ -20,7 +20,7 @@ pub mod release;
 mod stored;
 pub mod targets;
 
-pub use check::{check, check_folder, layers, subfolders, visit};
+pub use check::{check, check_folder, specs, specs_among, subfolders, visit};
 pub use disk::RealDisk;
 pub use lock::{Locked, lock};
 pub use program::scratch;

@@ -10,7 +10,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use ziac_core::chain::{git_parent, layer_id, layer_loc};
-use ziac_core::fields::LAYER;
 use ziac_core::output::digest::{self, sha256};
 use ziac_core::output::requirements::Requirements;
 use ziac_core::output::{render::render, resolved};
@@ -94,6 +93,10 @@ impl Lock {
 
     /// Checks a configuration, with the requirements that are pinned for it so far.
     pub fn checked(&self, db: &dyn Db, config: File) -> Judged<CheckedSpec> {
+        if config::project_of(db, config).is_company(db) {
+            let worker = |own: File| Self::read(db, config::project_of(db, own))?.checked(db, own);
+            return CheckedSpec::of_company(db, config, worker);
+        }
         let pins = self.pins_of(db, config).ok().flatten();
         CheckedSpec::new(db, config, &pins.map(|(_, pins)| pins.text()).unwrap_or_default())
     }
@@ -139,7 +142,8 @@ impl Lock {
         let is_pinned = |layer: File| git_parent(db, layer).is_none_or(|source| self.pin(&source).is_some());
         let mut layers = spec.composed.layers.iter().zip(layers(spec));
         if let Some((_, layer)) = layers.find(|(file, layer)| !self.layers.contains(layer) || !is_pinned(**file)) {
-            return stale(here, changed(format!("the layer `{}`", layer.id)));
+            let noun = if spec.layer.is_company(db) { "company" } else { "layer" };
+            return stale(here, changed(format!("the {noun} `{}`", layer.id)));
         }
         if self.spec_hash != builds.first().map_or_else(|| digest::spec_hash(spec), |it| it.1.spec_hash().into()) {
             return stale(here, changed("the spec".into()));
@@ -151,7 +155,8 @@ impl Lock {
             }
             self.require_pins(db, *file, runtime)?;
             if self.configurations.get(build.config()) != Some(&self.configuration(db, *file, build)?) {
-                return stale(at("target"), changed(format!("`{name}`, or a file that it ships,")));
+                let part = if spec.layer.is_company(db) { "a worker that it builds" } else { "a file that it ships" };
+                return stale(at("target"), changed(format!("`{name}`, or {part},")));
             }
         }
         Ok(())
@@ -194,7 +199,7 @@ fn layers(spec: &Spec<'_>) -> Vec<Layer> {
         Layer {
             id: layer_id(spec.db, *layer).into(),
             version: header(spec.db, *layer).at(&["package", "version"]).and_then(Item::text).map(Into::into),
-            hash: digest::of(spec, |style| render(&LAYER, &own, style)),
+            hash: digest::of(spec, |style| render(spec.shape(), &own, style)),
         }
     };
     spec.composed.layers.iter().map(pin).collect()

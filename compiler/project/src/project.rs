@@ -3,14 +3,18 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use ziac_core::company;
 use ziac_core::compose::composed;
 use ziac_core::gates::{Stage, verdict};
 use ziac_core::output::requirements::Requirements;
 use ziac_core::read::document;
-use ziac_core::report::Report;
+use ziac_core::report::{Report, shown_path};
 use ziac_core::spec::Spec;
 use ziac_core::suggest::suggest;
-use ziac_core::{CheckedSpec, Database, Db, Diagnostic, Disk, File, SPEC_FILE, check_layer, config, configurations};
+use ziac_core::words::one_of;
+use ziac_core::{
+    COMPANY_FILE, CheckedSpec, Database, Db, Diagnostic, Disk, File, SPEC_FILE, check_layer, config, configurations,
+};
 
 use crate::records::Developer;
 use crate::{RealDisk, Refusal, approval};
@@ -25,11 +29,25 @@ pub struct Project {
 impl Project {
     /// `path` is a layer's folder, or its spec.
     pub fn open(path: &Path) -> Result<Self, Refusal> {
-        let (db, (folder, _)) = (Database::new(Arc::new(RealDisk)), locate(path)?);
-        let layer = db.file(&folder.join(SPEC_FILE));
-        if !ziac_core::read::artifact::exists(&db, layer) {
-            return Err(no_spec(path, &folder));
+        let project = Self::open_any(path)?;
+        if !project.is_company() {
+            return Ok(project);
         }
+        let workers: Vec<String> = project.workers().iter().map(|it| shown_path(it, &project.working_folder)).collect();
+        let action = match workers[..] {
+            [] => "name a worker's folder".into(),
+            _ => format!("name the worker of one of its roles: {}", one_of(&workers)),
+        };
+        let message = format!("`{}` is a company, and this command is for one worker or package", path.display());
+        Err(Refusal::wrong_call(message, action))
+    }
+
+    /// The same, for a command that also takes a company.
+    pub fn open_any(path: &Path) -> Result<Self, Refusal> {
+        let (db, (folder, _)) = (Database::new(Arc::new(RealDisk)), locate(path)?);
+        let specs = [COMPANY_FILE, SPEC_FILE].map(|name| db.file(&folder.join(name)));
+        let layer = specs.into_iter().find(|spec| ziac_core::read::artifact::exists(&db, *spec));
+        let layer = layer.ok_or_else(|| no_spec(path, &folder))?;
         Ok(Self { db, layer, working_folder: working_folder()? })
     }
 
@@ -54,6 +72,15 @@ impl Project {
         self.layer.folder(&self.db)
     }
 
+    pub fn is_company(&self) -> bool {
+        self.layer.is_company(&self.db)
+    }
+
+    /// The folders of a company's workers. A layer has none.
+    pub fn workers(&self) -> Vec<PathBuf> {
+        company::workers(&self.db, self.layer).iter().map(|worker| worker.folder(&self.db).into()).collect()
+    }
+
     pub fn report(&self, diagnostics: &[Diagnostic]) -> Report {
         Report::new(&self.db, diagnostics, &self.working_folder)
     }
@@ -65,6 +92,7 @@ impl Project {
     }
 
     /// The name may be left out where there is only one, or only one for the developer's default target.
+    /// A company has no target, and takes its `local`.
     pub fn config(&self, name: Option<&str>) -> Result<File, Refusal> {
         let (db, all) = (&self.db, configurations(&self.db, self.layer));
         let names = || all.iter().map(|file| config::name(db, *file));
@@ -78,6 +106,7 @@ impl Project {
                 Err(Refusal::wrong_call("this folder has no build configuration", action))
             }
             (None, [only]) => Ok(*only),
+            (None, _) if self.is_company() && names().any(|name| name == "local") => self.config(Some("local")),
             (None, _) => {
                 let wanted = self.judged(Developer::read(db, self.layer))?.default_target;
                 let has_it =
@@ -97,8 +126,12 @@ impl Project {
 
     /// The resolved spec, or else the errors that keep it from being composed.
     pub fn spec(&self) -> Result<Spec<'_>, Refusal> {
-        let unreadable = || Refusal::Errors(self.report(&check_layer(&self.db, self.layer, &[])));
-        Ok(Spec::new(&self.db, self.layer, composed(&self.db, self.layer).ok_or_else(unreadable)?))
+        self.spec_of(self.layer)
+    }
+
+    pub(crate) fn spec_of(&self, layer: File) -> Result<Spec<'_>, Refusal> {
+        let unreadable = || Refusal::Errors(self.report(&check_layer(&self.db, layer, &[])));
+        Ok(Spec::new(&self.db, layer, composed(&self.db, layer).ok_or_else(unreadable)?))
     }
 
     /// What `build` may generate from. `runtime` is the runtime's own pinned requirements.
@@ -130,7 +163,7 @@ pub(crate) fn locate(path: &Path) -> Result<(PathBuf, bool), Refusal> {
     };
     let is_file = !path.metadata().map_err(missing)?.is_dir();
     let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    if is_file && name != SPEC_FILE && !name.ends_with(config::SUFFIX) {
+    if is_file && name != SPEC_FILE && name != COMPANY_FILE && !name.ends_with(config::SUFFIX) {
         let message = format!("`{}` is neither an `{SPEC_FILE}` nor a `NAME{}`", path.display(), config::SUFFIX);
         return Err(Refusal::wrong_call(message, "name the layer's folder"));
     }
@@ -141,10 +174,12 @@ pub(crate) fn locate(path: &Path) -> Result<(PathBuf, bool), Refusal> {
 pub(crate) fn no_spec(path: &Path, folder: &Path) -> Refusal {
     let entries = crate::disk::entries(folder).unwrap_or_default();
     let names = || entries.iter().map(|entry| entry.name.as_str());
-    let misnamed =
-        names().find(|name| name.starts_with(SPEC_FILE)).or_else(|| Some(suggest(SPEC_FILE, names())?.name()));
-    let action = match misnamed.filter(|name| *name != SPEC_FILE) {
-        Some(name) => format!("rename `{name}` to `{SPEC_FILE}`"),
+    let misnamed = |meant: &'static str| {
+        let name = names().find(|name| name.starts_with(meant)).or_else(|| Some(suggest(meant, names())?.name()));
+        Some((name.filter(|name| *name != meant)?, meant))
+    };
+    let action = match misnamed(SPEC_FILE).or_else(|| misnamed(COMPANY_FILE)) {
+        Some((name, meant)) => format!("rename `{name}` to `{meant}`"),
         None => "name a layer's folder, or start one with `ziac new`".into(),
     };
     Refusal::wrong_call(format!("there is no `{SPEC_FILE}` in `{}`", path.display()), action)

@@ -1,7 +1,7 @@
 //! Lays out the YAML of a spec or a configuration. The body is prose, and stays as it is.
 
 use pretty_yaml::config::{FormatOptions, LanguageOptions, LayoutOptions};
-use ziac_core::{Content, Db, File, SPEC_FILE};
+use ziac_core::{Content, Db, File};
 use ziac_syntax::{Node, Span, Value, front_matter, parse_yaml};
 
 const WIDTH: usize = 120;
@@ -11,7 +11,7 @@ pub fn format(db: &dyn Db, file: File) -> Option<String> {
     let Content::Text(text, _) = file.content(db) else { return None };
     let is_crlf = text.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n"));
     let ended = |own: String| if is_crlf { own.replace('\n', "\r\n") } else { own };
-    if file.name(db) != SPEC_FILE {
+    if !file.is_spec(db) {
         return yaml(text).map(ended);
     }
     let parts = front_matter::split(text).ok()?;

@@ -4,7 +4,8 @@ import { existsSync } from "node:fs";
 import * as path from "node:path";
 import * as vscode from "vscode";
 
-export const SPEC_FILE = "agent.spec.md";
+const SPEC_FILE = "agent.spec.md";
+const SPEC_FILES = [SPEC_FILE, "company.spec.md"];
 export const CONFIG_SUFFIX = ".build.yaml";
 export const LANGUAGES = ["ziac-spec", "ziac-build"];
 
@@ -12,8 +13,8 @@ export const LANGUAGES = ["ziac-spec", "ziac-build"];
 export function specOf(file: vscode.Uri): vscode.Uri | undefined {
   for (let folder = file.fsPath; folder !== path.dirname(folder); ) {
     folder = path.dirname(folder);
-    const spec = path.join(folder, SPEC_FILE);
-    if (existsSync(spec)) return vscode.Uri.file(spec);
+    const spec = SPEC_FILES.map((name) => path.join(folder, name)).find((it) => existsSync(it));
+    if (spec) return vscode.Uri.file(spec);
   }
   return undefined;
 }
@@ -28,7 +29,7 @@ export function nameOf(spec: vscode.Uri): string {
 
 /** The workspace's specs, without the copies in a build's output. */
 export async function workspaceSpecs(): Promise<vscode.Uri[]> {
-  const specs = await vscode.workspace.findFiles(`**/${SPEC_FILE}`, "**/{dist,node_modules,.*}/**");
+  const specs = await vscode.workspace.findFiles(`**/{${SPEC_FILES.join(",")}}`, "**/{dist,node_modules,.*}/**");
   return specs.sort((one, other) => one.path.localeCompare(other.path));
 }
 

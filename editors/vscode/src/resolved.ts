@@ -1,7 +1,7 @@
 // The resolved spec, as a read-only document that follows every edit.
 
 import * as vscode from "vscode";
-import { folderOf, nameOf, SPEC_FILE } from "./layers";
+import { folderOf, nameOf, specOf } from "./layers";
 import type { Server } from "./server";
 
 const SCHEME = "ziac-resolved";
@@ -30,8 +30,8 @@ export class ResolvedSpecs implements vscode.TextDocumentContentProvider, vscode
   }
 
   async provideTextDocumentContent(view: vscode.Uri): Promise<string> {
-    const spec = vscode.Uri.joinPath(folderOf(view), SPEC_FILE).with({ scheme: "file" });
-    const answer = await this.server.view("ziac/resolved", spec);
+    const spec = specOf(view.with({ scheme: "file" }));
+    const answer = spec ? await this.server.view("ziac/resolved", spec) : "The spec is gone.";
     if (typeof answer !== "string") {
       this.lastResolved.set(view.toString(), answer.text);
       return answer.text;

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use ziac_core::fields::{Field, Holds, LAYER, Merge, Names, Shape};
+use ziac_core::fields::{Field, Holds, Merge, Names, Shape};
 use ziac_core::gates::citations;
 use ziac_core::read::{artifact, document};
 use ziac_core::report::Finding;
 use ziac_core::words::all_of;
-use ziac_core::{Db, File, Item, Loc, rules};
+use ziac_core::{Db, File, Item, Loc, rules, source};
 use ziac_syntax::{Json, Node, Value, parse_yaml};
 use ziac_tools::starter::{self, scalar};
 
@@ -65,7 +65,8 @@ impl Context<'_> {
         if is(&[&rules::MISSING_FIELD, &rules::BAD_SCHEDULE]) {
             return self.required_fields(finding);
         }
-        if is(&[&rules::UNBOUND_STEP, &rules::UNBOUND_TRIGGER, &rules::BAD_BINDING]) {
+        if is(&[&rules::UNBOUND_STEP, &rules::UNBOUND_TRIGGER, &rules::BAD_BINDING]) && !self.layer.is_company(self.db)
+        {
             return self.bindings(finding);
         }
         let is_unknown = is(&[
@@ -125,7 +126,7 @@ impl Context<'_> {
     }
 
     fn declaring(&self, names: Names, id: &str) -> Option<Fix> {
-        let (key, others) = LAYER.field(names.path())?.shape.fields().split_first()?;
+        let (key, others) = source::shape_of(self.db, self.layer).field(names.path())?.shape.fields().split_first()?;
         let needed = others.iter().filter(|field| field.required && field.only.is_none());
         let fields = needed.map(|field| (field.name.into(), self.first_value(field, id).into()));
         let record = Draft::Fields(std::iter::once((key.name.into(), scalar(id).into())).chain(fields).collect());

@@ -5,9 +5,10 @@ use ziac_core::chain::{layer_and_owner, layer_id};
 use ziac_core::fields::Shape;
 use ziac_core::gates::citations::concepts;
 use ziac_core::output::render::shown;
+use ziac_core::read::header;
 use ziac_core::read::scalars::expected;
 use ziac_core::words::{all_of, quoted};
-use ziac_core::{Data, Db, File, Item, secrets, source};
+use ziac_core::{Data, Db, File, Item, company, secrets, source};
 use ziac_syntax::Span;
 use ziac_syntax::selector::{Selector, Spelled};
 use ziac_tools::why::{Effect, why};
@@ -58,7 +59,7 @@ impl Context<'_> {
         let is_group = matches!(value.level().form, Form::Fields(_) | Form::Records(_) | Form::Map(..))
             && !matches!(field.shape, Shape::Wiring);
         let is_itself = value.field().is_some_and(|outer| std::ptr::eq(outer, field));
-        if !is_group && is_itself && !site.is_own() && self.file == self.layer {
+        if !is_group && is_itself && !site.is_own() && self.file == self.layer && !self.layer.is_company(self.db) {
             parts.extend(self.provenance(&value.path()));
         }
         Some(parts.join("\n\n"))
@@ -101,13 +102,24 @@ impl Context<'_> {
                 Some(format!("**{title}** in `{}`\n\n{}", heading.file.name(db), excerpt(passage.trim())))
             }
             Subject::Parent => Some(format!("The parent {}", layer_and_owner(db, target()?.file))),
+            Subject::Worker(_) => {
+                let worker = target()?.file;
+                let about = header(db, worker).text_of("description").map(|it| format!("{}\n\n", quoted(it)));
+                let tokens = company::max_tokens(db, worker).map_or("not set".into(), |it| it.to_string());
+                Some(format!(
+                    "The worker {}\n\n{}- permissions: {}\n- max_tokens: {tokens}",
+                    layer_and_owner(db, worker),
+                    about.unwrap_or_default(),
+                    all_of(company::permissions(db, worker).keys())
+                ))
+            }
             Subject::Function(..) => {
                 let loc = target().filter(|loc| loc.span.end > 0)?;
                 let start =
                     loc.span.start as usize - tree::line_before(loc.file.text(db), loc.span.start as usize).len();
                 Some(code("python", loc.file.text(db).get(start..)?.split("\n\n\n").next()?))
             }
-            Subject::Type(_) | Subject::Artifact(..) => {
+            Subject::Type(_) | Subject::Artifact(..) | Subject::Configuration(_) => {
                 let (loc, whole) = target().map(|loc| (loc, loc.file.text(db)))?;
                 let span = source::locate(db, loc);
                 let indent = tree::line_before(whole, span.start as usize).bytes().take_while(|it| *it == b' ').count();

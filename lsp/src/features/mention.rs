@@ -4,7 +4,7 @@ use ziac_core::fields::{Holds, Names, Shape};
 use ziac_core::gates::citations;
 use ziac_core::gates::promises::enforcer;
 use ziac_core::spec::Spec;
-use ziac_core::{Db, File, source};
+use ziac_core::{Db, File, company, source};
 use ziac_syntax::selector::{Selector, Step};
 use ziac_syntax::{Node, Span, Text};
 
@@ -42,6 +42,10 @@ pub enum Subject {
     Function(Text, Text),
     Citation(Text),
     Parent,
+    /// The folder of a role's worker.
+    Worker(Text),
+    /// A configuration of the worker that fills the role around it.
+    Configuration(Text),
     /// The steps of a selector, up to and with this one.
     Property(Vec<Step>),
 }
@@ -135,6 +139,10 @@ impl Context<'_> {
                 found.extend(Selector::parse_field_path(text).ok().and_then(|it| overridable(&it, span)))
             }
             Shape::Artifact(holds) => found.push(whole(Subject::Artifact(text.clone(), *holds))),
+            Shape::Project => found.push(whole(Subject::Worker(text.clone()))),
+            Shape::Text if site.fields() == ["roles", "config"] => {
+                found.push(whole(Subject::Configuration(text.clone())))
+            }
             Shape::Type => found.push(whole(Subject::Type(text.clone()))),
             Shape::Citation => found.push(whole(Subject::Citation(text.clone()))),
             Shape::Function => {
@@ -174,6 +182,12 @@ impl Context<'_> {
             ["bindings", .., "secrets"] => (Kind::Secret, false),
             _ => return None,
         })
+    }
+
+    /// In a company's configuration, the worker of the role whose entry the site is in.
+    pub(super) fn worker_at(&self, site: Site<'_>) -> Option<File> {
+        let role = self.spec.as_ref()?.find(Names::Role, site.holder().level().name()?)?;
+        company::worker_of(self.db, self.layer, role.text_of("worker")?)
     }
 
     fn steps(&self, site: Site<'_>, selector: &Selector) -> Vec<Mention> {

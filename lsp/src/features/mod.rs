@@ -25,7 +25,7 @@ use ziac_core::compose::{Composed, composed};
 use ziac_core::fields::{Absent, Field};
 use ziac_core::read::header;
 use ziac_core::spec::Spec;
-use ziac_core::{Db, File, Item, SPEC_FILE, config};
+use ziac_core::{COMPANY_FILE, Db, File, Item, SPEC_FILE, config};
 use ziac_syntax::Span;
 
 use self::site::{Form, Site};
@@ -39,12 +39,12 @@ pub struct Edit {
 
 /// Whether the file is a spec or a build configuration. Every other file is left alone.
 pub fn is_source(name: &str) -> bool {
-    name == SPEC_FILE || name.ends_with(config::SUFFIX)
+    matches!(name, SPEC_FILE | COMPANY_FILE) || name.ends_with(config::SUFFIX)
 }
 
 /// A spec itself, or the spec beside a configuration.
 pub fn layer_of(db: &dyn Db, file: File) -> File {
-    db.file(&file.folder(db).join(SPEC_FILE))
+    config::project_of(db, file)
 }
 
 /// Whether the file is built into ziac or belongs to a fetched package.

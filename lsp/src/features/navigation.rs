@@ -5,7 +5,7 @@ use ziac_core::fields::{Holds, Names};
 use ziac_core::gates::citations;
 use ziac_core::read::schema::{Home, lead};
 use ziac_core::read::{artifact, document};
-use ziac_core::{Data, Db, File, Item, Loc, configurations};
+use ziac_core::{Data, Db, File, Item, Loc, company, config, configurations};
 use ziac_syntax::{Node, Span};
 
 use super::Context;
@@ -75,6 +75,11 @@ impl Context<'_> {
                 self.schema(site, written).map(|(loc, _)| loc).or_else(|| file(path, Holds::Types).map(start))
             }
             Subject::Citation(citation) => self.cited(citation),
+            Subject::Worker(written) => company::worker_of(db, self.layer, written).map(start),
+            Subject::Configuration(name) => {
+                let mut all = self.worker_at(site).into_iter().flat_map(|worker| configurations(db, worker));
+                all.find(|file| config::name(db, *file) == name).map(start)
+            }
             Subject::Parent => chain(db, self.layer).layers.iter().rev().nth(1).map(|parent| start(*parent)),
         };
         Vec::from_iter(only)

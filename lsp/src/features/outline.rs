@@ -1,7 +1,7 @@
 //! The structure of a file: its outline, what folds, and the records of a whole workspace.
 
 use ziac_core::chain::layer_id;
-use ziac_core::fields::{LAYER, Names, Shape};
+use ziac_core::fields::{COMPANY, LAYER, Names, Shape};
 use ziac_core::gates::citations::concepts;
 use ziac_core::{Db, File, Item, Loc, read, secrets, source};
 use ziac_syntax::Span;
@@ -13,7 +13,7 @@ use super::tree;
 #[derive(Debug)]
 pub struct Heading {
     pub name: String,
-    /// A record's kind.
+    /// A record's kind, or an employee's role.
     pub detail: Option<String>,
     pub is_record: bool,
     pub span: Span,
@@ -43,7 +43,7 @@ fn headings(holder: Level<'_>) -> Vec<Heading> {
         };
         let is_record = matches!(holder.form, Form::Records(_) | Form::Map(..));
         let is_group = matches!(level.form, Form::Fields(_) | Form::Records(_) | Form::Map(..));
-        let kind = ["kind", "effect", "oracle", "scope"].into_iter().find_map(|field| node.get(field)?.text());
+        let kind = ["kind", "effect", "oracle", "scope", "role"].into_iter().find_map(|field| node.get(field)?.text());
         let span = extent(level);
         Some(Heading {
             name: secrets::mask(name).into(),
@@ -87,8 +87,10 @@ pub fn folds(db: &dyn Db, file: File) -> Vec<Span> {
 /// The records whose ids have the query's letters in order, up to a number that a list can show.
 pub fn search(db: &dyn Db, layers: &[File], query: &str) -> Vec<Record> {
     const MOST: usize = 500;
-    let top = LAYER.fields().iter().filter(|field| matches!(field.shape, Shape::Records(_)));
-    let lists: Vec<&[&str]> = top.map(|it| std::slice::from_ref(&it.name)).chain([Names::Node.path()]).collect();
+    let top = LAYER.fields().iter().chain(COMPANY.fields()).filter(|it| matches!(it.shape.core(), Shape::Records(_)));
+    let mut lists: Vec<&[&str]> = top.map(|it| std::slice::from_ref(&it.name)).chain([Names::Node.path()]).collect();
+    lists.sort_unstable();
+    lists.dedup();
     let mut found = Vec::new();
     for &layer in layers {
         for part in source::pieces(db, layer).iter().map(|piece| &read::part(db, *piece).root) {

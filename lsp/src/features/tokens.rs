@@ -15,7 +15,7 @@ pub enum Class {
     Quantity,
     /// A tool or an action.
     Callable,
-    /// A role or a reviewer.
+    /// A role, a reviewer or an employee.
     Party,
     Trigger,
     /// Any other name.
@@ -44,9 +44,12 @@ pub fn tokens(db: &dyn Db, file: File) -> Vec<Token> {
         let class = match (level.form, &level.node.value) {
             (_, Value::Null | Value::Broken | Value::List(_) | Value::Map(_)) => return,
             (Form::Leaf(Shape::Choice(_) | Shape::Region | Shape::Location | Shape::TimeZone), _) => Class::Choice,
-            (Form::Leaf(Shape::Duration | Shape::Money | Shape::Date | Shape::Version | Shape::Cron), _) => {
-                Class::Quantity
-            }
+            (
+                Form::Leaf(
+                    Shape::Duration | Shape::Money | Shape::Amount(_) | Shape::Date | Shape::Version | Shape::Cron,
+                ),
+                _,
+            ) => Class::Quantity,
             _ => return,
         };
         found.push(plain(level.node.span, class));
@@ -60,7 +63,7 @@ pub fn tokens(db: &dyn Db, file: File) -> Vec<Token> {
 fn token(mention: &Mention) -> Token {
     let class = match (&mention.subject, mention.symbol().map(|symbol| &symbol.kind)) {
         (Subject::Function(..), _) | (_, Some(Kind::Record(Names::Tool | Names::Action))) => Class::Callable,
-        (_, Some(Kind::Record(Names::Role | Names::Reviewer))) => Class::Party,
+        (_, Some(Kind::Record(Names::Role | Names::Reviewer | Names::Employee))) => Class::Party,
         (_, Some(Kind::Record(Names::Trigger))) => Class::Trigger,
         (_, Some(_)) => Class::Name,
         (Subject::Property(_), _) => Class::Property,

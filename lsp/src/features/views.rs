@@ -18,7 +18,7 @@ pub fn resolved(db: &dyn Db, layer: File) -> Option<String> {
 /// The picture, and where each of its nodes is declared. A conversation's are its roles. A node hides a trigger
 /// of the same name.
 pub fn graph(db: &dyn Db, layer: File) -> Option<(String, Vec<(&str, Loc)>)> {
-    let spec = composed(db, layer)?;
+    let spec = composed(db, layer).filter(|_| !layer.is_company(db))?;
     let records = spec.nodes().map_or(spec.root.list("roles"), Item::elements);
     let places = spec
         .root

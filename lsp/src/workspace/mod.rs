@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use ziac_core::chain::chain;
 use ziac_core::report::{Finding, Report};
-use ziac_core::{Database, Db, Disk, File, SPEC_FILE, check_layer, configurations};
+use ziac_core::{Database, Db, Disk, File, check_layer, configurations};
 
 use self::overlay::Overlay;
 use crate::features::is_source;
@@ -20,7 +20,7 @@ pub struct Workspace {
     pub db: Database,
     overlay: Arc<Overlay>,
     roots: Vec<PathBuf>,
-    /// By folder.
+    /// By the path of each one's spec.
     layers: BTreeMap<PathBuf, Checked>,
     /// The layers to check again.
     stale: BTreeSet<PathBuf>,
@@ -31,7 +31,8 @@ pub struct Workspace {
 #[derive(Default)]
 struct Checked {
     findings: Vec<Finding>,
-    /// The folders of its chain, which hold every file that it reads. Nothing where the chain is not whole.
+    /// The folders of its chain, which hold every file that it reads. Nothing where the chain is not whole,
+    /// and for a company, which reads its workers too.
     reads: Option<Vec<PathBuf>>,
 }
 
@@ -54,7 +55,7 @@ impl Workspace {
 
     /// Each layer under the roots, and that of each open spec or configuration.
     pub fn layers(&self) -> Vec<File> {
-        self.layers.keys().map(|folder| self.db.file(&folder.join(SPEC_FILE))).collect()
+        self.layers.keys().map(|spec| self.db.file(spec)).collect()
     }
 
     pub fn open(&mut self, path: &Path, text: String) {
@@ -99,14 +100,15 @@ impl Workspace {
 
     /// Checks one layer that is out of date. If that panics, the layer has no findings until it changes again.
     pub fn check_one(&mut self) {
-        let Some(folder) = self.stale.pop_first() else { return };
-        let Some(checked) = self.layers.get_mut(&folder) else { return };
+        let Some(spec) = self.stale.pop_first() else { return };
+        let Some(checked) = self.layers.get_mut(&spec) else { return };
         self.touched.extend(std::mem::take(checked).findings.into_iter().map(|finding| finding.span.path));
-        let (db, layer) = (&self.db, self.db.file(&folder.join(SPEC_FILE)));
+        let (db, layer) = (&self.db, self.db.file(&spec));
         let findings = Report::findings(db, &check_layer(db, layer, &configurations(db, layer)), Path::new(""));
         self.touched.extend(findings.iter().map(|finding| finding.span.path.clone()));
         let chain = chain(db, layer);
-        let reads = chain.is_whole.then(|| chain.layers.iter().map(|layer| layer.folder(db).into()).collect());
+        let reads = (chain.is_whole && !layer.is_company(db))
+            .then(|| chain.layers.iter().map(|layer| layer.folder(db).into()).collect());
         *checked = Checked { findings, reads };
     }
 
@@ -137,22 +139,22 @@ impl Workspace {
 
     fn discover(&mut self) {
         let db = &self.db;
-        let is_layer = |folder: &Path| db.list(folder).iter().any(|entry| entry.name == SPEC_FILE && !entry.is_folder);
+        let specs =
+            |folder: &Path| Vec::from_iter(ziac_project::specs_among(db.list(folder)).map(|name| folder.join(name)));
         let open: Vec<PathBuf> = self.overlay.buffers().keys().cloned().collect();
         let sources = open.iter().filter(|path| is_source(&path.file_name().unwrap_or_default().to_string_lossy()));
-        let mut found: BTreeSet<PathBuf> =
-            sources.filter_map(|path| path.parent()).filter(|folder| is_layer(folder)).map(Into::into).collect();
+        let mut found: BTreeSet<PathBuf> = sources.filter_map(|path| path.parent()).flat_map(specs).collect();
         let mut queue = VecDeque::from(self.roots.clone());
         for _ in 0..MOST_FOLDERS {
             let Some(folder) = queue.pop_front() else { break };
-            let is_layer = is_layer(&folder);
-            queue.extend(ziac_project::subfolders(db.list(&folder), is_layer).map(|name| folder.join(name)));
-            found.extend(is_layer.then_some(folder));
+            let own = specs(&folder);
+            queue.extend(ziac_project::subfolders(db.list(&folder), !own.is_empty()).map(|name| folder.join(name)));
+            found.extend(own);
         }
-        for (_, gone) in self.layers.extract_if(.., |folder, _| !found.remove(folder)) {
+        for (_, gone) in self.layers.extract_if(.., |spec, _| !found.remove(spec)) {
             self.touched.extend(gone.findings.into_iter().map(|finding| finding.span.path));
         }
         self.stale.extend(found.iter().cloned());
-        self.layers.extend(found.into_iter().map(|folder| (folder, Checked::default())));
+        self.layers.extend(found.into_iter().map(|spec| (spec, Checked::default())));
     }
 }

@@ -42,7 +42,7 @@ fn prose_in_the_body_reruns_only_the_cut_and_the_checks_of_prose() {
     let (ran, layers) = reruns(DESK, "It follows", "It still follows");
     assert_eq!(
         (ran.keys().map(String::as_str).collect::<Vec<_>>(), layers),
-        (vec!["check", "in_file", "layout", "pieces"], 1)
+        (vec!["check", "exists", "in_file", "layout", "pieces"], 1)
     );
 }
 

@@ -1,6 +1,7 @@
 //! The features, on a copy of `tests/fixture` in memory. `$0` in an edit marks the cursor.
 #![expect(clippy::unwrap_used, clippy::string_slice, reason = "a test fails by panicking")]
 
+mod company;
 mod completion;
 mod fixes;
 mod hover;

@@ -14,11 +14,12 @@ use crate::render::{self, Format};
 /// Show a reviewer what awaits them and what has changed, and record their decision
 ///
 /// Records go to `.zia/approvals/`, to be committed. A project without a customer layer is locked first.
+/// Approving a company also asks about each of its workers on which you have a say.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ziac approve examples/ref-core --as support-lead@example.org\n  \
                         ziac approve --config ci --subject data_flows --reject --note 'Keep replies in the EU.'")]
 pub struct Approve {
-    /// The project's folder
+    /// The project's or company's folder
     #[arg(default_value = ".")]
     dir: PathBuf,
     /// One build configuration, in place of all

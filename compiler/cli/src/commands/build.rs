@@ -13,6 +13,7 @@ use crate::render::{Outcome, Step};
 /// Generate the worker of an approved project, type-check it and run its eval suite
 ///
 /// Reports `generated`, `rehearsed` or `built` and exits with 0, or `not_built` and exits with 1.
+/// For a company, it does so for each role's worker.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  ziac build examples/ref-core --config local\n  ziac build --no-eval --out ../worker"

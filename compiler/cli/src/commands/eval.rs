@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use ziac_eval::{Attempts, Charges, Python, Report, Worker};
+use ziac_eval::{Attempts, Charges, Python, Report};
 use ziac_project::Refusal;
 use ziac_syntax::quantity::Money;
 
@@ -52,9 +52,11 @@ impl Eval {
         let job = Job::new(&self.subject, false, outcome)?;
         let differences = job.differences()?;
         outcome.plan(&Step::ALL[1..]);
-        let verdict = job.verify(Python::find().map_err(refusal)?, None, outcome);
+        let python = Python::find().map_err(refusal)?;
+        let verdict = job.verify(python, None, outcome);
         if differences.is_empty() {
-            self.repeat(&verdict?, outcome)?;
+            verdict?;
+            self.repeat(&job, python, outcome)?;
             job.record(outcome);
             return Ok(());
         }
@@ -66,12 +68,12 @@ impl Eval {
     }
 
     /// The report that stays is the first that failed, if any did.
-    fn repeat(&self, worker: &Worker, outcome: &mut Outcome) -> Result<(), Refusal> {
+    fn repeat(&self, job: &Job, python: Python, outcome: &mut Outcome) -> Result<(), Refusal> {
         let Some(count) = self.attempts else { return Ok(()) };
         let mut reports = Vec::from_iter(outcome.eval.take());
         for number in 2..=count {
             render::progress(&format!("attempt {number} of {count}"));
-            reports.push(worker.eval(self.subject.live).map_err(refusal)?);
+            reports.push(job.suite(python)?);
         }
         let [host, hosting, integration] =
             [&self.host_cost, &self.hosting_cost, &self.integration_cost].map(Clone::clone);

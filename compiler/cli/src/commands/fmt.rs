@@ -60,8 +60,8 @@ impl Fmt {
 
     fn format_all(&self) -> Result<Outcome, Refusal> {
         let (mut outcome, mut reports) = (Outcome::default(), Vec::new());
-        for (folder, only) in ziac_project::layers(&self.paths)? {
-            let project = Project::open(&folder)?;
+        for (folder, only) in ziac_project::specs(&self.paths)? {
+            let project = Project::open_any(&folder)?;
             let (db, mut files) = (&project.db, configurations(&project.db, project.layer));
             files.insert(0, project.layer);
             for file in files.into_iter().filter(|file| only.as_ref().is_none_or(|name| name == file.name(db))) {

@@ -1,5 +1,7 @@
 //! What `build` and `eval` share: an approved project and its generated files.
 
+mod company;
+
 use std::path::{Path, PathBuf};
 
 use ziac_codegen::{Obstacle, Output};
@@ -17,7 +19,7 @@ const MOST_LINES_SHOWN: usize = 40;
 
 #[derive(clap::Args)]
 pub struct Subject {
-    /// The project's folder
+    /// The project's or company's folder
     #[arg(default_value = ".")]
     dir: PathBuf,
     /// The build configuration, where there are several
@@ -40,20 +42,25 @@ pub struct Job {
     pub output: Output,
     pub out: PathBuf,
     pub live: bool,
+    /// A company's. Their files are among its own.
+    pub workers: Vec<Job>,
 }
 
 impl Job {
     /// Passes every gate and generates the files, in memory. `may_write` lets it add stubs to the bound code.
     pub fn new(subject: &Subject, may_write: bool, outcome: &mut Outcome) -> Result<Self, Refusal> {
-        let mut project = Project::open(&subject.dir)?;
+        let mut project = Project::open_any(&subject.dir)?;
         let config = project.config(subject.config.as_deref())?;
         let spec = project.approved_build(config, ziac_codegen::RUNTIME_REQUIREMENTS)?;
         outcome.report = project.check(&[config])?;
-        if may_write {
+        if may_write && !project.is_company() {
             stubs::add(&mut project, &ziac_codegen::unwritten_bindings(&spec))?;
         }
         let out = subject.out.clone().unwrap_or_else(|| project.folder().join("dist").join(spec.config()));
-        let job = Self::of(project, config, spec, out, subject.live)?;
+        let job = match project.is_company() {
+            true => Self::of_company(project, config, spec, &out, (subject, may_write))?,
+            false => Self::of(project, config, spec, out, subject.live)?,
+        };
         outcome.built = Some(Built::new(&job.spec, job.shown_out()));
         Ok(job)
     }
@@ -64,14 +71,8 @@ impl Job {
             return Err(Refusal::Errors(project.report(&unwritten)));
         }
         let output = ziac_codegen::generate(&spec).map_err(|all| obstacles(&project, config, all))?;
-        let out = real_path(&out)?;
-        if project.folder().starts_with(&out) || out.strip_prefix(project.folder()).is_ok_and(|it| is_input(&spec, it))
-        {
-            let message =
-                format!("`{}` cannot be the output folder, as the project's own files are there", out.display());
-            return Err(Refusal::wrong_call(message, "give `--out` a folder outside the project, or under its `dist`"));
-        }
-        Ok(Self { project, config, spec, output, out, live })
+        let out = output_folder(&project, &spec, &out)?;
+        Ok(Self { project, config, spec, output, out, live, workers: Vec::new() })
     }
 
     pub fn shown_out(&self) -> String {
@@ -113,6 +114,11 @@ impl Job {
         Ok(output::differences(&self.out, &self.output.files))
     }
 
+    /// Makes its environment and those of a company's workers, unless they are there already.
+    pub fn set_up(&self, python: Python) -> Result<(), Refusal> {
+        std::iter::once(self).chain(&self.workers).try_for_each(|job| job.worker(python).setup().map_err(refusal))
+    }
+
     pub fn worker(&self, python: Python) -> Worker {
         Worker::new(python, &self.out.join(&self.output.worker))
     }
@@ -128,6 +134,16 @@ pub fn obstacles(project: &Project, config: File, all: Vec<Obstacle>) -> Refusal
 
 pub fn refusal(failure: Failure) -> Refusal {
     Refusal::failed(failure.message, failure.action)
+}
+
+fn output_folder(project: &Project, spec: &CheckedSpec, out: &Path) -> Result<PathBuf, Refusal> {
+    let out = real_path(out)?;
+    let holds_sources = project.folder().starts_with(&out) || project.workers().iter().any(|it| it.starts_with(&out));
+    if holds_sources || out.strip_prefix(project.folder()).is_ok_and(|it| is_input(spec, it)) {
+        let message = format!("`{}` cannot be the output folder, as the project's own files are there", out.display());
+        return Err(Refusal::wrong_call(message, "give `--out` a folder outside the project, or under its `dist`"));
+    }
+    Ok(out)
 }
 
 /// Whether files at this path in the project would ship with the next build, and so change its hash.

@@ -12,10 +12,11 @@ use crate::render::{self, Format};
 ///
 /// Fetches parents that are in git, pins each configuration's requirements by hash, and writes `spec_hash` into
 /// each configuration. Uses the network only for what is not pinned or cached yet, and runs no package's code.
+/// A company's workers are locked with it.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ziac lock examples/ref-core")]
 pub struct Lock {
-    /// The layer's folder
+    /// The layer's or company's folder
     #[arg(default_value = ".")]
     dir: PathBuf,
     #[arg(long, value_enum, default_value_t)]

@@ -12,7 +12,7 @@ use crate::render::{self, Format};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ziac resolve examples/ref-core > agent.resolved.json")]
 pub struct Resolve {
-    /// The layer's folder
+    /// The layer's or company's folder
     #[arg(default_value = ".")]
     dir: PathBuf,
     /// How errors are shown. The spec itself is always JSON
@@ -26,7 +26,7 @@ impl Resolve {
     }
 
     fn resolve(&self) -> Result<Value, Refusal> {
-        let project = Project::open(&self.dir)?;
+        let project = Project::open_any(&self.dir)?;
         let warnings = project.check(&[])?;
         ziac_core::output::resolved::resolve(&project.db, project.layer).ok_or(Refusal::Errors(warnings))
     }

@@ -2,7 +2,7 @@
 
 use ziac_core::words::all_of;
 use ziac_core::{Db, Diagnostic, Loc, rules};
-use ziac_eval::{Python, Report, TypeFault, Worker};
+use ziac_eval::{Attempts, Python, Report, TypeFault, Worker};
 use ziac_project::records::evidence::{Evidence, Progress, Verdict};
 use ziac_project::{Refusal, output};
 use ziac_syntax::Span;
@@ -17,9 +17,10 @@ impl Job {
         python: Python,
         mut progress: Option<&mut Progress>,
         outcome: &mut Outcome,
-    ) -> Result<Worker, Refusal> {
-        let (worker, strays) =
-            (self.worker(python), output::strays(&self.out, &self.output.worker, &self.output.files));
+    ) -> Result<(), Refusal> {
+        let jobs = std::iter::once(self).chain(&self.workers);
+        let strays = jobs.flat_map(|job| output::strays(&job.out, &job.output.worker, &job.output.files));
+        let strays: Vec<String> = strays.collect();
         if !strays.is_empty() {
             let message = format!(
                 "the worker's folder holds what is no part of the build, and could sway its tests: {}",
@@ -28,16 +29,30 @@ impl Job {
             return Err(Refusal::failed(message, "move it out; code belongs beside the project's bound files"));
         }
         // Quick where the environment exists, and it may be gone since.
-        outcome.step(Step::Environment, || worker.setup().map_err(refusal))?;
+        outcome.step(Step::Environment, || self.set_up(python))?;
         if progress.as_ref().is_some_and(|progress| progress.has(Step::Types.name())) {
             outcome.resumed(Step::Types);
         } else {
-            outcome.step(Step::Types, || self.typecheck(&worker))?;
+            outcome
+                .step(Step::Types, || self.tested().iter().try_for_each(|job| job.typecheck(&job.worker(python))))?;
             // Without the note, the step is only done again.
             _ = progress.as_mut().map(|progress| progress.add(Step::Types.name()));
         }
-        outcome.eval = Some(outcome.step(Step::Suite, || worker.eval(self.live).map_err(refusal))?);
-        Ok(worker)
+        outcome.eval = Some(outcome.step(Step::Suite, || self.suite(python))?);
+        Ok(())
+    }
+
+    /// A company has no bound code and no suite but those of its workers.
+    fn tested(&self) -> &[Self] {
+        if self.workers.is_empty() { std::slice::from_ref(self) } else { &self.workers }
+    }
+
+    pub fn suite(&self, python: Python) -> Result<Report, Refusal> {
+        if self.workers.is_empty() {
+            return self.worker(python).eval(self.live).map_err(refusal);
+        }
+        let reports = self.workers.iter().map(|job| Ok((job.spec.name(), job.suite(python)?)));
+        reports.collect::<Result<_, _>>().map(Report::of_workers)
     }
 
     fn typecheck(&self, worker: &Worker) -> Result<(), Refusal> {
@@ -64,10 +79,17 @@ impl Job {
     /// A project that cannot be written to still builds. Its result then counts for no handover.
     pub fn record(&self, outcome: &Outcome) {
         let Some(report) = &outcome.eval else { return };
+        if self.workers.is_empty() {
+            self.keep(report, outcome.attempts.as_ref());
+        }
+        self.workers.iter().zip(&report.workers).for_each(|(job, report)| job.keep(report, None));
+    }
+
+    fn keep(&self, report: &Report, attempts: Option<&Attempts>) {
         let mut evidence = Evidence::of(&self.spec, &self.output.files, report.live);
         (evidence.passed, evidence.usage) = (report.passed(), report.outcome.get("usage").clone());
         evidence.results = verdicts(report).collect();
-        evidence.attempts = outcome.attempts.as_ref().map(|attempts| serde_json::json!(attempts));
+        evidence.attempts = attempts.map(|attempts| serde_json::json!(attempts));
         if let Err(Refusal::Failed { message, .. }) = evidence.record(&self.project) {
             render::note(&format!("warning: the result is not recorded: {message}\n"));
         }

@@ -4,6 +4,7 @@
 mod approvals;
 mod calls;
 mod catalog;
+mod companies;
 mod diffs;
 mod fixes;
 mod formats;

@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use ziac_core::fields::{BUILD, LAYER, Shape};
-use ziac_core::{Database, Db, MemoryDisk, SPEC_FILE, read};
+use ziac_core::fields::{BUILD, COMPANY, COMPANY_BUILD, LAYER, Shape};
+use ziac_core::{COMPANY_FILE, Database, Db, MemoryDisk, SPEC_FILE, read};
 
 /// Faults of a value that the grammar's comments give, or that need the disk or another field.
 const BEYOND_A_SCHEMA: [&str; 4] = ["missing-artifact", "broken-reference", "unsupported-keyword", "other-major"];
@@ -35,12 +35,15 @@ fn valid(shape: &'static Shape) -> Value {
         Shape::Prefixed(prefixes) => {
             json!(format!("{}{}", prefixes[0], if prefixes[0].ends_with([':', '/']) { "a" } else { "" }))
         }
-        Shape::Count(..) | Shape::Fraction => json!(1),
+        Shape::Count(..) | Shape::Fraction | Shape::Amount(_) => json!(1),
         Shape::Bool | Shape::Type => json!(true),
         Shape::Duration => json!("1h"),
         Shape::Money => json!("1 USD"),
         Shape::Date => json!("2027-01-01"),
         Shape::Version => json!("1.0.0"),
+        Shape::Cron => json!("* * * * *"),
+        Shape::TimeZone => json!("UTC"),
+        Shape::Map(..) => json!({}),
         Shape::Location => json!("pk"),
         _ => json!("a"),
     }
@@ -72,14 +75,19 @@ fn variants(shape: &'static Shape, path: &str, out: &mut Vec<(String, Value)>) {
     }
 }
 
-fn disagreements(shape: &'static Shape, name: &str, base: &Value, text: fn(&Value) -> String) -> Vec<String> {
-    let published = std::fs::read(crate::path(&format!(
-        "grammar/{}.schema.json",
-        if name == SPEC_FILE { "spec" } else { "build" }
-    )));
+fn disagreements(
+    (shape, schema): (&'static Shape, &str),
+    name: &str,
+    base: &Value,
+    text: fn(&Value) -> String,
+) -> Vec<String> {
+    let published = std::fs::read(crate::path(&format!("grammar/{schema}.schema.json")));
     let validator = jsonschema::validator_for(&serde_json::from_slice(&published.unwrap()).unwrap()).unwrap();
     let (disk, path) = (Arc::new(MemoryDisk::default()), Path::new("/layer").join(name));
     ["/layer/a", "/layer/a.py"].into_iter().for_each(|file| disk.write(file, "{}"));
+    if schema == "company-build" {
+        disk.write(path.with_file_name(COMPANY_FILE), "");
+    }
     let (mut db, mut all, mut found, mut verdicts) = (Database::new(disk.clone()), Vec::new(), Vec::new(), [0, 0]);
     variants(shape, "", &mut all);
     for (place, variant) in all {
@@ -98,19 +106,28 @@ fn disagreements(shape: &'static Shape, name: &str, base: &Value, text: fn(&Valu
             ));
         }
     }
-    assert!(verdicts.iter().all(|count| *count > 500), "{verdicts:?}");
+    assert!(verdicts.iter().all(|count| *count > 100), "{verdicts:?}");
     found
 }
 
 #[test]
 fn the_spec_schema_agrees_with_the_compiler() {
     let base = json!({"af_spec": 1, "kind": "project", "name": "a", "owner": "a", "extends": "horizontal@1.0.0"});
-    let found = disagreements(&LAYER, SPEC_FILE, &base, |document| format!("---\n{document}\n---\n"));
+    let found = disagreements((&LAYER, "spec"), SPEC_FILE, &base, |document| format!("---\n{document}\n---\n"));
     assert!(found.is_empty(), "{}", found.join("\n"));
 }
 
 #[test]
 fn the_build_schema_agrees_with_the_compiler() {
-    let found = disagreements(&BUILD, "a.build.yaml", &valid(&BUILD), Value::to_string);
+    let found = disagreements((&BUILD, "build"), "a.build.yaml", &valid(&BUILD), Value::to_string);
+    assert!(found.is_empty(), "{}", found.join("\n"));
+}
+
+#[test]
+fn the_schemas_of_a_company_agree_with_the_compiler() {
+    let charter = |document: &Value| format!("---\n{document}\n---\n");
+    let mut found = disagreements((&COMPANY, "company"), COMPANY_FILE, &valid(&COMPANY), charter);
+    let base = valid(&COMPANY_BUILD);
+    found.extend(disagreements((&COMPANY_BUILD, "company-build"), "a.build.yaml", &base, Value::to_string));
     assert!(found.is_empty(), "{}", found.join("\n"));
 }

@@ -11,7 +11,7 @@ mod schema;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ziac_core::fields::{BUILD, HANDOVER, LAYER, MIGRATION};
+use ziac_core::fields::{BUILD, COMPANY, COMPANY_BUILD, HANDOVER, LAYER, MIGRATION};
 
 fn path(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(name)
@@ -29,6 +29,8 @@ fn the_schemas_are_current() {
     let all = [
         ("spec", "agent.spec.md", &LAYER),
         ("build", "NAME.build.yaml", &BUILD),
+        ("company", "company.spec.md", &COMPANY),
+        ("company-build", "A company's NAME.build.yaml", &COMPANY_BUILD),
         ("handover", "handover.yaml", &HANDOVER),
         ("migration", "migrations/N-to-M.yaml", &MIGRATION),
     ];

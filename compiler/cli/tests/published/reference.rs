@@ -1,6 +1,6 @@
 //! The declarations as `docs/fields.md`.
 
-use ziac_core::fields::{Absent, BUILD, Field, HANDOVER, LAYER, MIGRATION, Merge, Shape};
+use ziac_core::fields::{Absent, BUILD, COMPANY, COMPANY_BUILD, Field, HANDOVER, LAYER, MIGRATION, Merge, Shape};
 use ziac_core::read::scalars::expected;
 use ziac_core::words::one_of;
 
@@ -11,6 +11,8 @@ pub fn page() -> String {
     );
     section("## agent.spec.md", "", LAYER.fields(), true, &mut out);
     section("## NAME.build.yaml", "", BUILD.fields(), false, &mut out);
+    section("## company.spec.md", "", COMPANY.fields(), false, &mut out);
+    section("## A company's NAME.build.yaml", "", COMPANY_BUILD.fields(), false, &mut out);
     section("## migrations/N-to-M.yaml", "", MIGRATION.fields(), false, &mut out);
     section("## handover.yaml", "", HANDOVER.fields(), false, &mut out);
     out

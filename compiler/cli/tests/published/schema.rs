@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 use ziac_core::codes;
-use ziac_core::fields::{Field, LAYER, Merge, Shape};
+use ziac_core::fields::{Field, LAYER, MOST_CREDITS, Merge, Shape};
 
 use crate::languages::pattern;
 
@@ -51,7 +51,9 @@ fn of(shape: &'static Shape, is_whole: bool, definitions: &mut Map<String, Value
     let (name, schema) = match shape {
         // A plain number is taken as it was typed.
         Shape::Artifact(_) => ("path", json!({"type": ["string", "number"], "pattern": PATH})),
-        Shape::Text | Shape::Prose => ("text", json!({"type": ["string", "number"], "pattern": "\\S"})),
+        Shape::Text | Shape::Prose | Shape::Project => {
+            ("text", json!({"type": ["string", "number"], "pattern": "\\S"}))
+        }
         Shape::Line => ("line", json!({"type": ["string", "number"], "pattern": "^\\s*\\S[^\\n]*\\s*$"})),
         Shape::Id | Shape::Name(_) => ("id", json!({"type": "string", "pattern": pattern("id"), "maxLength": 64})),
         Shape::Duration => ("duration", json!({"allOf": [text("duration"), {"pattern": "[1-9]"}]})),
@@ -71,6 +73,10 @@ fn of(shape: &'static Shape, is_whole: bool, definitions: &mut Map<String, Value
         Shape::Json | Shape::Answer => return json!({}),
         Shape::Bool => return json!({"type": "boolean"}),
         Shape::Count(low, high) => return json!({"type": "integer", "minimum": low, "maximum": high}),
+        // Without `multipleOf`, which validators that use binary floats get wrong for hundredths.
+        Shape::Amount(least) => {
+            return json!({"type": "number", "minimum": *least as f64 / 100.0, "maximum": MOST_CREDITS});
+        }
         Shape::Fraction => return json!({"type": "number", "minimum": 0, "maximum": 1}),
         Shape::Choice(choices) => return json!({"enum": choices}),
         Shape::Prefixed(prefixes) => {

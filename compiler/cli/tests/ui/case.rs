@@ -53,7 +53,8 @@ pub fn all() -> Vec<Case> {
 
 impl Case {
     pub fn lay_out(&self, side: Side) -> Laid {
-        let command = if self.diff.contains("# branch/") { "check branch" } else { "check worker" }.into();
+        let named = ["branch", "firm"].into_iter().find(|folder| self.diff.contains(&format!("# {folder}/")));
+        let command = format!("check {}", named.unwrap_or("worker"));
         let mut laid = Laid { folder: TempDir::new().unwrap(), command, markers: Vec::new() };
         for layer in entries(&root().join("base")) {
             let copy = laid.folder.path().join(layer.file_name().unwrap());

@@ -42,6 +42,9 @@ pub fn composed(db: &dyn Db, layer: File) -> Option<Composed> {
     if !chain.is_whole || own.root.is_invalid() {
         return None;
     }
+    if layer.is_company(db) {
+        return Some(Composed { root: own.root.clone(), layers: vec![layer], ..Composed::empty(own.root.loc) });
+    }
     let nothing;
     let parent = match chain.layers[..] {
         [.., parent, _] => composed(db, parent)?,

@@ -21,7 +21,7 @@ pub(super) fn check(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
     let gates = spec.all(Names::Tool).iter().filter_map(|tool| tool.get("gate"));
     let started = triggers.iter().filter(|trigger| trigger.text_of("kind").is_some_and(|kind| kind != "chat"));
     let actions = named(Names::Action, "action", &mut nodes.iter().chain(each).chain(checker));
-    let reviewers = named(Names::Reviewer, "reviewer", &mut nodes.iter().chain(gates).chain(checker));
+    let asked = named(Names::Reviewer, "reviewer", &mut nodes.iter().chain(gates).chain(checker));
 
     build.cover(&["bindings", "actions"], Names::Action, actions, &rules::UNBOUND_STEP, out);
     build.cover(&["bindings", "tools"], Names::Tool, all(Names::Tool), &rules::BAD_BINDING, out);
@@ -33,17 +33,22 @@ pub(super) fn check(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
         &rules::UNBOUND_TRIGGER,
         out,
     );
-    build.cover(&["bindings", "reviewers"], Names::Reviewer, reviewers, &rules::BAD_BINDING, out);
+    reviewers(build, asked, out);
     out.extend(build.bound("tools").iter().filter_map(|entry| tool(build, entry)));
     out.extend(build.bound("triggers").iter().filter_map(|entry| trigger(build, entry)));
-    out.extend(build.bound("reviewers").iter().filter_map(|entry| members(build, entry)));
     out.extend(isolation(build));
     secret_names(build, out);
 }
 
+/// `asked` are the reviewers that something waits for.
+pub(crate) fn reviewers(build: &Build<'_>, asked: BTreeSet<&str>, out: &mut Vec<Diagnostic>) {
+    build.cover(&["bindings", "reviewers"], Names::Reviewer, asked, &rules::BAD_BINDING, out);
+    out.extend(build.bound("reviewers").iter().filter_map(|entry| members(build, entry)));
+}
+
 impl Build<'_> {
     /// Compares the keys of the map at `path` with the spec's records: each of `needed` must have one.
-    pub(super) fn cover(
+    pub(crate) fn cover(
         &self,
         path: &[&str],
         names: Names,
@@ -180,7 +185,7 @@ fn isolation(build: &Build<'_>) -> Option<Diagnostic> {
     }
 }
 
-fn secret_names(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
+pub(crate) fn secret_names(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
     let secrets = build.root.get("secrets");
     let known = || secrets.map_or(&[][..], Item::members).iter().map(|secret| secret.name.as_str());
     let listed =

@@ -1,6 +1,6 @@
 //! The gates on a build configuration, beside the resolved spec that it is for.
 
-mod bindings;
+pub(crate) mod bindings;
 mod code;
 pub mod fit;
 pub mod matrix;
@@ -16,9 +16,10 @@ use ziac_syntax::Text;
 
 use crate::compose::composed;
 use crate::gates::{Stage, verdict};
+use crate::read::artifact::exists;
 use crate::read::document;
 use crate::spec::Spec;
-use crate::{Db, Diagnostic, File, Item, Loc, Member, SPEC_FILE, rules};
+use crate::{COMPANY_FILE, Db, Diagnostic, File, Item, Loc, Member, SPEC_FILE, rules};
 
 pub const SUFFIX: &str = ".build.yaml";
 
@@ -28,9 +29,14 @@ pub fn among(entries: &[crate::DiskEntry]) -> impl Iterator<Item = &str> {
     names.filter(|name| name.ends_with(SUFFIX) && !name.starts_with('.'))
 }
 
-/// The spec beside a configuration.
+/// The spec beside a configuration: a layer's, or else a company's. A spec is its own.
 pub fn project_of(db: &dyn Db, config: File) -> File {
-    db.file(&config.folder(db).join(SPEC_FILE))
+    if config.is_spec(db) {
+        return config;
+    }
+    let beside = |name: &str| db.file(&config.folder(db).join(name));
+    let layer = beside(SPEC_FILE);
+    if exists(db, layer) { layer } else { Some(beside(COMPANY_FILE)).filter(|it| exists(db, *it)).unwrap_or(layer) }
 }
 
 /// The place of a field of the configuration or, if that has none by the name, of the spec.
@@ -65,6 +71,11 @@ pub(crate) fn check(db: &dyn Db, config: File) -> Vec<Diagnostic> {
         ),
         Stage::Package => {
             ("kind", "a package has nothing to build", "move this file to a project that extends the package")
+        }
+        Stage::Company => {
+            let mut out = Vec::new();
+            crate::company::config::check(&build, &mut out);
+            return out;
         }
         Stage::Worker => {
             let mut out = Vec::new();

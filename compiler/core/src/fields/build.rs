@@ -18,7 +18,7 @@ const CATEGORIES: &[&str] = &["execution", "business_storage", "session_records"
 
 #[rustfmt::skip]
 pub static BUILD: Shape = Object(&[
-    optional("spec_hash", Text, "The spec that this configuration was made for. `ziac lock` writes it."),
+    SPEC_HASH,
     required("target", Choice(TARGETS), "Where the worker runs."),
     optional("service_url", URL, "Where the worker's own service runs, when the host does not start it."),
     optional("allow_preview", Bool, "Accepts preview targets and features, where the spec leaves that open."),
@@ -33,7 +33,7 @@ pub static BUILD: Shape = Object(&[
     ]), "Keeps some roles on different models."),
     optional("bindings", Object(BINDINGS), "What stands behind each name in the spec."),
     optional("data_inventory", Set(&Object(INVENTORY)), "Each component that holds or sees data, and where it is."),
-    optional("secrets", Map(&Text, &SecretReference), "Where each secret is kept: `env:VARIABLE`, `file:PATH` or `vault:ID`."),
+    SECRETS,
     optional("environment", Json, "Settings of the target's deployment."),
     optional("surfaces", Set(&Json), "Plugins that wrap the worker."),
     optional("telemetry", Either(&Choice(&["off"]), &Object(TELEMETRY)), "`off`, or what is reported of each run that ends, and to whom.").absent(Absent::Text("off")),
@@ -74,10 +74,7 @@ const BINDINGS: &[Field] = &[
         required("environment", Choice(&["worktree", "container", "process"]), "What keeps runs apart."),
         required("evidence", Prose, "Why that is enough."),
     ]), "How the loop's isolation is met."),
-    optional("reviewers", Map(&Name(Names::Reviewer), &Object(&[
-        required("notify", Prefixed(&["console", "mailto:", "https://", "http://", "secret:"]), "`console`, `mailto:ADDRESS`, a URL, or `secret:NAME` for one."),
-        optional("members", MEMBERS, "The people: needed where the spec names none, and otherwise a subset."),
-    ])), "How each reviewer is told."),
+    REVIEWER_BINDINGS,
 ];
 
 #[rustfmt::skip]
@@ -105,3 +102,18 @@ const INVENTORY: &[Field] = &[
     required("retention", Prose, "How long it is kept, and how it is deleted."),
     optional("resources", RESOURCES, "The resources that it stores."),
 ];
+
+// A company's configuration has these too.
+
+pub(super) const SPEC_HASH: Field =
+    optional("spec_hash", Text, "The spec that this configuration was made for. `ziac lock` writes it.");
+pub(super) const SECRETS: Field = optional(
+    "secrets",
+    Map(&Text, &SecretReference),
+    "Where each secret is kept: `env:VARIABLE`, `file:PATH` or `vault:ID`.",
+);
+#[rustfmt::skip]
+pub(super) const REVIEWER_BINDINGS: Field = optional("reviewers", Map(&Name(Names::Reviewer), &Object(&[
+    required("notify", Prefixed(&["console", "mailto:", "https://", "http://", "secret:"]), "`console`, `mailto:ADDRESS`, a URL, or `secret:NAME` for one."),
+    optional("members", MEMBERS, "The people: needed where the spec names none, and otherwise a subset."),
+])), "How each reviewer is told.");

@@ -2,11 +2,13 @@
 //! Reading, composing, digests, the published schemas and the editor all work from these.
 
 mod build;
+mod company;
 mod flow;
 mod release;
 mod spec;
 
 pub use build::BUILD;
+pub use company::{COMPANY, COMPANY_BUILD, MOST_CREDITS};
 pub use release::{DUTIES, HANDOVER, HANDOVER_FILE, MIGRATION, MIGRATIONS};
 pub use spec::{CONTROLS, LAYER};
 
@@ -46,6 +48,8 @@ pub enum Shape {
     Fraction,
     Duration,
     Money,
+    /// A company's credits, with two decimal places at most, and of at least this many hundredths.
+    Amount(u64),
     Date,
     Version,
     Region,
@@ -63,6 +67,8 @@ pub enum Shape {
     /// Any JSON value, but a boolean for the decision `agent_problem`.
     Answer,
     Artifact(Holds),
+    /// The relative folder of another project.
+    Project,
     /// `path.py:function`
     Function,
     Type,
@@ -93,6 +99,11 @@ pub enum Names {
     Role,
     Tool,
     Trigger,
+    ChangeClass,
+    Department,
+    Employee,
+    Project,
+    Team,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -226,7 +237,7 @@ impl Shape {
 }
 
 impl Names {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 13] = [
         Self::Action,
         Self::Criterion,
         Self::Node,
@@ -235,6 +246,11 @@ impl Names {
         Self::Role,
         Self::Tool,
         Self::Trigger,
+        Self::ChangeClass,
+        Self::Department,
+        Self::Employee,
+        Self::Project,
+        Self::Team,
     ];
 
     /// Where the records stand in a spec.
@@ -248,10 +264,19 @@ impl Names {
             Self::Role => &["roles"],
             Self::Tool => &["tools"],
             Self::Trigger => &["triggers"],
+            Self::ChangeClass => &["change_classes"],
+            Self::Department => &["departments"],
+            Self::Employee => &["employees"],
+            Self::Project => &["projects"],
+            Self::Team => &["teams"],
         }
     }
 
     pub fn noun(self) -> &'static str {
-        ["action", "criterion", "node", "resource", "reviewer", "role", "tool", "trigger"][self as usize]
+        match self {
+            Self::Criterion => "criterion",
+            Self::ChangeClass => "change class",
+            _ => self.path().last().map_or("", |list| list.trim_end_matches('s')),
+        }
     }
 }

@@ -141,7 +141,7 @@ pub(super) const MEMBERS: Shape = NonEmpty(&Records(&[
 ]));
 
 #[rustfmt::skip]
-const REVIEWER: &[Field] = &[
+pub(super) const REVIEWER: &[Field] = &[
     required("id", Id, "The group's name."),
     optional("members", MEMBERS, "The people in it.").merge(Subset).open(),
     optional("approves", Set(&Choice(&["spec", "build", "data_flows", "fixtures"])), "What it must approve before a build.").merge(Union).open(),

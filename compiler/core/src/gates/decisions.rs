@@ -13,6 +13,7 @@ pub enum Stage {
     Draft,
     Playbook,
     Worker,
+    Company,
 }
 
 pub(super) fn check(spec: &Spec<'_>, out: &mut Vec<Diagnostic>) -> Stage {

@@ -5,7 +5,7 @@ mod criteria;
 mod decisions;
 mod feasibility;
 mod lints;
-mod names;
+pub(crate) mod names;
 mod predicates;
 pub mod promises;
 mod scenarios;
@@ -39,6 +39,16 @@ pub struct Verdict {
 pub fn verdict(db: &dyn Db, layer: File) -> Option<Verdict> {
     let composed = composed(db, layer)?;
     let mut out = Vec::new();
+    if layer.is_company(db) {
+        crate::company::check(&Spec::new(db, layer, composed), &mut out);
+        // A role that is misnamed where it is declared would otherwise be reported by each configuration too.
+        let unknown = out.iter().filter(|found| found.rule == &rules::UNKNOWN_NAME);
+        let reported = unknown.flat_map(|found| {
+            let meant = found.fix.iter().filter_map(|fix| Some(fix.edits.first()?.1.as_str()));
+            meant.chain([crate::source::locate(db, found.loc).of(layer.text(db))]).map(Text::from)
+        });
+        return Some(Verdict { stage: Stage::Company, reported: reported.collect(), diagnostics: out });
+    }
     let stage = decisions::check(&Spec::new(db, layer, composed), &mut out);
     if stage != Stage::Worker {
         names::removed_tools(&Spec::new(db, layer, composed), &mut out);

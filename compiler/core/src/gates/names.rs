@@ -66,15 +66,23 @@ fn removed(spec: &Spec<'_>, names: Names, field: &Field, item: &Item) -> Option<
     Some(fault.related(list, "only these tools are allowed"))
 }
 
-pub(super) fn unknown(spec: &Spec<'_>, names: Names, item: &Item, rule: &'static Rule) -> Diagnostic {
-    let name = item.text().unwrap_or_default();
-    let message = format!("no {} is named `{name}`", names.noun());
+pub(crate) fn unknown(spec: &Spec<'_>, names: Names, item: &Item, rule: &'static Rule) -> Diagnostic {
+    undeclared(names, item, rule).suggest(suggest(item.text().unwrap_or_default(), spec.table(names).ids()))
+}
+
+/// The same, with no search for the name that was meant.
+pub(crate) fn undeclared(names: Names, item: &Item, rule: &'static Rule) -> Diagnostic {
+    let message = format!("no {} is named `{}`", names.noun(), item.text().unwrap_or_default());
     let action = format!("declare it under `{}`, or name another", names.path().join("."));
-    rule.at(item.name_loc(), message, action).suggest(suggest(name, spec.table(names).ids()))
+    rule.at(item.name_loc(), message, action)
 }
 
 /// Visits each value that names a record. Fields of another kind of record are left out.
-fn each_name<'item>(fields: &'static [Field], object: &'item Item, visit: &mut impl FnMut(Names, &Field, &'item Item)) {
+pub(crate) fn each_name<'item>(
+    fields: &'static [Field],
+    object: &'item Item,
+    visit: &mut impl FnMut(Names, &Field, &'item Item),
+) {
     for member in object.members() {
         let field = &fields[usize::from(member.slot)];
         let belongs = || field.applies(fields, object) != Some(false);

@@ -1,5 +1,7 @@
 //! The one input of code generation. Only a clean check can make it.
 
+mod company;
+
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};

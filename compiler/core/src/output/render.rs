@@ -14,6 +14,10 @@ pub trait Style {
     const CANONICAL: bool;
     fn artifact(&mut self, artifact: &Artifact, holds: Holds) -> Json;
     fn schema(&mut self, schema: &Schema) -> Json;
+
+    fn amount(&mut self, amount: &Json) -> Json {
+        amount.clone()
+    }
 }
 
 /// Files and types by the names that their author gave them.
@@ -47,6 +51,7 @@ pub fn render<S: Style>(shape: &'static Shape, item: &Item, style: &mut S) -> Js
         (_, Data::Cron(cron)) => Json::text(cron.0.split_ascii_whitespace().collect::<Vec<_>>().join(" ")),
         (_, Data::Selector(selector)) => Json::text(selector.to_string()),
         (Shape::Wiring, Data::Json(value)) => Json::object([("value", (**value).clone())]),
+        (Shape::Amount(_), Data::Json(amount)) => style.amount(amount),
         (_, Data::Json(value)) => (**value).clone(),
         (Shape::Artifact(holds), Data::Artifact(artifact)) => style.artifact(artifact, *holds),
         (_, Data::Artifact(artifact)) => style.artifact(artifact, Holds::Text),

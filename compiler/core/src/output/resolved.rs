@@ -9,7 +9,7 @@ use super::digest;
 use super::render::{Style, object, schema_json};
 use crate::chain::layer_id;
 use crate::compose::composed;
-use crate::fields::{Field, Holds, LAYER, Names, Shape};
+use crate::fields::{Field, Holds, Names, Shape};
 use crate::gates::verdict;
 use crate::graph::Node;
 use crate::read::artifact::Artifact;
@@ -25,7 +25,7 @@ pub fn resolve(db: &dyn Db, layer: File) -> Option<Value> {
     let mut style = Labels { spec: &spec, artifacts: BTreeMap::new(), pending: Vec::new() };
     let fields = written_out(&spec, &mut style);
     let mut provenance = BTreeMap::new();
-    origins(&spec, LAYER.fields(), &spec.root.with("manifest", None), "", &mut provenance);
+    origins(&spec, spec.shape().fields(), &spec.root.with("manifest", None), "", &mut provenance);
     let provenance: BTreeMap<String, Value> =
         provenance.into_iter().map(|(path, layer)| (path, origin(db, layer))).collect();
     Some(json!({
@@ -86,9 +86,11 @@ pub(super) fn link_label(spec: &Spec<'_>, link: &Link) -> String {
 /// The spec's fields, with each node's input and accesses written out.
 pub fn written_out(spec: &Spec<'_>, style: &mut impl Style) -> Json {
     let own = spec.root.with("extends", None).with("overridable", None).with("manifest", None);
-    let mut json = object(LAYER.fields(), &own, style);
+    let mut json = object(spec.shape().fields(), &own, style);
     let Json::Object(fields) = &mut json else { return json };
-    fields.insert("overridable".into(), Json::List(spec.composed.replaceable.keys().map(Json::text).collect()));
+    if !spec.layer.is_company(spec.db) {
+        fields.insert("overridable".into(), Json::List(spec.composed.replaceable.keys().map(Json::text).collect()));
+    }
     if let Some(Json::Object(graph)) = fields.get_mut("graph")
         && let Some(Json::List(nodes)) = graph.get_mut("nodes")
     {

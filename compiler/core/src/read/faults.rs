@@ -130,5 +130,6 @@ fn ends_in_field(text: &str) -> bool {
     fn declares(shape: &'static crate::fields::Shape, name: &str) -> bool {
         shape.fields().iter().any(|field| field.name == name || declares(&field.shape, name))
     }
-    declares(&crate::fields::LAYER, text.rsplit(' ').next().unwrap_or(text))
+    let last = text.rsplit(' ').next().unwrap_or(text);
+    declares(&crate::fields::LAYER, last) || declares(&crate::fields::COMPANY, last)
 }

@@ -74,7 +74,7 @@ fn object(
     if missing.is_empty() {
         return;
     }
-    for rule in [&rules::MISSING_FIELD, &rules::BAD_SCHEDULE] {
+    for rule in [&rules::MISSING_FIELD, &rules::BAD_SCHEDULE, &rules::UNGUARDED_CLASS] {
         let own: Vec<&Field> =
             missing.iter().copied().filter(|it| it.rule.unwrap_or(&rules::MISSING_FIELD) == rule).collect();
         out.extend(report_missing(rule, &own, subject));

@@ -7,7 +7,7 @@ use ziac_syntax::{Decimal, Json, Node, Span, Text, Value, parse_number};
 
 use super::Reader;
 use super::faults::in_quotes;
-use crate::fields::{Field, Holds, Shape};
+use crate::fields::{Field, Holds, MOST_CREDITS, Shape};
 use crate::suggest::{Suggestion, suggest};
 use crate::words::{one_of, quoted};
 use crate::{Data, codes, rules, secrets};
@@ -39,7 +39,7 @@ impl Reader<'_> {
     fn parse(&mut self, shape: &'static Shape, text: &Text, node: &Node, field: &'static Field) -> Option<Data> {
         let as_text = |holds: bool| holds.then(|| Data::Text(text.clone()));
         match shape {
-            Shape::Text | Shape::Prose => as_text(!text.trim().is_empty()),
+            Shape::Text | Shape::Prose | Shape::Project => as_text(!text.trim().is_empty()),
             Shape::Line => Some(text.trim()).filter(|it| it.lines().count() == 1).map(|it| Data::Text(it.into())),
             Shape::Id | Shape::Name(_) if is_id(text) => as_text(true),
             Shape::Id | Shape::Name(_) => {
@@ -75,6 +75,11 @@ impl Reader<'_> {
                 Some(Data::Duration(duration))
             }),
             Shape::Money => self.money(text, node, field),
+            Shape::Amount(least) => {
+                let amount = Json::Number(parse_number(text).ok()?);
+                let is_within = (*least..=MOST_CREDITS * 100).contains(&crate::company::hundredths(&amount)?);
+                is_within.then(|| self.unquoted(node, field, Data::Json(amount.into())))
+            }
             Shape::Date => as_text(is_date(text)),
             Shape::Version => as_text(semver::Version::parse(text).is_ok()),
             Shape::Citation => as_text(crate::gates::citations::split(text).is_some()),
@@ -145,7 +150,7 @@ impl Reader<'_> {
             _ => return None,
         };
         let message = format!("`{}` takes `true` or `false`, and {} is text", field.name, quoted(text));
-        let grants = value && matches!(field.name, "allow_preview" | "public");
+        let grants = matches!((field.name, value), ("allow_preview" | "public" | "batch", true) | ("disclose", false));
         let fault = self.fault(node.span, field, message, format!("write `{value}`"));
         self.diagnostics.push(fault.replace(value.to_string(), !grants));
         Some(Data::Bool(value))
@@ -304,6 +309,9 @@ pub fn expected(shape: &Shape) -> String {
         Shape::Fraction => "a number from 0 to 1",
         Shape::Duration => "a duration above zero, such as `90s`, `10m`, `1h30m` or `2d`",
         Shape::Money => "an amount and its currency, such as `2.50 USD`",
+        Shape::Amount(0) => "an amount from 0 to a trillion, with at most two decimal places",
+        Shape::Amount(_) => "an amount from 0.01 to a trillion, with at most two decimal places",
+        Shape::Project => "the relative path of a project's folder",
         Shape::Date => "a date such as `2027-06-30`",
         Shape::Version => "a version of three numbers, such as `1.2.0`",
         Shape::Region => "a two-letter country code such as `pk`, or `eu` or `eea`",

@@ -1,7 +1,8 @@
 //! Rules on the graph: its order, its data, its resources and its approvals.
 
 rules! {
-    /// Every node, action, role, tool and reviewer that a spec names must be declared.
+    /// Every node, action, role, tool and reviewer that a spec names must be declared, and so must all that a
+    /// company names.
     UNKNOWN_NAME = error "E-GRAPH" "unknown-name";
     /// Selectors and dependencies name nodes by id, so each id stands once and is not a reserved word.
     DUPLICATE_NODE = error "E-GRAPH" "duplicate-node";

@@ -28,6 +28,7 @@ macro_rules! rules {
 }
 
 mod builds;
+mod companies;
 mod contracts;
 mod files;
 mod generation;
@@ -36,6 +37,7 @@ mod layers;
 mod records;
 
 pub use builds::*;
+pub use companies::*;
 pub use contracts::*;
 pub use files::*;
 pub use generation::*;
@@ -51,6 +53,7 @@ pub static FAMILIES: &[(&str, &[&Rule])] = &[
     ("builds", builds::FAMILY),
     ("records", records::FAMILY),
     ("generation", generation::FAMILY),
+    ("companies", companies::FAMILY),
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Rule> {

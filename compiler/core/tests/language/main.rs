@@ -2,6 +2,7 @@
 #![cfg(test)]
 #![expect(clippy::disallowed_methods, reason = "the cases are files")]
 
+mod companies;
 mod laws;
 mod orders;
 mod tables;

@@ -8,7 +8,7 @@ use ziac_core::gates::{Stage, verdict};
 use ziac_core::output::requirements::Requirements;
 use ziac_core::spec::Spec;
 use ziac_core::words::{quoted, the};
-use ziac_core::{CheckedSpec, Db, Diagnostic, File, config, rules};
+use ziac_core::{CheckedSpec, Db, Diagnostic, File, company, config, rules};
 
 use super::parts::steps;
 use super::record::{self, History, Record};
@@ -22,6 +22,11 @@ pub(crate) fn approved(db: &dyn Db, config: File, runtime: &Requirements) -> Jud
     let layer = config::project_of(db, config);
     let lock = Lock::read(db, layer)?;
     let build = (config, lock.checked(db, config)?);
+    // A change in a worker makes its company's lock stale too, and the worker's error says more.
+    company::worker_configs(db, config)
+        .into_iter()
+        .filter(|_| lock.exists())
+        .try_for_each(|own| approved(db, own, runtime).map(drop))?;
     judge(&Spec::new(db, layer, composed(db, layer).ok_or_else(Vec::new)?), &lock, Some(&build), runtime)?;
     Ok(build.1.beside(runtime))
 }

@@ -5,13 +5,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
-use ziac_core::fields::{BUILD, Holds, LAYER, Shape};
+use ziac_core::fields::{BUILD, COMPANY, Holds, LAYER, Shape};
 use ziac_core::output::digest::{self, sha256};
 use ziac_core::output::render::{Style, render, schema_json};
 use ziac_core::output::resolved::written_out;
 use ziac_core::read::{artifact::Artifact, document, schema::Schema};
 use ziac_core::spec::Spec;
-use ziac_core::{CheckedSpec, File};
+use ziac_core::{CheckedSpec, File, source};
 use ziac_syntax::Json;
 
 /// A longer text is kept as its digest.
@@ -78,8 +78,13 @@ impl Parts {
 
     pub fn of_build(spec: &Spec<'_>, config: File, build: &CheckedSpec) -> Self {
         let mut parts = Self::default();
-        parts.add(String::new(), &render(&BUILD, &document(spec.db, config).root, &mut Digests::new(spec)));
+        parts.add(
+            String::new(),
+            &render(source::shape_of(spec.db, config), &document(spec.db, config).root, &mut Digests::new(spec)),
+        );
         parts.0.insert("spec_hash".into(), build.spec_hash().into());
+        let workers = build.contract()["workers"].as_object().into_iter().flatten();
+        parts.0.extend(workers.filter_map(|(name, hash)| Some((format!("workers.{name}"), hash.as_str()?.into()))));
         let shipped = build.files().iter().filter(|(path, _)| !path.starts_with("artifacts/"));
         parts.0.extend(shipped.map(|(path, content)| (path.clone(), sha256(content))));
         for entry in build.requirements().replace("\\\n", "").lines() {
@@ -156,7 +161,8 @@ fn is_declared(path: &str) -> bool {
             .field(&names)
             .is_some_and(|field| matches!(field.shape.core(), Shape::Records(_) | Shape::Set(Shape::Object(_))))
     };
-    is_field(&LAYER) || is_field(&BUILD) || (path.starts_with("bindings.reviewers.") && path.ends_with(".members"))
+    [&LAYER, &BUILD, &COMPANY].into_iter().any(is_field)
+        || (path.starts_with("bindings.reviewers.") && path.ends_with(".members"))
 }
 
 /// The elements of a list in which each has a name of its own, without that name.

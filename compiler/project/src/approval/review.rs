@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use ziac_core::chain::layer_loc;
+use ziac_core::chain::{layer_id, layer_loc};
 use ziac_core::output::requirements::Requirements;
 use ziac_core::spec::Spec;
 use ziac_core::words::{one_of, quoted};
-use ziac_core::{CheckedSpec, File, check_layer, configurations, rules, secrets};
+use ziac_core::{CheckedSpec, Db, File, check_layer, company, configurations, rules, secrets};
+use ziac_syntax::MAX_FILE_BYTES;
 
 use super::record::{self, Entry, Filed, History, Record};
 use super::roles::{self, Role};
@@ -35,11 +36,9 @@ pub struct Review {
     pub questions: Vec<Question>,
     /// The subjects on which other people have yet to decide.
     pub waiting: BTreeSet<String>,
+    /// Each spec that is asked about and that the records in its folder lack.
     #[serde(skip)]
-    folder: PathBuf,
-    /// The spec, unless the records have this version already.
-    #[serde(skip)]
-    version: Option<Version>,
+    versions: Vec<(PathBuf, Version)>,
 }
 
 /// One subject that awaits this person's decision in one role.
@@ -56,6 +55,11 @@ pub struct Question {
     pub changes: Vec<Change>,
     /// The record's path, once it is written.
     pub file: Option<String>,
+    /// The company's worker that it is about, whose folder holds the record.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worker: Option<String>,
+    #[serde(skip)]
+    folder: PathBuf,
     #[serde(skip)]
     record: Record,
     #[serde(skip)]
@@ -77,51 +81,72 @@ impl Review {
         runtime: &Requirements,
         progress: &dyn Fn(&str),
     ) -> Result<Self, Refusal> {
-        let mut project = Project::open(path)?;
+        let mut project = Project::open_any(path)?;
         if request.note.as_ref().is_some_and(|note| !secrets::find(note).is_empty()) {
             return Err(Refusal::wrong_call("the note holds a credential, and records are committed", "leave it out"));
         }
         let all = configurations(&project.db, project.layer);
         let configs = request.config.as_ref().map_or(Ok(all), |name| project.config(Some(name)).map(|it| vec![it]))?;
-        project.judged(check_decided(&project, &configs))?;
-        if !project.spec()?.root.is("kind", "project") {
+        project.judged(check_decided(&project.db, project.layer, &configs))?;
+        if !project.spec()?.root.is("kind", "project") && !project.is_company() {
             return Err(Refusal::wrong_call("a package is approved through a project", "name a project's folder"));
         }
         if request.decision != Decision::Revoked && roles::customer(&project.spec()?).is_none() {
             lock::lock(path, runtime, progress)?;
             project.db.reload_all();
         }
-        let spec = project.spec()?;
-        let builds = project.judged(locked_builds(&spec, &configs, request.decision, runtime))?;
-        let matters = Matter::each(&spec, &builds);
-        let records = project.judged(record::all(&spec))?;
-        let mut duties = project.judged(duties(&spec, &matters, &records))?;
-        duties.retain(|duty| request.subjects.is_empty() || request.subjects.contains(&duty.matter.subject));
-        let identity = identity(&spec, request.identity.as_deref(), &duties)?;
-        let mut review = Self {
-            identity,
-            decision: request.decision,
-            questions: Vec::new(),
-            waiting: BTreeSet::new(),
-            folder: project.folder().into(),
-            version: project
-                .judged(Version::find(spec.db, spec.layer, &matters[0].1.hash))?
-                .is_none()
-                .then(|| Version::of(&spec)),
-        };
-        duties.iter().for_each(|duty| review.add(&spec, duty, request));
+        let (identity, questions, waiting, versions) = Default::default();
+        let mut review = Self { identity, decision: request.decision, questions, waiting, versions };
+        review.ask(&project, &project.spec()?, &configs, request, runtime)?;
+        // A refusal is of the company alone. An approval needs those of the workers that it builds.
+        let db = &project.db;
+        let chosen: Vec<File> = configs.iter().flat_map(|file| company::worker_configs(db, *file)).collect();
+        for worker in company::workers(db, project.layer).into_iter().filter(|_| request.decision == Decision::Approved)
+        {
+            let own = Vec::from_iter(configurations(db, worker).into_iter().filter(|file| chosen.contains(file)));
+            project.judged(check_decided(db, worker, &own))?;
+            review.ask(&project, &project.spec_of(worker)?, &own, request, runtime)?;
+        }
         Ok(review)
     }
 
-    fn add(&mut self, spec: &Spec<'_>, duty: &Duty<'_, '_>, request: &Request) {
+    /// `spec` is the project's own, which also settles who this person is, or that of one of its workers.
+    fn ask(
+        &mut self,
+        project: &Project,
+        spec: &Spec<'_>,
+        configs: &[File],
+        request: &Request,
+        runtime: &Requirements,
+    ) -> Result<(), Refusal> {
+        let builds = project.judged(locked_builds(spec, configs, request.decision, runtime))?;
+        let matters = Matter::each(spec, &builds);
+        let records = project.judged(record::all(spec))?;
+        let mut duties = project.judged(duties(spec, &matters, &records))?;
+        duties.retain(|duty| request.subjects.is_empty() || request.subjects.contains(&duty.matter.subject));
+        let worker = (spec.layer != project.layer).then(|| layer_id(spec.db, spec.layer));
+        if worker.is_none() {
+            self.identity = identity(spec, request.identity.as_deref(), &duties)?;
+        }
+        let asked = self.questions.len();
+        duties.iter().for_each(|duty| self.add(spec, worker, duty, request));
+        let is_new = project.judged(Version::find(spec.db, spec.layer, &matters[0].1.hash))?.is_none();
+        if is_new && self.questions.len() > asked {
+            self.versions.push((spec.layer.folder(spec.db).into(), Version::of(spec)));
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, spec: &Spec<'_>, worker: Option<&str>, duty: &Duty<'_, '_>, request: &Request) {
         let Duty { matter, role, history } = duty;
+        let title = worker.map_or_else(|| matter.to_string(), |name| format!("{matter} of the worker `{name}`"));
         let Some(member) = role.member(&self.identity) else {
             if !history.approvals().any(|record| record.hash == matter.hash) {
-                self.waiting.insert(format!("{matter}, from {}", role.names()));
+                self.waiting.insert(format!("{title}, from {}", role.names()));
             }
             return;
         };
-        let is_asked = |it: &Question| (it.subject, &it.config, &*it.role) == (matter.subject, &matter.config, role.id);
+        let is_asked = |it: &Question| it.title == title && it.role == role.id;
         let Some(supersedes) = duty.superseded(member.identity, self.decision) else { return };
         if self.questions.iter().any(is_asked) {
             return;
@@ -145,7 +170,7 @@ impl Review {
         };
         let changes = last.map(|last| matter.parts.since(&last.parts));
         self.questions.push(Question {
-            title: matter.to_string(),
+            title,
             subject: record.subject,
             config: record.config.clone(),
             hash: record.hash.clone(),
@@ -154,6 +179,8 @@ impl Review {
             since: last.map(|last| last.time.clone()),
             changes: changes.unwrap_or_default(),
             file: None,
+            worker: worker.map(Into::into),
+            folder: spec.layer.folder(spec.db).into(),
             record,
             key: member.key.map(Into::into),
         });
@@ -168,9 +195,18 @@ impl Review {
             let sign = |key: &String| signature::sign(&self.identity, key, key_file, &stored::text(record));
             signatures.push(key.as_ref().map(sign).transpose()?);
         }
-        self.version.iter().filter(|_| !signatures.is_empty()).try_for_each(|version| version.write(&self.folder))?;
+        let versions = self.versions.iter().map(|(_, version)| stored::text(version));
+        if versions.chain(self.questions.iter().map(|it| stored::text(&it.record))).any(|it| it.len() > MAX_FILE_BYTES)
+        {
+            let message = "the record of this decision would be past the limit of 16 MiB, and could not be read again";
+            return Err(Refusal::failed(
+                message,
+                "make the spec smaller; a company charters alike employees with `count`",
+            ));
+        }
+        self.versions.iter().try_for_each(|(folder, version)| version.write(folder))?;
         for (question, signature) in self.questions.iter_mut().zip(signatures) {
-            question.file = Some(record::write(&self.folder, &question.record, signature.as_deref())?);
+            question.file = Some(record::write(&question.folder, &question.record, signature.as_deref())?);
         }
         Ok(())
     }
@@ -197,14 +233,14 @@ impl Duty<'_, '_> {
 }
 
 /// What `check` lets pass in a draft stops an approval.
-fn check_decided(project: &Project, configs: &[File]) -> Judged<()> {
-    let (db, mut found) = (&project.db, check_layer(&project.db, project.layer, configs));
+fn check_decided(db: &dyn Db, layer: File, configs: &[File]) -> Judged<()> {
+    let mut found = check_layer(db, layer, configs);
     found.retain(|it| it.rule.code.starts_with("E-"));
-    let root = ziac_core::compose::composed(db, project.layer).map(|composed| &composed.root);
+    let root = ziac_core::compose::composed(db, layer).map(|composed| &composed.root);
     let decision =
         root.filter(|root| root.is("kind", "project")).and_then(|it| it.get("decisions")?.record("agent_problem"));
     if let Some(decision) = decision.filter(|it| found.is_empty() && it.get("cite").is_none()) {
-        let at = decision.get("answer").map_or_else(|| layer_loc(db, project.layer), |answer| answer.loc);
+        let at = decision.get("answer").map_or_else(|| layer_loc(db, layer), |answer| answer.loc);
         let fault =
             rules::UNCITED_DECISION.at(at, "`agent_problem` cites nothing", "add `cite: deciding#agent-problem`");
         found.push(fault.field("decisions[agent_problem].cite"));

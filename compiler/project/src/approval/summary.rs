@@ -37,11 +37,14 @@ const SENTENCES: &[(Subject, &str, &str)] = &[
     (Subject::Build, "bindings.actions.*", "The action `NAME` runs VALUE."),
     (Subject::Build, "bindings.tools.*.function", "The tool `NAME` runs VALUE."),
     (Subject::Build, "bindings.controls.*", "`NAME` is enforced by: VALUE."),
+    (Subject::Build, "roles.*.config", "The worker of `NAME` is built with its configuration VALUE."),
+    (Subject::Build, "workers.*", "Holds the worker `NAME` at the build VALUE."),
     (Subject::Build, "secrets.*", "The secret `NAME` comes from VALUE."),
 ];
 
 pub(super) fn of(spec: &Spec<'_>, matter: &Matter) -> Vec<String> {
     let mut lines = match matter.subject {
+        Subject::Spec if spec.layer.is_company(spec.db) => super::charter::promises(spec),
         Subject::Spec => promises(spec),
         Subject::Fixtures => spec.all(Names::Criterion).iter().filter_map(criterion).collect(),
         Subject::DataFlows | Subject::Build => Vec::new(),
@@ -54,7 +57,7 @@ pub(super) fn of(spec: &Spec<'_>, matter: &Matter) -> Vec<String> {
             format!("{}{value}{after}", before.replace("NAME", steps(path).nth(place).unwrap_or_default()))
         }));
     }
-    if matter.subject == Subject::Build {
+    if matter.subject == Subject::Build && !spec.layer.is_company(spec.db) {
         let paths = || matter.parts.under("*").map(|(path, _)| path);
         let files = paths().filter(|path| path.starts_with("bound/") || path.starts_with("overlay/"));
         lines.push(format!("Ships {}.", all_of(files.map(|path| path.trim_start_matches("bound/")))));
@@ -94,17 +97,16 @@ fn promises(spec: &Spec<'_>) -> Vec<String> {
     let statements = spec.all(Names::Criterion).len();
     let invariants = spec.root.list("invariants").iter().filter(|it| !it.loc.file.is_built_in(spec.db));
     lines.extend(invariants.filter_map(|it| it.text_of("statement")).map(|rule| format!("Always: {}", rule.trim())));
-    for reviewer in spec.all(Names::Reviewer).iter().filter(|it| it.get("members").is_some()) {
-        lines.push(format!(
-            "Has as its `{}`: {}.",
-            reviewer.id(),
-            all_of(reviewer.list("members").iter().map(Item::id))
-        ));
-    }
+    lines.extend(reviewers(spec));
     lines.push(format!("Is tested by {statements} criteria."));
     let open = unresolved(spec.db, spec.layer);
     lines.extend(open.iter().filter_map(|it| it["message"].as_str()).map(|it| format!("Left for you to judge: {it}.")));
     lines
+}
+
+pub(super) fn reviewers(spec: &Spec<'_>) -> Vec<String> {
+    let line = |it: &Item| format!("Has as its `{}`: {}.", it.id(), all_of(it.list("members").iter().map(Item::id)));
+    spec.all(Names::Reviewer).iter().filter(|it| it.get("members").is_some()).map(line).collect()
 }
 
 fn tool(tool: &Item) -> String {

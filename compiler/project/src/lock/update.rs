@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde::Serialize;
 use ziac_core::output::requirements::Requirements;
+use ziac_core::report::shown_path;
 use ziac_core::{config, configurations};
 
 use super::{Lock, git, needs, requirements, spec_hash};
@@ -32,10 +33,32 @@ pub fn fetch(project: &mut Project, progress: &dyn Fn(&str)) -> Result<Lock, Ref
     git::fetch_parents(project, &old, progress).map(|_| old)
 }
 
+/// A company's build rests on those of its workers, so their locks come first. Gives the files that changed.
+fn lock_workers(
+    company: &mut Project,
+    runtime: &Requirements,
+    progress: &dyn Fn(&str),
+) -> Result<Vec<String>, Refusal> {
+    let (workers, mut written) = (company.workers(), Vec::new());
+    if workers.is_empty() {
+        return Ok(written);
+    }
+    workers.iter().try_for_each(|worker| fetch(&mut Project::open(worker)?, progress).map(drop))?;
+    company.db.reload_all();
+    company.check(&configurations(&company.db, company.layer))?;
+    for worker in workers {
+        let own = lock(&worker, runtime, progress)?.written.into_iter();
+        written.extend(own.map(|name| shown_path(&worker.join(name), company.folder())));
+    }
+    company.db.reload_all();
+    Ok(written)
+}
+
 fn update(path: &Path, runtime: &Requirements, may_cross: bool, progress: &dyn Fn(&str)) -> Result<Locked, Refusal> {
-    let mut project = Project::open(path)?;
+    let mut project = Project::open_any(path)?;
     let old = project.judged(Lock::read(&project.db, project.layer))?;
     let parents = git::fetch_parents(&mut project, &old, progress)?;
+    let mut written = lock_workers(&mut project, runtime, progress)?;
     let (db, configs) = (&project.db, configurations(&project.db, project.layer));
     if !may_cross {
         project.judged(old.refuse_crossing(db, project.layer))?;
@@ -65,7 +88,7 @@ fn update(path: &Path, runtime: &Requirements, may_cross: bool, progress: &dyn F
         writes.extend(spec_hash::written_into(db, file, &new.spec_hash)?.map(|text| (file, text)));
     }
     writes.iter().try_for_each(|(file, text)| fix::rewrite(db, *file, text))?;
-    let mut written: Vec<String> = writes.iter().map(|(file, _)| file.name(db).into()).collect();
+    written.extend(writes.iter().map(|(file, _)| file.name(db).to_owned()));
     if new != old {
         fix::replace_file(&project.folder().join(Lock::FILE), stored::text(&new).as_bytes())?;
         written.push(Lock::FILE.into());

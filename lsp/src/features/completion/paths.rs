@@ -61,16 +61,22 @@ impl Context<'_> {
     }
 
     pub(super) fn parents<'typed>(&self, typed: &'typed str) -> Offer<'typed> {
+        let Offer { end, items } = self.layers(typed, "../");
+        Offer::new(end, (end == typed).then(|| Completion::new(Kind::Value, HORIZONTAL)).into_iter().chain(items))
+    }
+
+    /// The folders that are layers, or may lead to one. Until a `/` is typed, those in `home`.
+    pub(super) fn layers<'typed>(&self, typed: &'typed str, home: &str) -> Offer<'typed> {
         let (db, own) = (self.db, self.layer.folder(self.db));
-        let (written, end) = typed.rsplit_once('/').map_or(("..", typed), |(folder, end)| (folder, end));
-        let (folder, start) = (db.resolve(own, Path::new(written)), if end == typed { "../" } else { "" });
-        let folders = ziac_project::subfolders(db.list(&folder), false).filter(|name| folder.join(name) != own);
+        let (written, end) = typed.rsplit_once('/').unwrap_or((home, typed));
+        let (folder, start) = (db.resolve(own, Path::new(written)), if end == typed { home } else { "" });
+        let folders = ziac_project::subfolders(db.list(&folder), folder == own).filter(|name| folder.join(name) != own);
         let entries = folders.filter_map(|name| {
             let is_layer = db.list(&folder.join(name)).iter().any(|entry| entry.name == SPEC_FILE);
-            (is_layer || end != typed)
+            (is_layer || start.is_empty())
                 .then(|| Completion::new(Kind::Folder, format!("{start}{name}{}", if is_layer { "" } else { "/" })))
         });
-        Offer::new(end, (end == typed).then(|| Completion::new(Kind::Value, HORIZONTAL)).into_iter().chain(entries))
+        Offer::new(end, entries)
     }
 
     pub(super) fn citations<'typed>(&self, typed: &'typed str) -> Offer<'typed> {

@@ -5,7 +5,7 @@ use ziac_core::chain::{chain, layer_id};
 use ziac_core::fields::{CONTROLS, Holds, Merge, Names, Shape};
 use ziac_core::output::render::shown;
 use ziac_core::types::TYPE_NAMES;
-use ziac_core::{Data, Item, codes, read, source};
+use ziac_core::{Data, Item, codes, config, configurations, read, source};
 use ziac_syntax::Node;
 use ziac_syntax::selector::{Selector, Spelled, Step};
 use ziac_tools::starter::scalar;
@@ -38,6 +38,11 @@ impl Context<'_> {
             Shape::Function => return self.functions(typed),
             Shape::Citation => return self.citations(typed),
             Shape::Text if site.fields() == ["extends"] => return self.parents(typed),
+            Shape::Project => return self.layers(typed, ""),
+            Shape::Text if site.fields() == ["roles", "config"] => {
+                let all = self.worker_at(site).into_iter().flat_map(|worker| configurations(self.db, worker));
+                plain(all.map(|file| config::name(self.db, file)))
+            }
             Shape::Prefixed(_) if let Some(name) = typed.strip_prefix("secret:") => {
                 return Offer::new(name, self.names(&mention::Kind::Secret));
             }
@@ -154,7 +159,14 @@ impl Context<'_> {
             [.., "writes" | "spine"] => {
                 all(Names::Resource).filter(|it| it.flag("mutable") == Some(false)).map(Item::id).collect()
             }
-            [.., "handoffs"] => Vec::from_iter(own),
+            ["employees", "manager"] | ["teams", "lead" | "reviewer"] => {
+                let other =
+                    ["lead", "reviewer"].into_iter().filter(|it| site.field().is_some_and(|own| own.name != *it));
+                let taken = other.filter_map(|field| self.text_of(site.holder(), field));
+                let groups = all(Names::Employee).filter(|it| it.get("count").is_some()).map(Item::id);
+                groups.chain(taken).chain(own.filter(|_| site.fields()[0] == "employees")).collect()
+            }
+            [.., "handoffs" | "part_of"] => Vec::from_iter(own),
             [.., "depends_on"] => {
                 let mut dependents = FxHashMap::<&str, Vec<&str>>::default();
                 for node in all(Names::Node) {
