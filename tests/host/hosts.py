@@ -76,6 +76,8 @@ class OpenCodeAccount(OtherAccount):
         (home / "bin/rg").symlink_to(next(HOSTS.glob("@openai/*/vendor/*/codex-path/rg")))
         switches = ["AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "SHARE"]
         self.env |= {f"OPENCODE_DISABLE_{switch}": "1" for switch in switches}
+        # With a plugin, it first waits for a package of types that no plugin here imports.
+        self.env["npm_config_offline"] = "true"
         self.settings = home / ".config/opencode/opencode.json"
         self.settings.parent.mkdir(parents=True)
         provider = {"options": {"baseURL": f"{model.url}/v1"}, "models": {"scripted": {}}}
