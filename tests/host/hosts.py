@@ -1,8 +1,10 @@
 """Accounts on which the pinned Codex and OpenCode talk to the scripted model."""
 
 import json
+import subprocess
+import tomllib
 
-from harness import HOSTS, Account, run
+from harness import HOSTS, PLUGIN, WORKER, Account, run
 from scripted_model import results_in
 
 CODEX_SETTINGS = """\
@@ -62,6 +64,38 @@ class CodexAccount(OtherAccount):
                 settings.write(f'\n[plugins."{plugin}".mcp_servers.{server}]\n')
                 settings.write('default_tools_approval_mode = "approve"\n')
 
+    def install(self, out):
+        """As the output's README says, with the settings that it shows."""
+        self.out, self.main = out, out / WORKER / "main.py"
+        market = json.loads((out / ".agents/plugins/marketplace.json").read_text())["name"]
+        self.add_plugin(out, f"ref-core@{market}")
+        shown = (out / "README.md").read_text().partition("```toml\n")[2].partition("```")[0]
+        first, _, tables = shown.partition("\n")
+        assert tomllib.loads(first).keys() <= tomllib.loads(CODEX_SETTINGS).keys()
+        self.settings.write_text(self.settings.read_text() + tables)
+
+    def trust_hooks(self):
+        """What a person does under `/hooks`."""
+        calls = {"initialize": {"clientInfo": {"name": "tests", "version": "1"}}, "hooks/list": {}}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+        with subprocess.Popen(["codex", "app-server"], env=self.env, **pipes) as server:
+            for method, params in calls.items():
+                call = {"id": method, "method": method, "params": params}
+                print(json.dumps(call), file=server.stdin)
+                answer = next(it for it in map(json.loads, server.stdout) if it.get("id") == method)
+            server.stdin.close()
+            server.wait()
+        with self.settings.open("a") as settings:
+            for hook in answer["result"]["data"][0]["hooks"]:
+                hashes = hook["currentHash"].split("/")
+                settings.write(f'\n[hooks.state."{hook["key"]}"]\n')
+                for name, it in zip(("trusted_hash", "trusted_content_hash"), hashes, strict=False):
+                    settings.write(f'{name} = "{it}"\n')
+
+    @staticmethod
+    def shell(command):
+        return "exec_command", {"cmd": command}
+
     def chat(self, script, prompt="Do your job.", flags=(), cwd=None):
         """The shell is `exec_command`, with `cmd`."""
         command = ["codex", "exec", "--json", "--skip-git-repo-check", "--strict-config"]
@@ -84,6 +118,14 @@ class OpenCodeAccount(OtherAccount):
         self.settings.write_text(
             json.dumps({"model": "openai/scripted", "provider": {"openai": provider}})
         )
+
+    def install(self, out):
+        self.out, self.main = out, out / WORKER / "main.py"
+        self.run("opencode", "plugin", "--global", out / PLUGIN)
+
+    @staticmethod
+    def shell(command):
+        return "bash", {"command": command, "description": "A test"}
 
     def chat(self, script, prompt="Do your job.", flags=(), cwd=None):
         """The shell is `bash`, with `command`. A title spares the request that would make one."""

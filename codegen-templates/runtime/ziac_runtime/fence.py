@@ -18,8 +18,16 @@ from typing import Any, cast
 from . import environment
 
 # These start other model turns or hold notes. Whatever they lead to passes the hook itself.
-_INERT_TOOLS = {"Agent", "Task", "Skill", "ToolSearch", "TodoWrite", "AskUserQuestion"}
-_PROSE_FIELDS = {"content", "new_string", "old_string", "new_source", "edits", "description"}
+_INERT_TOOLS = {"agent", "task", "skill", "toolsearch", "todowrite", "askuserquestion", "question"}
+_PROSE_FIELDS = {
+    *("content", "new_string", "old_string", "new_source", "edits", "description"),
+    *("newString", "oldString"),
+}
+# What starts the server and this hook, on any host.
+_WIRING = (
+    *("hooks", ".mcp.json", "mcp.json", "plugin.json", ".codex-plugin"),
+    *("index.js", "opencode.json", "package.json"),
+)
 _DECIDING = re.compile(
     r"main\.py\s+(approve|reject|send-back|settle|close|sign-in)\b|ziac_runtime\.cli"
     # A script would let a model play its own checker.
@@ -47,22 +55,18 @@ def judge(root: Path, event: dict[str, Any]) -> str | None:
     if tool.startswith(tool_prefix(contract["plugin"])):
         _note_transcript(state, event)
         return None
+    if tool.startswith(f"mcp__{contract['plugin'].replace('-', '_')}__"):
+        return None  # The same tools, as Codex names them.
     if os.environ.get("ZIAC_TASK"):
         return "a headless task may use only the worker's tools"
-    if tool in _INERT_TOOLS:
+    if tool.lower() in _INERT_TOOLS:
         return None
-    plugin = root.parent
-    fenced = (
-        root,
-        state,
-        environment.environment_dir(root),
-        plugin / "hooks",
-        plugin / ".mcp.json",
-    )
+    wiring = (root.parent / name for name in _WIRING)
+    fenced = (root, state, environment.environment_dir(root), *wiring)
     cwd = Path(event.get("cwd") or ".").resolve()
     for text in _texts(event["tool_input"]):
         bare = re.sub(r"""["'\\]""", "", text)
-        paths = itertools.chain([cwd] if tool == "Bash" else [], _paths(bare, cwd))
+        paths = itertools.chain([cwd] if tool.lower() == "bash" else [], _paths(bare, cwd))
         if (
             _DECIDING.search(bare)
             or any(f"{place}/" in f"{bare}/" for place in fenced)

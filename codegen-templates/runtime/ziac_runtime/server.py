@@ -49,7 +49,8 @@ def build(
         context: RequestContext, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         tools = tools_for(context)
-        call_id = str(dict(params.meta or {}).get("claudecode/toolUseId", ""))
+        meta = dict(params.meta or {})
+        call_id = str(meta.get("claudecode/toolUseId") or meta.get("threadId") or "")
         try:
             given = (params.name, _arguments(message_of(context)), call_id)
             result = await anyio.to_thread.run_sync(tools.serve, *given, limiter=threads)

@@ -52,6 +52,8 @@ pub struct Build {
     pub bindings: Bindings,
     #[serde(default)]
     pub secrets: BTreeMap<String, String>,
+    #[serde(default)]
+    pub surfaces: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -90,6 +92,10 @@ impl<'a> Contract<'a> {
                 .get(&trigger.id)
                 .is_some_and(|bound| bound.scheduler.as_deref() == Some(scheduler))
         })
+    }
+
+    pub fn provider_of(&self, role: &str) -> Option<&'a str> {
+        self.document["build"]["models"][role]["provider"].as_str()
     }
 
     /// Worker and configuration as one name that any host or file system takes.

@@ -28,7 +28,7 @@ pub fn workflow(contract: &Contract, host: &Host) -> Result<Value, Obstacle> {
             json!({"path": path, "schedules": schedules, "variables": variables, "has_worktree": false, "signals": signals}),
         );
     }
-    let mut variables = BTreeSet::new();
+    let (keys, mut variables) = (host.keys_for(contract), BTreeSet::new());
     for (name, reference) in &contract.build.secrets {
         variables.insert(reference.strip_prefix("env:").filter(|variable| is_secret_name(variable)).ok_or_else(
             || {
@@ -41,7 +41,7 @@ pub fn workflow(contract: &Contract, host: &Host) -> Result<Value, Obstacle> {
         )?);
     }
     if !contract.spec.roles.is_empty() {
-        variables.extend(host.keys);
+        variables.extend(keys.iter().map(String::as_str));
     }
     let reviewers = contract.document["build"]["bindings"]["reviewers"].as_object();
     let mut routes = reviewers.into_iter().flat_map(|it| it.values()).filter_map(|bound| bound["notify"].as_str());

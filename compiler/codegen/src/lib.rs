@@ -15,6 +15,7 @@ mod service;
 mod settings;
 mod storefront;
 mod support;
+mod surfaces;
 mod targets;
 mod templates;
 mod text;
@@ -60,7 +61,7 @@ pub fn generate(spec: &CheckedSpec) -> Result<Output, Vec<Obstacle>> {
     if !obstacles.is_empty() {
         return Err(obstacles);
     }
-    (target.generate)(&contract).map_err(|obstacle| vec![obstacle])
+    (target.generate)(&contract).and_then(|it| surfaces::add(&contract, target, it)).map_err(|obstacle| vec![obstacle])
 }
 
 impl Obstacle {

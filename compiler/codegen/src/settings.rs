@@ -98,8 +98,9 @@ pub fn schema(contract: &Contract, target: &Target) -> Value {
         ("ZIAC_STATE_DIR", "The state folder."),
         ("ZIAC_DATABASE_URL", "A `postgresql://` URL that takes the place of the state folder's SQLite."),
     ];
+    let keys = target.host.keys_for(contract);
     let variables: Map<_, _> = (own.into_iter().map(|(variable, about)| (variable, about.to_owned())))
-        .chain(target.host.keys.iter().map(|key| (*key, format!("For agent tasks on {}.", target.host.name))))
+        .chain(keys.iter().map(|key| (key.as_str(), format!("For agent tasks on {}.", target.host.name))))
         .chain(secrets.iter().map(|(variable, name)| (*variable, format!("The secret `{name}`."))))
         .map(|(variable, about)| (variable.into(), described(Kind::Text.schema(), &about)))
         .collect();

@@ -1,7 +1,12 @@
 //! One module per target. A target adds wiring around the worker, and no rules.
 
-mod claude_code;
+pub mod claude_code;
+pub mod codex;
 mod openai_agents;
+mod opencode;
+mod routines;
+
+use std::collections::BTreeSet;
 
 use serde::Serialize;
 
@@ -13,6 +18,8 @@ use crate::{Obstacle, Output};
 const ALL: &[&Target] = &[
     &claude_code::TARGET,
     &openai_agents::TARGET,
+    &codex::TARGET,
+    &opencode::TARGET,
 ];
 
 pub struct Target {
@@ -33,6 +40,7 @@ pub struct Target {
 #[derive(Serialize)]
 pub struct Host {
     pub name: &'static str,
+    /// Empty where it runs any provider's models.
     pub provider: &'static str,
     /// The variables that agent tasks need, such as a provider's key.
     pub keys: &'static [&'static str],
@@ -40,6 +48,15 @@ pub struct Host {
     pub install: &'static str,
     /// A sentence on where it keeps conversations.
     pub keeps: &'static str,
+}
+
+impl Host {
+    pub fn keys_for(&self, contract: &Contract) -> BTreeSet<String> {
+        let roles = contract.spec.roles.iter().filter(|_| self.provider.is_empty());
+        let providers = roles.filter_map(|role| contract.provider_of(&role.id));
+        let theirs = providers.map(|provider| format!("{}_API_KEY", provider.to_ascii_uppercase().replace('-', "_")));
+        theirs.chain(self.keys.iter().map(|key| (*key).to_owned())).collect()
+    }
 }
 
 pub fn named(name: &str) -> Option<&'static Target> {

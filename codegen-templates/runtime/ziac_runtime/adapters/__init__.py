@@ -18,6 +18,8 @@ _MODULES = {
     "company": "company",
     "host-plugin/claude-code": "claude_code",
     "openai-agents-sdk": "openai_agents",
+    "host-plugin/codex": "codex",
+    "host-plugin/opencode": "opencode",
 }
 
 

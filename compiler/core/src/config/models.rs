@@ -61,11 +61,13 @@ impl<'db> Build<'db> {
 
     /// Each provider in use, with the places that use it, the target first.
     pub(super) fn providers(&self) -> BTreeMap<&'db str, Vec<Loc>> {
-        let target = self.root.get("target").and_then(|it| Some((MATRIX.targets.get(it.text()?)?.provider?, it.loc)));
+        // A surface's host sees all that passes through it.
+        let hosts = self.root.get("target").into_iter().chain(self.root.list("surfaces"));
+        let hosts = hosts.filter_map(|it| Some((MATRIX.targets.get(it.text()?)?.provider?, it.loc)));
         let models =
             self.models().iter().filter_map(|it| it.item.get("provider")).filter_map(|it| Some((it.text()?, it.loc)));
         let mut providers: BTreeMap<&str, Vec<Loc>> = BTreeMap::new();
-        target.into_iter().chain(models).for_each(|(provider, loc)| providers.entry(provider).or_default().push(loc));
+        hosts.chain(models).for_each(|(provider, loc)| providers.entry(provider).or_default().push(loc));
         providers
     }
 

@@ -35,7 +35,7 @@ pub static BUILD: Shape = Object(&[
     optional("data_inventory", Set(&Object(INVENTORY)), "Each component that holds or sees data, and where it is."),
     SECRETS,
     optional("environment", Json, "Settings of the target's deployment."),
-    optional("surfaces", Set(&Json), "Plugins that wrap the worker."),
+    optional("surfaces", Set(&Choice(&["host-plugin/claude-code", "host-plugin/codex"])), "The hosts that get a thin plugin for reaching a process or managed worker. Needs `service_url`."),
     optional("telemetry", Either(&Choice(&["off"]), &Object(TELEMETRY)), "`off`, or what is reported of each run that ends, and to whom.").absent(Absent::Text("off")),
 ]);
 
