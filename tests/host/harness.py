@@ -54,6 +54,14 @@ class Project:
         self.spec = self.folder / "agent.spec.md"
         self.out = self.folder / "dist/local"
 
+    def only(self, config):
+        """Drops the other configurations, which an edit to the spec might not fit."""
+        for path in self.folder.glob("*.build.yaml"):
+            if path.name != f"{config}.build.yaml":
+                path.unlink()
+        self.out = self.folder / "dist" / config
+        return self
+
     def ziac(self, *arguments, status=0, env=None):
         env = env or installer_environment()
         return run(ZIAC, *arguments, status=status, cwd=self.folder, env=env)
