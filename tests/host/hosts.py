@@ -121,7 +121,8 @@ class OpenCodeAccount(OtherAccount):
 
     def install(self, out):
         self.out, self.main = out, out / WORKER / "main.py"
-        self.run("opencode", "plugin", "--global", out / PLUGIN)
+        settings = json.loads(self.settings.read_text()) | {"plugin": [str(out / PLUGIN)]}
+        self.settings.write_text(json.dumps(settings))
 
     @staticmethod
     def shell(command):

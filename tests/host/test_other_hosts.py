@@ -9,7 +9,7 @@ import yaml
 
 from harness import PLUGIN, ROOT, WORKER, Project, edit, installer_environment, run, tree
 from hosts import CodexAccount, OpenCodeAccount
-from scripted_model import ScriptedModel, said_in, tools_in
+from scripted_model import said_in, tools_in
 from scripts import CASE, call, resume, submit, work_or_grade
 from workflows import lint, run_job
 
@@ -22,10 +22,8 @@ on_both = pytest.mark.parametrize("name", ACCOUNTS)
 
 
 @pytest.fixture
-def user(tmp_path, name):
-    with ScriptedModel() as model:
-        yield ACCOUNTS[name](tmp_path / "home", model)
-        model.shutdown()
+def user(tmp_path, name, model):
+    return ACCOUNTS[name](tmp_path / "home", model)
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from . import adapters, intake, transcript, views
+from . import adapters, budget, intake, transcript, views
 from .budget import Tokens
 from .contract import Contract
 from .desk import Desk
@@ -90,6 +90,9 @@ def offers(contract: Contract) -> dict[str, Offer]:
             input=value(f"Must match this JSON Schema: {shape}."),
             conversation=_TEXT,
         )
+    if contract.build.target in _DRIVE_THEIR_MODEL:
+        # The host is only a surface, and no task's token ever reaches it.
+        return {n: it for n, it in listed.items() if "token" not in it.input_schema["properties"]}
     return listed
 
 
@@ -255,10 +258,8 @@ class Attendant:
 
 def _may_work(contract: Contract, *, is_metered: bool) -> bool:
     """Whether an attached host is handed agent tasks. If not, the worker's own model does them."""
-    budget = contract.spec.budget
-    ceilings = (budget.max_cost, budget.max_tokens, budget.inbound.max_cost_per_day)
     is_surface = contract.build.target in _DRIVE_THEIR_MODEL
-    return not is_surface and (is_metered or all(ceiling is None for ceiling in ceilings))
+    return not is_surface and (is_metered or not budget.is_metered(contract))
 
 
 def refusal(error: WorkerError) -> Json:

@@ -131,6 +131,8 @@ class HeadlessHost(ABC):
 
         model = worker.contract.build.models[task.role or ""].model
         reply = self._run(worker, model, _TASK_PROMPT, token, should_stop, charge)
+        if reply.is_unmetered:
+            Desk(worker).charge_unknown(run_id, model)
         has_started, left = _has_started(worker, token), worker.load(run_id).task_with(token)
         if left is None or left.answered:
             return
@@ -187,6 +189,7 @@ class HeadlessHost(ABC):
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
+            reply.is_unmetered |= bool(reply.text and not reply.trouble and not any(reply.tokens))
             if not (reply.text or reply.trouble):
                 errors.seek(0)
                 reply.trouble = errors.read().strip() or "it ended without a reply"

@@ -78,7 +78,9 @@ class OpenCode(HeadlessHost):
         for event in events:
             part = event.get("part", {})
             if event.get("type") == "step_finish":
-                session.charge(session.model or "", _tokens(part["tokens"]))
+                used = _tokens(part["tokens"])
+                session.reply.is_unmetered |= not any(used)
+                session.charge(session.model or "", used)
             elif event.get("type") == "text":
                 session.reply.text = part["text"]
             elif event.get("type") == "error":
