@@ -80,7 +80,10 @@ def test_killed_around_the_call(build, receiver, point, binding, status, calls):
     beat(built)
     assert (built.trace(run_id)["status"], len(receiver.sent)) == (status, calls)
     assert built.resource("counter") == 1
-    assert status != "completed" or built.resource("outbox") == note()
+    if status == "outcome_unknown" and calls:
+        call = decisions.in_doubt(built.worker, run_id)
+        decisions.settle(built.worker, run_id, call, {"receipt": "r"})
+    assert not calls or built.resource("outbox") == note()
 
 
 @pytest.mark.parametrize(("binding", "status"), [(CAREFUL, "completed"), (None, "outcome_unknown")])

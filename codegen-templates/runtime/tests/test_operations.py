@@ -4,6 +4,7 @@ import pytest
 from harness import ending, events
 from specs import (
     CAREFUL,
+    GATE,
     SIGNED_OFF,
     action,
     agent,
@@ -50,6 +51,50 @@ def test_a_person_settles_an_unknown_outcome(build, receiver, text, found):
     run_id = built.approve(built.run(text))["run_id"]
     decisions.settle(built.worker, run_id, decisions.in_doubt(built.worker, run_id), found)
     assert (built.drive(run_id)["status"], receiver.texts) == ("completed", [text])
+    assert built.resource("outbox") == note(text)
+
+
+def test_settling_replaces_no_later_write_and_says_what_it_left_out(build):
+    built = build(SIGNED_OFF)
+    doubts = {"malformed": "has changed since", "leak": "had not asked"}
+    runs = [built.approve(built.run(text))["run_id"] for text in doubts]
+    built.approve(built.run("later"))
+    for run_id, why in zip(runs, doubts.values(), strict=True):
+        done = built.at_terminal("settle", run_id, "--happened", '{"receipt":"r"}', types="settle")
+        assert "`outbox` was not written" in done.stderr and why in done.stderr
+    assert built.resource("outbox") == note("later")
+
+
+def test_a_tool_that_was_cut_off_writes_from_the_settled_result(build, receiver):
+    built = build(SIGNED_OFF, binding={"function": "work.py:recorded", "secrets": ["receiver"]})
+    run_id = built.approve(built.run("leak"))["run_id"]
+    call = decisions.in_doubt(built.worker, run_id)
+    decisions.settle(built.worker, run_id, call, {"receipt": "found"})
+    assert (built.resource("outbox"), receiver.texts) == (note("found"), ["leak"])
+
+
+@pytest.mark.parametrize(("effect", "made"), [("reversible", "ABAB"), ("irreversible", "AB")])
+def test_a_model_may_go_back_to_an_earlier_reversible_call(build, receiver, effect, made):
+    built = build([agent(tools=["send"])], send={"effect": effect, "gate": GATE})
+    script = {"draft": [*({"call": "send", "args": note(text)} for text in "ABAAB"), *says("done")]}
+    trace = built.run(script=script)
+    while trace["status"] == "awaiting_approval":
+        trace = built.approve(trace, script)
+    assert (trace["status"], "".join(receiver.texts)) == ("completed", made)
+    assert len(trace["approvals"]) == len(made)
+
+
+def test_only_the_poll_that_ends_a_wait_spends_a_call(build, clock):
+    wait = {"until": "ready", "every": "1h", "expiry": "1d"}
+    tool = {"effect": "read", "approval": "none", "output": True, "writes": []}
+    binding, budget = {"function": "work.py:poll"}, {"max_tool_calls": 1}
+    built = build([sender(wait=wait)], send=tool, binding=binding, budget=budget)
+    run_id = built.start("3")
+    for hours in (0, 2, 4):
+        clock(hours)
+        trace = built.drive(run_id)
+    assert (trace["status"], trace["usage"]["tool_calls"]) == ("completed", 1)
+    assert trace["tools"]["send"]["requested"] == 3
 
 
 def test_runs_under_one_operation_key_send_once(build, receiver, stores):
@@ -57,7 +102,9 @@ def test_runs_under_one_operation_key_send_once(build, receiver, stores):
     same = [built.decide(built.run()) for _ in range(3)]
     built.driver().drive(same)
     assert {built.trace(run_id)["status"] for run_id in same} == {"completed"}
-    assert ending(built.approve(built.run("other"))) == ("failed", "operation_conflict")
+    revised = built.approve(built.run("other"))
+    assert ending(revised) == ("failed", "operation_conflict")
+    assert "a revision needs a new `id`" in revised["error"]["message"]
     assert receiver.texts == ["hello"]
 
 

@@ -3,17 +3,21 @@
 import os
 import pty
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from faults import NOWHERE, arrived, finish, held, release, spawn, traces
 from harness import ending, events
+from serving import until
 from specs import CAREFUL, CHAT, SIGNED_OFF, action, checkpoint, note, schedule, sender
 
 from ziac_runtime import decisions
 from ziac_runtime.budget import Tokens
 from ziac_runtime.desk import Desk
+from ziac_runtime.errors import Stale
+from ziac_runtime.upkeep import pausing
 from ziac_runtime.values import dumps
 
 pytestmark = pytest.mark.usefixtures("database")
@@ -91,6 +95,29 @@ def test_approve_reject_cancel_and_expiry_at_once(build, receiver, first):
     assert len(events(trace, "approval_decided")) == sum(accepted[:2])
     assert len(events(trace, "run_ended")) == 1
     assert len(receiver.sent) == (trace["status"] == "completed")
+
+
+def test_a_pause_during_an_action_holds_back_the_next(build):
+    built = build([action("a", "gated"), action("b", after=["a"])])
+    run_id = built.start()
+    with ThreadPoolExecutor() as pool:
+        driven = pool.submit(built.drive, run_id)
+        until((built.state / "files/tally").exists, True)
+        pausing.pause(built.worker)
+        (built.state / "files/open").touch()
+    nodes = driven.result()["nodes"]
+    assert (nodes["a"]["status"], nodes["b"]["attempts"]) == ("completed", 0)
+
+
+def test_a_run_that_another_has_saved_is_not_saved_from_memory(build):
+    built = build(SIGNED_OFF)
+    with built.worker.edit(built.start()) as run:
+        pass
+    decisions.cancel(built.worker, run.id)
+    with pytest.raises(Stale), built.worker.edit_again(run):
+        run.log("lost")
+    trace = built.trace(run.id)
+    assert (trace["status"], events(trace, "lost")) == ("cancelled", [])
 
 
 @pytest.mark.parametrize("cause", ["cancelled", "budget"])

@@ -23,11 +23,13 @@ class Access:
         writes: Collection[str],
         *,
         caller: "Access | None" = None,
+        on_write: Callable[[Run, str, Json], None] = lambda run, resource, value: None,
     ) -> None:
         """`caller` is given for a tool, which sees the writes that its caller has yet to commit."""
         self._worker = worker
         self._transaction = transaction
         self._who = who
+        self._on_write = on_write
         self._readable = {*reads, *writes}
         self._writable = writes
         self._is_tool = caller is not None
@@ -77,3 +79,5 @@ class Access:
             raise Denied("resource_guarded", f"`{name}` is written only through its tool")
         self._worker.contract.types.require(declared[name].type, value, f"the value for `{name}`")
         self._pending[resources.place(name, run)] = value
+        if run:
+            self._on_write(run, name, value)

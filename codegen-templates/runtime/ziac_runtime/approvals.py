@@ -1,5 +1,7 @@
 """Approval records: which calls need one, asking for one, and whether one covers a call."""
 
+from collections.abc import Sequence
+
 from .contract import Gate, Node, Tool
 from .errors import Denied, Held
 from .selection import ABSENT, assemble, roots, select
@@ -8,8 +10,13 @@ from .values import Json, digest, short_id
 from .worker import Worker
 
 
-def identify(worker: Worker, run: Run, node: Node, tool: Tool, value: Json) -> Call:
-    """The call, with the id of its operation: (customer, worker, tool, key)."""
+def identify(
+    worker: Worker, run: Run, node: Node, tool: Tool, value: Json, effects: Sequence[str] = ()
+) -> Call:
+    """The call, with the id of its operation: (customer, worker, tool, key).
+
+    `effects` are the operations that a model has made in this task.
+    """
     key: list[Json] = [run.key, node.id]
     if tool.operation_key is not None and select(value, tool.operation_key) is not ABSENT:
         key = [select(value, tool.operation_key)]
@@ -18,6 +25,9 @@ def identify(worker: Worker, run: Run, node: Node, tool: Tool, value: Json) -> C
             key.append(digest(value))
         if tool.effect == "reversible":
             key.append(run.nodes[node.id].round)
+            # A later call may have undone it, so only the last one is a mere repeat.
+            while _operation(worker, run, tool, key) in effects[:-1]:
+                key.append("anew")
             # A rerun replays what an earlier run did alike. With other input it is a new iteration.
             for _ in range(run.reruns):
                 known = worker.store.operation(_operation(worker, run, tool, key))

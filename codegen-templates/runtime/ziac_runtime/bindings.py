@@ -53,17 +53,28 @@ def prepare_tool(worker: Worker, run: Run, call: Call) -> Callable[[Answer, int]
 
 
 def prepare_reconcile(worker: Worker, run: Run, call: Call) -> dict[str, Json] | None:
-    """The request for `NAME_reconcile` beside the tool's function, if its file has that name."""
-    binding = worker.contract.build.bindings.tools[call.tool]
-    if binding.function is None or worker.rehearsal:
+    """The request for `NAME_reconcile`, if the tool has one."""
+    message = _beside_tool(worker, run, call, "reconcile")
+    secrets = worker.contract.build.bindings.tools[call.tool].secrets
+    return message and message | _of_tool(worker, call, secrets)
+
+
+def prepare_settled(worker: Worker, run: Run, call: Call, output: Json) -> dict[str, Json] | None:
+    """The request for `NAME_settled`. It only writes resources, so it gets no secret."""
+    message = _beside_tool(worker, run, call, "settled")
+    return message and message | _of_tool(worker, call, []) | {"more": [output]}
+
+
+def _beside_tool(worker: Worker, run: Run, call: Call, suffix: str) -> dict[str, Json] | None:
+    """The request for `NAME_SUFFIX` beside the tool's function, if its file has that name."""
+    binding = worker.contract.build.bindings.tools.get(call.tool)
+    if binding is None or binding.function is None or worker.rehearsal:
         return None
     path, _, name = binding.function.rpartition(":")
-    if not re.search(
-        rb"\b%s_reconcile\b" % name.encode(), (worker.contract.root / "bound" / path).read_bytes()
-    ):
+    source = (worker.contract.root / "bound" / path).read_bytes()
+    if not re.search(rf"\b{name}_{suffix}\b".encode(), source):
         return None
-    message = request(worker, run, {"function": f"{binding.function}_reconcile"}, call.input)
-    return message | _of_tool(worker, call, binding.secrets)
+    return request(worker, run, {"function": f"{binding.function}_{suffix}"}, call.input)
 
 
 def run_tool(worker: Worker, message: dict[str, Json], answer: Answer, deadline: int) -> Json:

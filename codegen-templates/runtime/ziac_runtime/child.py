@@ -30,7 +30,7 @@ from .errors import Denied, PermanentError, TransientError, WorkerError
 from .sandbox import describe_error
 from .values import Json, dumps, loads, plain
 
-Function = Callable[[Any, Context], Any]
+Function = Callable[..., Any]
 
 
 def main(root: Path) -> int:
@@ -48,6 +48,7 @@ def main(root: Path) -> int:
         # A module that fails to load says why when it is called.
         with suppress(Exception, SystemExit):
             _annotation(getattr(_module(binding), binding.rpartition(":")[2]))
+    _annotation(_nothing)
     _rehearse()
     # The collector would otherwise write to every inherited page, and so have it copied.
     gc.freeze()
@@ -91,11 +92,20 @@ def _serve(channel: socket.socket) -> None:
             raise Denied(reply["failed"], reply["message"], reply["contract"])
         return None if reply["value"] is None else _as_type(as_type, reply["value"])
 
+    _warm_up(ask)
     outcome: Json = {"pid": os.getpid()}
     # The runtime ends this process when it has no more calls for it.
     while True:
         outcome = _call(exchange(outcome), ask)
         sys.stdout.flush()
+
+
+def _warm_up(ask: Callable[[str, str, object, object], Any]) -> None:
+    """A first call must copy each inherited page that it touches, so one is made while idle."""
+    idle = dict.fromkeys(["run_id", "operation_id", "customer", "repository"], "")
+    folders = dict.fromkeys(["state_dir", "workspace"], os.sep)
+    more = {"iteration": 1, "settings": {}, "secrets": {}, "value": {"": [0]}, "load": None}
+    dumps(_call(loads(dumps(idle | folders | more).encode()), ask))
 
 
 def _rehearse() -> None:
@@ -108,10 +118,7 @@ def _rehearse() -> None:
 
 def _call(request: dict[str, Json], ask: Callable[[str, str, object, object], Any]) -> Json:
     try:
-        os.makedirs(request["state_dir"], exist_ok=True)
-        source = request["repository"]
-        workspaces.make(Path(request["workspace"]), Path(source) if source else None)
-        os.chdir(request["workspace"])
+        _enter_folders(request)
         function = _function(request)
         value = _as_type(_annotation(function), request["value"])
     except (Exception, SystemExit) as error:
@@ -121,7 +128,7 @@ def _call(request: dict[str, Json], ask: Callable[[str, str, object, object], An
         *(Path(request["state_dir"]), request["customer"], request["secrets"], ask),
     )
     try:
-        result = function(value, context)
+        result = function(value, *request.get("more", []), context)
         return {"result": plain(asyncio.run(result) if inspect.iscoroutine(result) else result)}
     except WorkerError as error:
         return describe_error(error)
@@ -129,6 +136,16 @@ def _call(request: dict[str, Json], ask: Callable[[str, str, object, object], An
         return describe_error(WorkerError("connection_lost", _summary(error)))
     except (Exception, SystemExit) as error:
         return describe_error(WorkerError("exception", _summary(error)))
+
+
+def _enter_folders(request: dict[str, Json]) -> None:
+    if not os.path.isdir(request["state_dir"]):
+        os.makedirs(request["state_dir"], exist_ok=True)
+    if source := request["repository"]:
+        workspaces.make(Path(request["workspace"]), Path(source))
+    elif not os.path.isdir(request["workspace"]):
+        os.makedirs(request["workspace"], exist_ok=True)
+    os.chdir(request["workspace"])
 
 
 def _function(request: dict[str, Json]) -> Function:
@@ -142,12 +159,18 @@ def _function(request: dict[str, Json]) -> Function:
     if "url" in request:
         return connectors.http(request["url"], secrets)
     if "load" in request:
-        _function({"function": request["load"], "secrets": {}})
-        return lambda value, context: None
+        if request["load"]:
+            _function({"function": request["load"], "secrets": {}})
+        return _nothing
     binding = request["function"]
     return getattr(_module(binding), binding.rpartition(":")[2])
 
 
+def _nothing(value: Any, context: Context) -> None:
+    return None
+
+
+@functools.cache
 def _module(binding: str) -> ModuleType:
     path = binding.rpartition(":")[0].removesuffix(".py")
     return importlib.import_module(".".join(("bound", *Path(path).parts)))

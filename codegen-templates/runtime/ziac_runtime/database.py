@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from .errors import WorkerError
+from .errors import Stale, WorkerError
 
 _BUSY_SECONDS = 15
 _TABLES = (
@@ -41,6 +41,12 @@ _MIGRATIONS = (
 )
 """What makes each format from the one before."""
 FORMAT = len(_MIGRATIONS)
+_POSTGRES_SETUP = (
+    "CREATE OR REPLACE FUNCTION ziac_expect(holds boolean) RETURNS void LANGUAGE plpgsql"
+    " AS 'BEGIN IF holds IS NOT TRUE THEN RAISE assert_failure; END IF; END'",
+    # Compressing a run each time that it is saved would cost more than all else.
+    "ALTER TABLE ziac_runs SET (toast_tuple_target = 8160)",
+)
 
 
 class Database:
@@ -50,9 +56,10 @@ class Database:
         self.url = url
         self.process = uuid.uuid4().hex
         """Names this process for as long as it lives."""
+        self.known: dict[object, Any] = {}
+        """What the open transaction has read ahead, to spare it a round trip."""
         self._lock = threading.RLock()
         self._connection: Any = None
-        self._cursor: Any = None
         self._file: Any = None
         self._errors: tuple[type[Exception], ...] = (sqlite3.Error, OSError)
         self._presence: Any = None
@@ -62,22 +69,47 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Generator[None]:
-        with self._lock:
-            try:
-                if self._connection is None:
-                    self._connect()
-                with self._exclusive():
-                    yield
-            except self._errors as error:
-                # A driver's message can quote the URL, and so its password.
-                why = str(error) if self.path else type(error).__name__
-                raise WorkerError("store_unavailable", f"the store cannot be used: {why}") from None
+        with self._begun():
+            if self.path is None:
+                self._connection.flush()
+            yield
+
+    @contextmanager
+    def reading(self, query: str, *values: object) -> Generator[list[tuple[Any, ...]]]:
+        """A transaction that begins with a query, in one round trip."""
+        with self._begun():
+            yield self.execute(query, *values)
+
+    @contextmanager
+    def expecting(self, condition: str, *values: object) -> Generator[None]:
+        """A transaction that rests on a condition, and takes one round trip if it only writes.
+
+        If the condition is false, any statement in it, or its end, may raise `Stale`.
+        """
+        with self._begun():
+            if self.path is None:
+                self.write(f"SELECT ziac_expect({condition})", *values)
+            elif not self.execute(f"SELECT {condition}", *values)[0][0]:
+                raise Stale
+            yield
 
     def execute(self, statement: str, *values: object) -> list[tuple[Any, ...]]:
         """Runs one statement of the open transaction."""
-        statement = statement if self.path else statement.replace("?", "%s")
-        cursor = self._cursor.execute(statement, values)
-        return cursor.fetchall() if self.path or cursor.rownumber is not None else []
+        if self.path:
+            return self._connection.execute(statement, values).fetchall()
+        return self._connection.send(statement, values)
+
+    def write(self, statement: str, *values: object) -> None:
+        """As `execute`, for a statement that gives no rows. It may go with the next that does."""
+        if self.path:
+            self._connection.execute(statement, values)
+        else:
+            self._connection.hold(statement, values)
+
+    def commit_lazily(self) -> None:
+        """Lets the open transaction end before it is on the disk, where the next one puts it."""
+        if self.path is None:
+            self.write("SET LOCAL synchronous_commit = off")
 
     def announce(self) -> str:
         """Takes the lock that shows this process to be alive. Its death frees the lock."""
@@ -118,9 +150,25 @@ class Database:
             self._presence = None
 
     @contextmanager
+    def _begun(self) -> Generator[None]:
+        """On PostgreSQL, it has its turn only once a statement has been sent."""
+        with self._lock:
+            try:
+                if self._connection is None:
+                    self._connect()
+                with self._exclusive():
+                    yield
+            except self._errors as error:
+                # A driver's message can quote the URL, and so its password.
+                why = str(error) if self.path else type(error).__name__
+                raise WorkerError("store_unavailable", f"the store cannot be used: {why}") from None
+
+    @contextmanager
     def _exclusive(self) -> Generator[None]:
         try:
-            self._cursor.execute("BEGIN IMMEDIATE" if self.path else _BEGIN_IN_TURN)
+            self.write("BEGIN IMMEDIATE" if self.path else "BEGIN")
+            if not self.path:
+                self.write("SELECT pg_advisory_xact_lock(?)", _TURN)
             yield
             # SQLite would go on writing to a file that has been deleted.
             if self.path and not os.path.samestat(self._file, self.path.stat()):
@@ -128,10 +176,12 @@ class Database:
             self.execute("COMMIT")
         except BaseException:
             with suppress(*self._errors):
-                self.execute("ROLLBACK")
+                self._connection.rollback()
             if not self.path and self._connection.closed:
                 self._connection = None
             raise
+        finally:
+            self.known.clear()
 
     def _connect(self) -> None:
         if self.path:
@@ -147,12 +197,13 @@ class Database:
         else:
             import psycopg
 
+            from .postgres import Link
+
             self._errors = (psycopg.Error, OSError)
-            connection = psycopg.connect(self.url, autocommit=True, connect_timeout=_BUSY_SECONDS)
-            connection.execute(f"SET lock_timeout = '{_BUSY_SECONDS}s'")
+            connection = Link(self.url, _BUSY_SECONDS)
             if self._presence is not None:
-                connection.execute("SELECT pg_advisory_lock(%s)", (_key(self.process),))
-        self._connection, self._cursor = connection, connection.cursor()
+                connection.send("SELECT pg_advisory_lock(?)", (_key(self.process),))
+        self._connection = connection
         try:
             with self._exclusive():
                 self._migrate()
@@ -168,7 +219,7 @@ class Database:
             message = f"the store has format {found}, and this worker reads up to {FORMAT}"
             raise WorkerError("newer_store", f"{message}; build it with a newer ziac")
         if found < FORMAT:
-            for statements in _MIGRATIONS[found:]:
+            for statements in (*_MIGRATIONS[found:], () if self.path else _POSTGRES_SETUP):
                 for statement in statements:
                     self.execute(statement)
             self.execute("DELETE FROM ziac_format")
@@ -189,4 +240,4 @@ def _key(name: str) -> int:
     return int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], "big", signed=True)
 
 
-_BEGIN_IN_TURN = f"BEGIN; SELECT pg_advisory_xact_lock({_key('ziac')})"
+_TURN = _key("ziac")

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 from typing import Literal
 
-from . import approvals, flow, ledger, tasks
+from . import approvals, flow, ledger, owed, tasks
 from .errors import Denied, WorkerError
 from .selection import ABSENT
 from .state import Approval, Call, Closure, Run, now, run_of
@@ -103,6 +103,7 @@ def settle(
     contract = worker.contract
     if output is not ABSENT and call.tool in contract.tools:
         contract.types.require(contract.tools[call.tool].output, output, "the result")
+    asked = None if output is ABSENT else owed.ask_binding(worker, run_id, call, output)
     with worker.edit(run_id) as run:
         operation = worker.store.operation(call.operation)
         if operation is None or call.operation not in run.unknown:
@@ -112,10 +113,12 @@ def settle(
         if operation.status == "unknown" and output is ABSENT:
             ledger.record_outcome(worker, run, call, "not_made")
         elif operation.status in ("unknown", "not_made") and output is not ABSENT:
+            owed.make(worker, run, call, asked)
             ledger.record_outcome(worker, run, call, "committed", output)
         run.unknown.remove(call.operation)
         run.log("settled", operation=call.operation, identity=identity)
         _wake(run, call)
+    worker.flush_writes()
     return run
 
 

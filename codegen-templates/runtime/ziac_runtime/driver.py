@@ -94,7 +94,8 @@ class Driver:
         with ThreadPoolExecutor(_RUNS_AT_ONCE) as pool:
             try:
                 while left:
-                    done = list(pool.map(partial(self._drive, batch), left))
+                    one = partial(self._drive, batch)
+                    done = list(pool.map(one, left)) if len(left) > 1 else [one(left[0])]
                     batch.is_patient = True
                     # A run that holds a lock may be waiting for a process that has died.
                     for holder in {last.blocker for _, last in done if last.blocker}:
@@ -128,9 +129,11 @@ class Driver:
                 slots = 0 if batch.model_fault else self._model.at_once - len(sessions)
                 with self.worker.edit(run_id) as run:
                     found = self._look(run, slots)
-                    found.is_elsewhere = not (batch.is_patient or worked) and self._is_elsewhere(
-                        run
-                    )
+                    is_first_look = not (batch.is_patient or worked)
+                    found.is_elsewhere = is_first_look and self._is_elsewhere(run)
+                    # DBOS stores the claim's workflow, in the same log, before anything is done.
+                    if found.claimed and not any(task.role for task in found.claimed):
+                        self.worker.database.commit_lazily()
                 for task in found.claimed:
                     worked = True
                     if task.role is None:

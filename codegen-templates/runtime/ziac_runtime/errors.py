@@ -48,6 +48,10 @@ class Interrupted(WorkerError):
         self.retryable = retryable
 
 
+class Stale(Exception):
+    """What a transaction took for granted is no longer so. It has changed nothing."""
+
+
 class Closed(Denied):
     """The task is no longer open: it ended, or it now waits for a person."""
 

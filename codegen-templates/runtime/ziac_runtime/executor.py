@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from . import bindings, flow, sandbox, tasks
 from .database import Database
-from .errors import Closed, WorkerError
+from .errors import Closed, Stale, WorkerError
 from .gateway import Gateway
 from .state import Run, Task, run_of
 from .values import Json
@@ -154,7 +154,6 @@ class Executor:
             self._changed.notify_all()
 
     def _perform(self, worker: Worker, workflow: str) -> None:
-        is_done = False
         self._performing.add(workflow)
         try:
             with sandbox.sharing(), suppress(Closed):
@@ -163,7 +162,9 @@ class Executor:
                     run, task = attempt(worker, run, task, claim_next)
                     if task and run.tasks_in("ready"):
                         self._notify(run.id)
-                is_done = run.ending is not None and run.wake_at() is None
+                if run.ending is not None and run.wake_at() is None:
+                    # Whoever waits for the run need not wait for its process to be cleared away.
+                    self._notify(run.id, is_done=True)
         except Exception as error:
             self._broken.add(workflow)
             # A fault of the store is the driver's to report, if it lasts.
@@ -171,7 +172,7 @@ class Executor:
                 traceback.print_exc()
         finally:
             self._performing.discard(workflow)
-            self._notify(run_of(workflow), is_done=is_done)
+            self._notify(run_of(workflow))
 
 
 def _adopt(worker: Worker, workflow: str) -> Claim:
@@ -228,8 +229,15 @@ def attempt(worker: Worker, run: Run, task: Task, claim_next: ClaimNext) -> tupl
         with worker.edit_task(run.id, task.lease) as (run, task):
             tasks.fail(worker, run, task, error)
         return run, None
-    if not finished:
-        with worker.edit_task(run.id, task.lease) as (run, task):
-            finish(run, task, output)
-        worker.flush_writes()
-    return finished[0]
+    if finished:
+        return finished[0]
+    # A lone action that asked for nothing has most likely left the run as it was.
+    if len(run.tasks) == 1 and gateway.is_unused:
+        with suppress(Stale):
+            with worker.edit_again(run):
+                finish(run, task, output)
+            return finished[0]
+    with worker.edit_task(run.id, task.lease) as (run, task):
+        finish(run, task, output)
+    worker.flush_writes()
+    return finished[-1]

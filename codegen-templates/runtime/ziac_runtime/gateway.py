@@ -10,8 +10,9 @@ from collections.abc import Callable, Generator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
-from . import approvals, bindings, flow, ledger
+from . import approvals, bindings, flow, ledger, owed
 from .access import Access
+from .contract import Tool
 from .errors import Closed, Denied, Held, Interrupted, PermanentError, TransientError, WorkerError
 from .sandbox import Answer
 from .state import Call, Run, Task, now, run_of
@@ -32,6 +33,8 @@ class Gateway:
         """Looks up the lease's task, unless the caller has just done so."""
         self.on_result: Callable[[Run, Task, Json], object] = lambda run, task, output: None
         """Shares the transaction that records a call's result, if the attempt is still open."""
+        self.is_unused = True
+        """Whether it has served no request yet."""
         self._worker = worker
         self._lease = lease
         self._run_id = run_of(lease)
@@ -50,10 +53,11 @@ class Gateway:
             yield run
 
     def answer(self, kind: str, name: str, value: Json) -> Json:
+        self.is_unused = False
         return self.call(name, value) if kind == "call" else self.access.answer(kind, name, value)
 
     def call(self, name: str, value: Json) -> Json:
-        call, result = None, _AGAIN
+        call, result, self.is_unused = None, _AGAIN, False
         while result is _AGAIN:
             # Holds this process's mark on the operation from its intent to its outcome.
             with ExitStack() as calling:
@@ -98,12 +102,13 @@ class Gateway:
         if run.usage.tool_calls >= contract.spec.budget.max_tool_calls:
             raise flow.over_budget(f"max_tool_calls ({contract.spec.budget.max_tool_calls})")
         run.usage.tool_calls += 1
+        task.calls += 1
         if name not in self._allowed:
             allowed = ", ".join(self._allowed) or "none"
             raise Denied("tool_not_allowed", f"that is not one of this task's tools ({allowed})")
         tool = contract.tools[name]
         contract.types.require(tool.input, value, f"the input of `{name}`")
-        return approvals.identify(self._worker, run, self.node, tool, value)
+        return approvals.identify(self._worker, run, self.node, tool, value, task.effects)
 
     def _plan(self, run: Run, task: Task, call: Call, calling: ExitStack) -> Callable[[], Json]:
         """Decides the next step, which is taken once the transaction has committed."""
@@ -112,7 +117,7 @@ class Gateway:
         known = None if tool.effect == "read" else worker.store.operation(call.operation)
         if known and known.status != "not_made":
             if known.call.digest != call.digest:
-                raise Denied("operation_conflict", "this operation was begun with another input")
+                raise _conflict(tool, task)
             if ledger.is_in_flight(worker, known):
                 return partial(_wait_for_other, task.deadline)
             if known.status == "committed":
@@ -233,6 +238,9 @@ class Gateway:
 
     def _done_with(self, task: Task, call: Call) -> None:
         task.called.append(call.operation)
+        is_effect = self._worker.contract.tools[call.tool].effect != "read"
+        if task.role and is_effect and call.operation not in task.effects:
+            task.effects.append(call.operation)
         if task.unfinished == call:
             task.unfinished = None
 
@@ -242,11 +250,25 @@ class Gateway:
         return output
 
     def _tool_access(self, call: Call) -> Access:
-        tool, edit = (
-            self._worker.contract.tools[call.tool],
-            partial(self._worker.edit, self._run_id),
+        worker = self._worker
+        tool, edit = worker.contract.tools[call.tool], partial(worker.edit, self._run_id)
+        keep = partial(owed.keep, worker, call)
+        return Access(
+            worker, edit, tool.name, tool.reads, tool.writes, caller=self.access, on_write=keep
         )
-        return Access(self._worker, edit, tool.name, tool.reads, tool.writes, caller=self.access)
+
+
+def _conflict(tool: Tool, task: Task) -> Denied:
+    if tool.operation_key is not None:
+        why = f"was already called with this `{tool.operation_key}` and other input"
+        remedy = (
+            f"a revision needs a new `{tool.operation_key}`, or else the spec's `operation_key`"
+            " must name a field that changes with each revision, or be left out"
+        )
+    else:
+        why = f"was already called by `{task.node}` with other input"
+        remedy = "to call it for several things, give the tool an `operation_key` that names each"
+    return Denied("operation_conflict", f"`{tool.name}` {why}, so this call was not made; {remedy}")
 
 
 def _paused() -> Json:

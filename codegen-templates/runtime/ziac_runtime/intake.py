@@ -51,7 +51,7 @@ def receive(
     customer: str | None = None,
 ) -> Run:
     """Starts the run of one message. One that is refused is stored too, with the reason."""
-    with worker.database.transaction():
+    with worker.store.begin():
         run = new_run(worker, trigger.id, payload)
         run.customer = customer or run.customer
         if conversation is not None:

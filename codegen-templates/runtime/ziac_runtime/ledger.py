@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from . import owed
 from .state import Call, Notice, Operation, Run
 from .values import Json
 from .worker import Worker
@@ -35,6 +36,8 @@ def record_outcome(
     worker.store.save_operation(operation)
     run.in_flight = [each for each in run.in_flight if each != call.operation]
     run.log(f"operation_{status}", node=call.node, tool=call.tool, operation=call.operation)
+    if status != "unknown":
+        owed.forget(worker, call)
     if status == "committed":
         run.tools[call.tool].committed += 1
     elif status == "unknown":

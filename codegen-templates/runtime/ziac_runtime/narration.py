@@ -50,6 +50,7 @@ _SENTENCES = {
     "handoff": "{by} passed the work to {to}",
     "resource_read": "{by} read {resource}",
     "resource_write": "{by} updated {resource}",
+    "resource_not_written": "{by} did not update {resource}, as {why}",
     "tool_result": "{node} used {tool}",
     "tool_failed": "{tool} reported a problem",
     "tool_denied": "{node} was not allowed to use a tool as it asked",

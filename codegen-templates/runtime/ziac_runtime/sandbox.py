@@ -26,6 +26,7 @@ from .values import Json, dumps, loads
 MAX_MESSAGE_BYTES = 64 * 2**20
 _POLL_SECONDS = 0.5
 _STARTUP_MS = 120_000
+_SPARES = 2
 
 Answer = Callable[[str, str, Json], Json]
 
@@ -34,12 +35,14 @@ Answer = Callable[[str, str, Json], Json]
 class _Process:
     channel: socket.socket
     pid: int
+    replace: Callable[[], None]
     secrets: set[str] = field(default_factory=set[str])
     """The names of those that it has been handed."""
 
     def end(self) -> None:
         with self.channel, suppress(ProcessLookupError, PermissionError):
             os.killpg(self.pid, signal.SIGKILL)
+        self.replace()
 
     def is_alive(self) -> bool:
         """Between calls it says nothing, so anything to read is the end of its channel."""
@@ -72,7 +75,7 @@ class Sandbox:
         self._root = root
         self._lock = threading.Lock()
         self._nursery: tuple[subprocess.Popen[bytes], socket.socket] | None = None
-        self._spare: socket.socket | None = None
+        self._spares: list[socket.socket] = []
 
     def run(
         self,
@@ -104,21 +107,23 @@ class Sandbox:
     def warm_up(self) -> None:
         """Has the bound code loaded while the caller does something else."""
         with self._lock:
-            self._spare = self._spare or self._fork()
+            self._spares = self._spares or [self._fork()]
 
     def close(self) -> None:
         with self._lock:
             self._end_nursery()
 
     def _start(self, check: Callable[[], object]) -> _Process:
-        """Takes the spare process, and has the next one made in the meantime."""
+        """Takes a spare process. If that was the last, the next is made in the meantime."""
         with self._lock:
             if self._nursery and self._nursery[0].poll() is not None:
                 self._end_nursery()
-            channel, self._spare = self._spare or self._fork(), self._fork()
+            channel = self._spares.pop(0) if self._spares else self._fork()
+            self._spares = self._spares or [self._fork()]
         try:
             channel.settimeout(_POLL_SECONDS)
-            process = _Process(channel, _receive(channel, now() + _STARTUP_MS, check)["pid"])
+            pid = _receive(channel, now() + _STARTUP_MS, check)["pid"]
+            process = _Process(channel, pid, self._refill)
             if not process.is_alive():
                 raise Interrupted("crashed", "it died while it waited", retryable=True)
         except BaseException as error:
@@ -127,6 +132,12 @@ class Sandbox:
                 raise TransientError("the process for bound code did not start") from error
             raise
         return process
+
+    def _refill(self) -> None:
+        """When a process ends rather than when it is taken, so as not to slow its calls."""
+        with self._lock:
+            if self._nursery and len(self._spares) < _SPARES:
+                self._spares.append(self._fork())
 
     def _fork(self) -> socket.socket:
         if self._nursery is None:
@@ -147,13 +158,13 @@ class Sandbox:
         return ours
 
     def _end_nursery(self) -> None:
-        if self._spare:
-            self._spare.close()
+        for spare in self._spares:
+            spare.close()
         if self._nursery:
             process, control = self._nursery
             control.close()
             process.wait()
-        self._nursery = self._spare = None
+        self._nursery, self._spares = None, []
 
 
 def _reusable(idle: list[_Process], secrets: set[str]) -> _Process | None:

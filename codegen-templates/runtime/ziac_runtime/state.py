@@ -96,6 +96,10 @@ class Task(BaseModel):
     """A call that waits for a person, or whose outcome is not recorded yet."""
     called: list[str] = []
     """The operations that this attempt has completed."""
+    effects: list[str] = []
+    """A model's operations that write, across its attempts, in the order in which it made them."""
+    calls: int = 0
+    """The tool calls since it began, or since a wait last found that it must go on."""
     history: list[Json] = []
 
 
@@ -206,6 +210,8 @@ class Run(BaseModel):
     docketed: list[tuple[str, str]] = []
     event_count: int = 0
     new_events: list[Json] = Field(default=[], exclude=True)
+    saved_as: str = Field(default="", exclude=True)
+    """The document that was last stored from this object."""
 
     @property
     def status(self) -> str:

@@ -1,6 +1,7 @@
-"""One worker's runs, events and records in its database. Every method needs a transaction."""
+"""One worker's runs, events and records in its database. Most methods need a transaction."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Generator, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from .database import Database
@@ -9,6 +10,11 @@ from .state import Operation, Run, now
 from .values import Json, dumps, loads
 
 _EVENTS_AT_ONCE = 100
+_OPERATOR = "FROM ziac_records WHERE kind = 'operator' AND worker ="
+_PAUSE = f"{_OPERATOR} ziac_runs.worker AND name = 'paused'"
+_ONE_RUN = "FROM ziac_runs WHERE worker = ? AND id = ?"
+_OPEN = f"SELECT document, (SELECT document {_PAUSE}) {_ONE_RUN}"
+_UNCHANGED = f"(SELECT document = ? AND NOT EXISTS (SELECT 1 {_PAUSE}) {_ONE_RUN})"
 
 Locks = dict[str, bool]
 """The resources that are held, each with whether it is held for writing."""
@@ -22,36 +28,63 @@ class Record(NamedTuple):
 
 class Store:
     def __init__(self, database: Database, worker: str) -> None:
-        self._sql = database.execute
+        self._database = database
+        self._sql, self._write = database.execute, database.write
         self._worker = worker
 
+    @contextmanager
+    def begin(self) -> Generator[None]:
+        """A transaction that begins with what decides whether a new run may start."""
+        query = f"SELECT name, document {_OPERATOR} ?"
+        with self._database.reading(query, self._worker) as rows:
+            self._know(**{"paused": None, "deployment": None} | dict(rows))
+            yield
+
+    @contextmanager
+    def open(self, run_id: str) -> Generator[Run]:
+        """A transaction that begins with the run, and with whether the worker is paused."""
+        named = run_id if run_id.isprintable() else ""
+        with self._database.reading(_OPEN, self._worker, named) as rows:
+            run = _only_run(rows, run_id)
+            self._know(paused=rows[0][1])
+            yield run
+
+    @contextmanager
+    def resume(self, run: Run) -> Generator[Run]:
+        """As `open`, for a run that this thread has just saved, which it need not read again.
+
+        Raises `Stale`, at the latest at its end, if the run has changed or the worker is paused.
+        """
+        with self._database.expecting(_UNCHANGED, run.saved_as, self._worker, run.id):
+            self._know(paused=None)
+            yield run
+
     def load(self, run_id: str) -> Run:
-        query = "SELECT document FROM ziac_runs WHERE worker = ? AND id = ?"
+        query = f"SELECT document {_ONE_RUN}"
         rows = self._sql(query, self._worker, run_id) if run_id.isprintable() else []
-        if not rows:
-            raise WorkerError("unknown_run", f"there is no run {dumps(run_id[:64])}")
-        return Run.model_validate(loads(rows[0][0]))
+        return _only_run(rows, run_id)
 
     def save(self, run: Run, locks: Locks) -> None:
-        self._sql(
+        run.saved_as = dumps(run.model_dump())
+        self._write(
             "INSERT INTO ziac_runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)"
             " ON CONFLICT (worker, id) DO UPDATE SET status = excluded.status,"
             " wake_at = excluded.wake_at, locks = excluded.locks, document = excluded.document,"
             " alarm = CASE WHEN ziac_runs.wake_at = excluded.wake_at THEN ziac_runs.alarm END",
             *(self._worker, run.id, run.trigger, run.status, run.build_hash, run.wake_at()),
-            *(run.created_at, dumps(locks), dumps(run.model_dump()), run.customer),
+            *(run.created_at, dumps(locks), run.saved_as, run.customer),
         )
         for first in range(0, len(run.new_events), _EVENTS_AT_ONCE):
             events = run.new_events[first : first + _EVENTS_AT_ONCE]
-            self._sql(
+            self._write(
                 f"INSERT INTO ziac_events VALUES {', '.join(['(?, ?, ?)'] * len(events))}",
                 *(value for event in events for value in (run.id, event["seq"], dumps(event))),
             )
         run.new_events = []
 
     def delete_run(self, run_id: str) -> None:
-        self._sql("DELETE FROM ziac_runs WHERE worker = ? AND id = ?", self._worker, run_id)
-        self._sql("DELETE FROM ziac_events WHERE run = ?", run_id)
+        self._write("DELETE FROM ziac_runs WHERE worker = ? AND id = ?", self._worker, run_id)
+        self._write("DELETE FROM ziac_events WHERE run = ?", run_id)
 
     def runs(
         self, status: str | None = None, limit: int = 2**31 - 1, customer: str | None = None
@@ -97,11 +130,11 @@ class Store:
 
     def set_alarm(self, run_id: str, alarm: str) -> None:
         statement = "UPDATE ziac_runs SET alarm = ? WHERE worker = ? AND id = ?"
-        self._sql(statement, alarm, self._worker, run_id)
+        self._write(statement, alarm, self._worker, run_id)
 
     def clear_alarm(self, run_id: str, alarm: str) -> None:
         statement = "UPDATE ziac_runs SET alarm = NULL WHERE worker = ? AND id = ? AND alarm = ?"
-        self._sql(statement, self._worker, run_id, alarm)
+        self._write(statement, self._worker, run_id, alarm)
 
     def call_for(self, trigger: str) -> None:
         """Notes that a trigger may have work which can now start."""
@@ -147,12 +180,15 @@ class Store:
         self.put("operation", operation.call.operation, operation.model_dump())
 
     def get(self, kind: str, name: str) -> Json:
+        if (key := (self._worker, kind, name)) in self._database.known:
+            return self._database.known[key]
         query = "SELECT document FROM ziac_records WHERE worker = ? AND kind = ? AND name = ?"
         rows = self._sql(query, self._worker, kind, name)
         return loads(rows[0][0]) if rows else None
 
     def put(self, kind: str, name: str, value: Json) -> None:
-        self._sql(
+        self._database.known.pop((self._worker, kind, name), None)
+        self._write(
             "INSERT INTO ziac_records VALUES (?, ?, ?, ?)"
             " ON CONFLICT (worker, kind, name) DO UPDATE SET document = excluded.document",
             *(self._worker, kind, name, dumps(value)),
@@ -160,9 +196,10 @@ class Store:
 
     def put_all(self, records: list[Record]) -> None:
         """As `put`, in few statements. No two may have the same kind and name."""
+        self._database.known.clear()
         for first in range(0, len(records), _EVENTS_AT_ONCE):
             some = records[first : first + _EVENTS_AT_ONCE]
-            self._sql(
+            self._write(
                 f"INSERT INTO ziac_records VALUES {', '.join(['(?, ?, ?, ?)'] * len(some))}"
                 " ON CONFLICT (worker, kind, name) DO UPDATE SET document = excluded.document",
                 *(each for r in some for each in (self._worker, r.kind, r.name, dumps(r.value))),
@@ -179,8 +216,9 @@ class Store:
         return [name for (name,) in self._sql(query, self._worker, kind, limit)]
 
     def delete(self, kind: str, name: str) -> None:
+        self._database.known.pop((self._worker, kind, name), None)
         query = "DELETE FROM ziac_records WHERE worker = ? AND kind = ? AND name = ?"
-        self._sql(query, self._worker, kind, name)
+        self._write(query, self._worker, kind, name)
 
     def after(self, kind: str, name: str, limit: int) -> list[Json]:
         """The records whose names come next in order."""
@@ -198,8 +236,18 @@ class Store:
         where = "FROM ziac_records WHERE worker = ? AND kind = ?"
         rows = self._sql(f"SELECT document {where}", self._worker, kind)
         if rows:
-            self._sql(f"DELETE {where}", self._worker, kind)
+            self._write(f"DELETE {where}", self._worker, kind)
         return [loads(document) for (document,) in rows]
+
+    def _know(self, **documents: str | None) -> None:
+        for name, document in documents.items():
+            self._database.known[self._worker, "operator", name] = document and loads(document)
+
+
+def _only_run(rows: list[tuple[Json, ...]], run_id: str) -> Run:
+    if not rows:
+        raise WorkerError("unknown_run", f"there is no run {dumps(run_id[:64])}")
+    return Run.model_validate(loads(rows[0][0]))
 
 
 def _only(**columns: str | None) -> tuple[str, list[str]]:

@@ -62,7 +62,7 @@ def submit(worker: Worker, caller: Caller, trigger: Trigger, payload: Json) -> R
     worker.contract.types.require(trigger.input, payload, "the input")
     key, store = _key(caller, trigger, payload), worker.store
     claim = short_id("event", [caller.customer, key])
-    with worker.database.transaction():
+    with store.begin():
         if (earlier := store.get("claim", claim)) is not None:
             return _repeat(worker, earlier, trigger, payload)
         # Whoever sent it without a token has only the id to show, so it must be past guessing.

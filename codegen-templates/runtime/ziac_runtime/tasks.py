@@ -80,7 +80,9 @@ def finish(worker: Worker, run: Run, task: Task, output: Json) -> None:
             return
         if worker.rehearsal:
             task.wait_ends_at -= max(wait.every, wait.expiry // _REHEARSED_POLLS)
-        task.failures = 0
+        # Its expiry bounds a wait, so only the poll that ends it spends the run's calls.
+        run.usage.tool_calls -= task.calls
+        task.failures = task.calls = 0
         run.log("node_waiting", node=node.id)
         _sleep(worker, task, min(wait.every, left))
     else:

@@ -55,7 +55,15 @@ def settle(worker: Worker, run_id: str, output: Json) -> Run:
     else:
         print(f"You say that it went through, with the result:\n{pretty(output)}")
     confirm("settle")
-    return decisions.settle(worker, run_id, call, output)
+    seen = worker.load(run_id).event_count
+    run = decisions.settle(worker, run_id, call, output)
+    with worker.database.transaction():
+        events = worker.store.events(run_id)[seen:]
+    for event in events:
+        if event["type"] == "resource_not_written":
+            warning = "warning: `{resource}` was not written, as {why}".format_map(event)
+            print(f"{warning}; a tool with a `NAME_settled` function always can", file=sys.stderr)
+    return run
 
 
 def close(worker: Worker, run_id: str, identity: str | None, note: str | None) -> Run:

@@ -14,6 +14,7 @@ Json: TypeAlias = Any
 """`None`, `bool`, `int`, `Decimal`, `str`, or a list or `str`-keyed dict of these."""
 
 MAX_DEPTH = 64
+_MOST_DIGITS = 4000
 _MARK = secrets.token_hex(16)
 _MARKED = re.compile(f'"{_MARK}([^"]*)"')
 
@@ -41,8 +42,10 @@ def leaves(value: Json) -> Iterator[Json]:
 
 def loads(text: str | bytes) -> Json:
     """Parses JSON, or raises `ValueError`."""
+    # The parser is much faster with its own `int`, and only a long text holds one too long for it.
+    integer = int if len(text) < _MOST_DIGITS else _integer
     try:
-        return json.loads(text, parse_float=Decimal, parse_int=_integer, parse_constant=_no_number)
+        return json.loads(text, parse_float=Decimal, parse_int=integer, parse_constant=_no_number)
     except (RecursionError, InvalidOperation) as error:
         raise ValueError("the JSON is nested too deeply, or a number is out of range") from error
 
@@ -131,7 +134,7 @@ def _canonical_number(number: Decimal) -> str:
 
 def _integer(text: str) -> int | Decimal:
     # Python refuses to parse very long integers.
-    return int(text) if len(text) < 4000 else Decimal(text)
+    return int(text) if len(text) < _MOST_DIGITS else Decimal(text)
 
 
 def _no_number(text: str) -> NoReturn:

@@ -1,7 +1,7 @@
 """A contract opened on its state: what every other part of the runtime works through."""
 
 from collections.abc import Generator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -42,12 +42,18 @@ class Worker:
         self.calling: list[str] = []
         """The operations that a thread of this process is making right now."""
 
-    @contextmanager
-    def edit(self, run_id: str) -> Generator[Run]:
+    def edit(self, run_id: str) -> AbstractContextManager[Run]:
         """A run, alone, saved on the way out. A denial is saved too, so that it is traced."""
+        return self._editing(self.store.open(run_id))
+
+    def edit_again(self, run: Run) -> AbstractContextManager[Run]:
+        """As `edit`, on the run as this thread last saved it. See `Store.resume`."""
+        return self._editing(self.store.resume(run))
+
+    @contextmanager
+    def _editing(self, transaction: AbstractContextManager[Run]) -> Generator[Run]:
         denial: Denied | None = None
-        with self.database.transaction():
-            run = self.store.load(run_id)
+        with transaction as run:
             self._count_active_time(run)
             try:
                 yield run
@@ -55,7 +61,7 @@ class Worker:
                 denial = raised
             self.save(run)
         if run.ending and not run.in_flight:
-            workspaces.remove(self.workspace(run_id))
+            workspaces.remove(self.workspace(run.id))
         if denial is not None:
             raise denial
 
@@ -72,8 +78,8 @@ class Worker:
             raise WorkerError("other_build", f"{message}; use the build that is deployed")
 
     def load(self, run_id: str) -> Run:
-        with self.database.transaction():
-            return self.store.load(run_id)
+        with self.store.open(run_id) as run:
+            return run
 
     def save(self, run: Run) -> None:
         held: Locks = {}

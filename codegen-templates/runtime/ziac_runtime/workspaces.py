@@ -36,11 +36,8 @@ def stand_in(folder: Path) -> Path:
     return copy
 
 
-def make(folder: Path, source: Path | None) -> None:
-    """Makes it unless it is there. A worktree starts detached, at the repository's `HEAD`."""
-    if source is None:
-        folder.mkdir(parents=True, exist_ok=True)
-        return
+def make(folder: Path, source: Path) -> None:
+    """Makes a worktree unless it is there. It starts detached, at the repository's `HEAD`."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     with _mark(folder).open("a+") as mark:
         fcntl.flock(mark, fcntl.LOCK_EX)

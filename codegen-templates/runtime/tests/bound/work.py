@@ -145,6 +145,14 @@ def careful_reconcile(value, context):
     return {"receipt": context.operation_id}
 
 
+def recorded(value, context):
+    return send(value, context)
+
+
+def recorded_settled(value, result, context):
+    context.write("outbox", {**value, "text": result["receipt"]})
+
+
 def _request(context, path, body):
     url = context.secret("receiver") + path
     with urllib.request.urlopen(url, json.dumps(body).encode()) as response:
