@@ -44,11 +44,16 @@ def prepare_tool(worker: Worker, run: Run, call: Call) -> Callable[[Answer, int]
                 return scripted[earlier]
             if not is_real and binding.test is None:
                 return _sample_output(worker, call.tool)
+        if in_vault:
+            from .adapters.managed import relay
+
+            return relay.call_tool(worker, run.id, call, in_vault, deadline)
         return run_tool(worker, message, answer, deadline)
 
     target = binding.model_dump(include={"function", "url", "command"}, exclude_none=True)
     message = request(worker, run, target if is_real else {"function": binding.test}, call.input)
-    message |= _of_tool(worker, call, binding.secrets if is_real else [])
+    in_vault = next(filter(contract.is_in_vault, binding.secrets), None) if is_real else None
+    message |= _of_tool(worker, call, binding.secrets if is_real and not in_vault else [])
     return make
 
 

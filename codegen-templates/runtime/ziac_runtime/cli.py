@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator, Iterable
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from . import adapters, customers, decisions, intake, operating, otlp, terminal, views
+from . import adapters, cloud, customers, decisions, intake, operating, otlp, terminal, views
 from .contract import Contract, is_company
 from .driver import Driver
 from .errors import WorkerError
@@ -114,6 +114,7 @@ def _parser(root: Path) -> argparse.ArgumentParser:
     resource.add_argument("--put", type=Path, metavar="FILE", help="a JSON file to load")
     resource.add_argument("--customer", help="by default the worker's own")
     operating.register(add)
+    cloud.register(add)
     add("typecheck", _typecheck, "check the bound code with strict Pyright")
     evaluate = add("eval", _eval, "run the eval suite")
     evaluate.add_argument("--live", action="store_true", help="use the real target and models")

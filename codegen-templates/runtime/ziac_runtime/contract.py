@@ -433,11 +433,15 @@ class Contract(BaseModel):
         of_tools = (name for tool in bindings.tools.values() for name in (tool.function, tool.test))
         return sorted({*bindings.actions.values(), *filter(None, of_tools)})
 
+    def is_in_vault(self, secret: str) -> bool:
+        return self.build.secrets[secret].startswith("vault:")
+
     def sign_in_secret(self, tool: str) -> str | None:
         """The secret that the runtime trades for the tool's access tokens, if it does."""
         auth, binding = self.tools[tool].auth, self.build.bindings.tools[tool]
         signs_in = auth == "oauth" or (auth == "service_account" and binding.url)
-        return binding.secrets[0] if signs_in and binding.secrets else None
+        name = binding.secrets[0] if signs_in and binding.secrets else None
+        return None if name is None or self.is_in_vault(name) else name
 
     def members(self, reviewer: str) -> dict[str, Member]:
         """Who may decide for a reviewer. The build may narrow the spec's list, and drop no key."""

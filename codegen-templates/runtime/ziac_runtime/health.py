@@ -20,9 +20,8 @@ _LOAD_MS = 60_000
 
 
 def check(contract: Contract) -> dict[str, Json]:
-    folder = state_dir(contract.name, contract.layers)
     checks = [
-        _outcome(f"secret {name}", lambda name=name: secret(contract, folder, name) and "is set")
+        _outcome(f"secret {name}", partial(_secret, contract, name))
         for name in contract.build.secrets
     ]
     checks += [
@@ -51,6 +50,14 @@ def _outcome(name: str, probe: Callable[[], str]) -> dict[str, Json]:
         return {"name": name, "ok": True, "detail": probe()}
     except (WorkerError, OSError) as error:
         return {"name": name, "ok": False, "detail": str(error)}
+
+
+def _secret(contract: Contract, name: str) -> str:
+    if contract.is_in_vault(name):
+        from .adapters.managed import relay
+
+        return relay.check_vault(contract, name)
+    return secret(contract, state_dir(contract.name, contract.layers), name) and "is set"
 
 
 def _sign_in(contract: Contract, tool: str, name: str) -> str:

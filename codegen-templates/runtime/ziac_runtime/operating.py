@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import get_args
 
-from . import customers, deployments, submissions, terminal, tokens
+from . import cloud, customers, deployments, submissions, terminal, tokens
 from .contract import Contract, milliseconds
 from .errors import WorkerError
 from .queues import Queues
@@ -132,10 +132,11 @@ def _enqueue(worker: Worker, arguments: Arguments) -> Report:
 
 
 def _deploy(worker: Worker, arguments: Arguments) -> Report:
+    placed, said = cloud.deploy(worker)
     ended = deployments.take_over(worker, even_if_replaced=True)
     lines = [f"Ended {run_id}, of another build; `rerun` starts it again." for run_id in ended]
     document = {"build_hash": worker.contract.build_hash, "superseded": ended}
-    return document, [f"Deployed {worker.contract.version}.", *lines]
+    return document | placed, [*said, f"Deployed {worker.contract.version}.", *lines]
 
 
 def _pause(worker: Worker, arguments: Arguments) -> Report:

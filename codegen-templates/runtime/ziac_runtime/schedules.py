@@ -112,6 +112,12 @@ def _work(worker: Worker, trigger: Trigger, payload: Json) -> list[tuple[Json, J
     return [(select(item, each.key), item) for item in elements(worker, each, payload)]
 
 
+def unclaim(worker: Worker, trigger: Trigger, run: Run) -> None:
+    """Lets a later period list again an element whose run was dropped. Needs a transaction."""
+    if trigger.each:
+        worker.store.delete("claim", short_id(trigger.id, select(run.payload, trigger.each.key)))
+
+
 def _start(worker: Worker, trigger: Trigger, work: list[tuple[Json, Json]]) -> list[Run]:
     runs: list[Run] = []
     for key, payload in work:

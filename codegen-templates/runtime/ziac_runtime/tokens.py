@@ -29,6 +29,8 @@ class Caller(BaseModel):
     triggers: list[str] = []
     """The only ones that they may use. With none listed, all."""
     is_anonymous: bool = False
+    linked: str | None = None
+    """The cloud host that alone knows their token, if one does."""
 
     def may_use(self, trigger: Trigger) -> bool:
         if self.access != "caller" or not trigger.is_event:
@@ -56,7 +58,7 @@ def issue(
     if not 0 < lifetime_ms <= _LONGEST_DAYS * 86_400_000:
         raise WorkerError("bad_expiry", f"a token lasts from 1s to {_LONGEST_DAYS}d")
     _require_scope(worker, customer, access, triggers)
-    text = f"{_PREFIX}{name}.{secrets.token_urlsafe(32)}"
+    text = _new_text(name)
     with worker.database.transaction():
         earlier = worker.store.get("token", name)
         if earlier is not None and now() < earlier["expires_at"]:
@@ -70,6 +72,17 @@ def issue(
             expires_at=now() + lifetime_ms,
         )
         worker.store.put("token", name, token.model_dump())
+    return token, text
+
+
+def link(worker: Worker, name: str, digest: str, host: str) -> tuple[Token, str] | None:
+    """Gives a token a new text, for `host`, unless it has changed since. Needs a transaction."""
+    found = worker.store.get("token", name)
+    if found is None or found["digest"] != digest:
+        return None
+    text = _new_text(name)
+    token = Token.model_validate(found | {"digest": _digest(text), "linked": host})
+    worker.store.put("token", name, token.model_dump())
     return token, text
 
 
@@ -113,6 +126,10 @@ def _require_scope(
     else:
         return
     raise WorkerError("bad_scope", message)
+
+
+def _new_text(name: str) -> str:
+    return f"{_PREFIX}{name}.{secrets.token_urlsafe(32)}"
 
 
 def _digest(text: str) -> str:

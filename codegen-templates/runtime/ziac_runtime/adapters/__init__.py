@@ -20,6 +20,10 @@ _MODULES = {
     "openai-agents-sdk": "openai_agents",
     "host-plugin/codex": "codex",
     "host-plugin/opencode": "opencode",
+    "host-plugin/claude-cowork": "claude_code",
+    "host-plugin/chatgpt-work": "openai_agents",
+    "chatgpt-workspace-agent": "workspace_agent",
+    "claude-managed-agents": "managed",
 }
 
 

@@ -1,7 +1,6 @@
 """The HTTP routes of `webhook` and `api` triggers, their operations, and outside schedulers."""
 
 from collections.abc import Awaitable, Callable
-from datetime import UTC, datetime
 from functools import partial
 
 from starlette.concurrency import run_in_threadpool
@@ -9,14 +8,14 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from .. import schedules, submissions
+from .. import submissions
 from ..contract import Trigger
 from ..errors import Denied, WorkerError
 from ..log import log
 from ..tokens import Caller
 from ..values import Json
 from ..worker import Worker
-from . import callers, openapi
+from . import callers, openapi, visits
 from .replies import refuse, reply
 
 
@@ -29,24 +28,25 @@ class Api:
         contract = self._worker.contract
         return [
             *(
-                _route("POST", contract.endpoint(trigger), partial(self._submit, trigger))
+                route("POST", contract.endpoint(trigger), partial(self._submit, trigger))
                 for trigger in contract.events("webhook", "api")
             ),
-            _route("GET", "/operations/{id}", partial(self._observe, with_result=False)),
-            _route("GET", "/operations/{id}/result", partial(self._observe, with_result=True)),
-            _route("GET", "/openapi.json", self._describe),
-            _route("GET", "/health", self._health),
-            _route("POST", f"{contract.mcp_path.rstrip('/')}/heartbeat", self._heartbeat),
+            route("GET", "/operations/{id}", partial(self._observe, with_result=False)),
+            route("GET", "/operations/{id}/result", partial(self._observe, with_result=True)),
+            route("GET", "/openapi.json", self._describe),
+            route("GET", "/health", self._health),
+            route("POST", f"{contract.mcp_path.rstrip('/')}/heartbeat", self._heartbeat),
+            route("GET", f"{contract.mcp_path.rstrip('/')}/visits", self._visits),
         ]
 
     async def _submit(self, trigger: Trigger, request: Request) -> Response:
         worker = self._worker
         if worker.contract.signing_secrets(trigger):
-            body = await _body(request)
+            body = await body_of(request)
             caller = await run_in_threadpool(callers.signer, worker, trigger, request.headers, body)
         else:
             caller = await self._caller(request, is_public=trigger.public)
-            body = await _body(request)
+            body = await body_of(request)
 
         def store() -> dict[str, Json]:
             receipt = submissions.submit(worker, caller, trigger, submissions.parse(body))
@@ -75,24 +75,14 @@ class Api:
         return reply({"status": "paused" if await run_in_threadpool(self._is_paused) else "ok"})
 
     async def _heartbeat(self, request: Request) -> Response:
-        if (await self._caller(request, is_public=False)).access != "scheduler":
+        caller = await self._caller(request, is_public=False)
+        if caller.access != "scheduler":
             raise Denied("forbidden", "only a scheduler's token fires schedules")
-        return reply(await run_in_threadpool(self._fire))
+        return reply(await run_in_threadpool(visits.fire, self._worker, caller))
 
-    def _fire(self) -> Json:
-        """One schedule's fault does not hold up the rest."""
-        worker, moment, started = self._worker, datetime.now(UTC), 0
-        if self._is_paused():
-            return {"started": 0, "paused": True}
-        faults: list[WorkerError] = []
-        for trigger in worker.contract.schedules(builtin=False):
-            try:
-                started += len(schedules.fire_due(worker, trigger, moment))
-            except WorkerError as error:
-                faults.append(error)
-        if faults:
-            raise WorkerError("schedule_failed", "; ".join(fault.message for fault in faults))
-        return {"started": started, "paused": False}
+    async def _visits(self, request: Request) -> Response:
+        caller = await self._caller(request, is_public=False)
+        return reply(await run_in_threadpool(visits.listed, self._worker, caller))
 
     def _is_paused(self) -> bool:
         with self._worker.database.transaction():
@@ -107,7 +97,7 @@ class Api:
         return await run_in_threadpool(callers.identify, *asked, is_public=is_public)
 
 
-def _route(method: str, path: str, handler: Callable[[Request], Awaitable[Response]]) -> Route:
+def route(method: str, path: str, handler: Callable[[Request], Awaitable[Response]]) -> Route:
     async def answer(request: Request) -> Response:
         try:
             return await handler(request)
@@ -117,7 +107,7 @@ def _route(method: str, path: str, handler: Callable[[Request], Awaitable[Respon
     return Route(path, answer, methods=[method])
 
 
-async def _body(request: Request) -> bytes:
+async def body_of(request: Request) -> bytes:
     body = bytearray()
     try:
         async for chunk in request.stream():

@@ -20,6 +20,7 @@ from ..errors import WorkerError
 from ..log import log
 from . import callers
 from .api import Api
+from .linking import Linking
 from .remote import Remote
 
 _LAST_REQUEST_SECONDS = 10
@@ -39,6 +40,7 @@ def application(driver: Driver, on_accepted: Callable[[str], None]) -> Starlette
     routes: list[BaseRoute] = [
         Mount("/inbox", routes=inbox.routes(worker)),
         *Api(worker, on_accepted).routes(),
+        *Linking(worker).routes(),
         Route(worker.contract.mcp_path, remote),
     ]
 

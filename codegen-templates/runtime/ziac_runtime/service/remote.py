@@ -1,4 +1,4 @@
-"""MCP over HTTP. Each request's token decides its tools: a caller's, or a plugin's."""
+"""MCP over HTTP. A request's token decides its tools: a caller's, a plugin's or a scheduler's."""
 
 import threading
 from collections.abc import Callable
@@ -10,12 +10,13 @@ from starlette.datastructures import Headers
 from starlette.types import Message, Receive, Scope, Send
 
 from .. import attendant, inbound, server
-from ..attendant import Attendant, Tools
+from ..attendant import Attendant, Offer, Tools
 from ..driver import Driver
 from ..errors import Denied, WorkerError
 from ..server import RequestContext
 from ..tokens import Caller
-from . import callers
+from ..values import Json
+from . import callers, completion, linking, visits
 from .replies import refuse
 
 _INSTRUCTIONS = "This is an AI worker whose limits are enforced here. Only a person can approve."
@@ -36,7 +37,10 @@ class Remote:
         try:
             scope["ziac.caller"] = await run_in_threadpool(self._admit, Headers(scope=scope))
         except WorkerError as error:
-            await refuse("MCP", error)(scope, receive, send)
+            refusal = refuse("MCP", error)
+            if refusal.status_code == 401:
+                refusal.headers.update(linking.challenge_header(self._driver.worker.contract))
+            await refusal(scope, receive, send)
             return
         body = scope["ziac.body"] = bytearray()
 
@@ -51,15 +55,33 @@ class Remote:
         worker = self._driver.worker
         is_public = any(trigger.public for trigger in worker.contract.events("mcp"))
         caller = callers.identify(worker, headers, is_public=is_public)
-        if caller.access != "host" and not any(map(caller.may_use, worker.contract.events("mcp"))):
+        is_host = caller.access == "host" or visits.may_visit(worker, caller)
+        if not (is_host or any(map(caller.may_use, worker.contract.events("mcp")))):
             raise Denied("forbidden", "this token opens no MCP tool; a plugin's is `--for host`")
         return caller
 
     def _tools_for(self, context: RequestContext) -> Tools:
         worker, caller = self._driver.worker, _scope(context)["ziac.caller"]
+        if caller.access == "caller":
+            return inbound.tools(worker, caller, self._on_accepted)
+        return Tools(partial(self._offers, caller), partial(self._serve, caller))
+
+    def _offers(self, caller: Caller) -> dict[str, Offer]:
+        worker = self._driver.worker
+        offers = {"heartbeat": visits.HEARTBEAT} if visits.may_visit(worker, caller) else {}
         if caller.access == "host":
-            return Tools(partial(attendant.offers, worker.contract), self._attendant(caller).serve)
-        return inbound.tools(worker, caller, self._on_accepted)
+            offers |= attendant.offers(worker.contract) | {"open_task": completion.OPEN_TASK}
+        return offers
+
+    def _serve(self, caller: Caller, name: str, arguments: dict[str, Json], call_id: str) -> Json:
+        worker = self._driver.worker
+        if name == "heartbeat" and visits.may_visit(worker, caller):
+            return visits.visit(worker, caller, arguments)
+        if caller.access != "host":
+            raise Denied("unknown_tool", "a scheduler's token opens only `heartbeat`")
+        if completion.is_for(worker, name, arguments):
+            return completion.serve(worker, caller, name, arguments)
+        return self._attendant(caller).serve(name, arguments, call_id)
 
     def _attendant(self, caller: Caller) -> Attendant:
         with self._opening:

@@ -1,0 +1,81 @@
+"""An outside scheduler's call: it fires what is due, and is the evidence that the host came."""
+
+from datetime import UTC, datetime
+
+from .. import schedules
+from ..attendant import Offer
+from ..bridge import deferral
+from ..errors import Denied, WorkerError
+from ..state import now
+from ..tokens import Caller
+from ..values import Json
+from ..worker import Worker
+
+HEARTBEAT = Offer(
+    "Tells the worker that its scheduled time has come. It starts only what is due.",
+    {
+        "type": "object",
+        "properties": {
+            "challenge": {
+                "type": "string",
+                "maxLength": 64,
+                "description": "Only from a trigger that holds one. Then nothing is started.",
+            }
+        },
+        "additionalProperties": False,
+    },
+)
+_CHALLENGES_KEPT = 10
+_HOSTS_OWN = ("host", "claude-code-routines")
+
+
+def may_visit(worker: Worker, caller: Caller) -> bool:
+    """Schedules belong to the worker's own customer."""
+    contract = worker.contract
+    is_awaited = any(
+        b.get("scheduler") in _HOSTS_OWN for b in contract.build.bindings.triggers.values()
+    )
+    is_host = caller.access == "host" or (caller.access == "scheduler" and is_awaited)
+    return is_host and caller.customer == contract.customer
+
+
+def visit(worker: Worker, caller: Caller, arguments: dict[str, Json]) -> Json:
+    worker.contract.types.require(HEARTBEAT.input_schema, arguments, "the call")
+    challenge = arguments.get("challenge")
+    with worker.database.transaction():
+        last = worker.store.get("visit", caller.name)
+        earlier: list[str] = last["challenges"] if last else []
+        seen = caller.model_dump(include={"name", "customer", "linked"}) | {
+            "at": now(),
+            "build_hash": worker.contract.build_hash,
+            "challenges": [*earlier, challenge][-_CHALLENGES_KEPT:] if challenge else earlier,
+        }
+        worker.store.put("visit", caller.name, seen)
+        deferral.count_run(worker)
+    return {"started": 0, "challenge": challenge} if challenge else fire(worker, caller)
+
+
+def listed(worker: Worker, caller: Caller) -> Json:
+    if not may_visit(worker, caller):
+        raise Denied("forbidden", "this needs a `host` token of the worker's own customer")
+    with worker.database.transaction():
+        visits = [each.value for each in worker.store.records("visit")]
+    return {"build_hash": worker.contract.build_hash, "now": now(), "visits": visits}
+
+
+def fire(worker: Worker, caller: Caller) -> Json:
+    """A host fires only its own schedules. One schedule's fault does not hold up the rest."""
+    moment, started, bound = datetime.now(UTC), 0, worker.contract.build.bindings.triggers
+    with worker.database.transaction():
+        if worker.store.is_paused():
+            return {"started": 0, "paused": True}
+    faults: list[WorkerError] = []
+    for trigger in worker.contract.schedules(builtin=False):
+        if caller.access == "scheduler" or bound[trigger.id]["scheduler"] in _HOSTS_OWN:
+            try:
+                started += len(schedules.fire_due(worker, trigger, moment))
+            except WorkerError as error:
+                faults.append(error)
+    if faults:
+        raise WorkerError("schedule_failed", "; ".join(fault.message for fault in faults))
+    return {"started": started, "paused": False}
