@@ -21,7 +21,7 @@ def add_triggers(project, **bindings):
     shared += ", source: the school's site, dedup_key: id, overlap: allow"
     triggers = (f"  - {{id: {id}, kind: {id.split('_')[0]}, {shared}}}\n" for id in bindings)
     edit(project.spec, "\ntriggers:\n", f"\ntriggers:\n{''.join(triggers)}")
-    (project.folder / "ci.build.yaml").unlink()
+    project.only("local")
     bound = "".join(f"    {id}: {binding}\n" for id, binding in bindings.items())
     edit(project.folder / "local.build.yaml", "  triggers:\n", f"  triggers:\n{bound}")
 

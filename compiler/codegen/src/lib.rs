@@ -2,6 +2,7 @@
 //!
 //! Enforcement is the runtime's job. What is generated here is types, data, wiring and documents.
 
+mod cloud;
 pub mod company;
 mod contract;
 mod documents;
@@ -20,6 +21,7 @@ mod targets;
 mod templates;
 mod text;
 mod worker;
+mod zip;
 
 use std::collections::BTreeMap;
 

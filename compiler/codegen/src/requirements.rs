@@ -14,5 +14,7 @@ pub const RUNTIME_REQUIREMENTS: &Requirements = &Requirements {
     common: pinned!("requirements.txt"),
     vendors: &[
         ("openai-agents-sdk", pinned!("vendors/openai-agents.txt")),
+        ("host-plugin/chatgpt-work", pinned!("vendors/openai-agents.txt")),
+        ("claude-managed-agents", pinned!("vendors/anthropic.txt")),
     ],
 };

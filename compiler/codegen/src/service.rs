@@ -15,8 +15,8 @@ const LOOPBACK: [&str; 3] = ["127.0.0.1", "localhost", "[::1]"];
 pub fn obstacles(contract: &Contract) -> Vec<Obstacle> {
     let url = contract.build.service_url.as_deref();
     let mut found = Vec::from_iter(url.and_then(url_obstacle));
-    let mcp_path = url.map_or("/mcp", |url| split(url).1).trim_end_matches('/');
-    let own = [mcp_path.to_owned(), format!("{mcp_path}/heartbeat")];
+    let mcp_path = url.map_or("/mcp", path_of);
+    let own = [mcp_path.to_owned(), format!("{mcp_path}/heartbeat"), format!("{mcp_path}/visits")];
     let mut taken = BTreeMap::new();
     for (trigger, bound, endpoint) in events(contract) {
         let field = |name: &str| format!("bindings.triggers.{}.{name}", trigger.id);
@@ -89,6 +89,11 @@ fn url_obstacle(url: &str) -> Option<Obstacle> {
         return None;
     };
     Some(Obstacle::unsupported("service_url", format!("`service_url` {why}"), action))
+}
+
+/// Without a slash at its end.
+pub fn path_of(url: &str) -> &str {
+    split(url).1.trim_end_matches('/')
 }
 
 /// A URL's authority and path.

@@ -1,10 +1,13 @@
 //! One module per target. A target adds wiring around the worker, and no rules.
 
 pub mod claude_code;
+mod cloud_plugins;
 pub mod codex;
+mod managed_agents;
 mod openai_agents;
 mod opencode;
 mod routines;
+mod workspace_agent;
 
 use std::collections::BTreeSet;
 
@@ -20,6 +23,10 @@ const ALL: &[&Target] = &[
     &openai_agents::TARGET,
     &codex::TARGET,
     &opencode::TARGET,
+    &cloud_plugins::COWORK,
+    &cloud_plugins::CHATGPT_WORK,
+    &managed_agents::TARGET,
+    &workspace_agent::TARGET,
 ];
 
 pub struct Target {
