@@ -22,6 +22,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     New(commands::new::New),
+    Decide(commands::decide::Decide),
     Check(commands::check::Check),
     Fmt(commands::fmt::Fmt),
     Explain(commands::explain::Explain),
@@ -47,6 +48,7 @@ enum Command {
 fn main() -> ExitCode {
     match Cli::parse().command {
         Command::New(command) => command.run(),
+        Command::Decide(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Explain(command) => command.run(),
         Command::Resolve(command) => command.run(),

@@ -19,7 +19,7 @@ mod support;
 mod surfaces;
 mod targets;
 mod templates;
-mod text;
+pub mod text;
 mod worker;
 mod zip;
 
@@ -34,6 +34,7 @@ pub use handover::handover;
 pub use python::stubs::{Binding, unwritten_bindings};
 pub use requirements::RUNTIME_REQUIREMENTS;
 pub use storefront::Storefront;
+pub use templates::Templates;
 
 /// File contents by `/`-separated path.
 pub type Files = BTreeMap<String, Vec<u8>>;

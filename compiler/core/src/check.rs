@@ -21,10 +21,11 @@ pub fn check_layer(db: &dyn Db, layer: File, configs: &[File]) -> Vec<Diagnostic
         let read = document(db, file).diagnostics.iter();
         read.chain(secrets::in_file(db, file)).chain(artifact_diagnostics(db, file)).cloned()
     };
+    let checked = layer;
     for &layer in chain.layers.iter().filter(|layer| !layer.is_built_in(db)) {
         found.extend(own_file(layer));
         found.extend(composed(db, layer).into_iter().flat_map(|composed| &composed.diagnostics).cloned());
-        found.extend(citations::check(db, layer).iter().chain(bypasses(db, layer)).cloned());
+        found.extend(citations::check(db, layer, checked).iter().chain(bypasses(db, layer)).cloned());
     }
     found.extend(verdict(db, layer).into_iter().flat_map(|verdict| &verdict.diagnostics).cloned());
     for &file in configs {

@@ -13,9 +13,20 @@ pub const SPEC_FILE: &str = "agent.spec.md";
 pub const COMPANY_FILE: &str = "company.spec.md";
 /// The folder of the built-in layer. Every other path in the database is absolute.
 pub const HORIZONTAL: &str = "horizontal@1.0.0";
-const BUILT_IN: &[(&str, &str)] = &[
-    (SPEC_FILE, include_str!("../../../stdlib/horizontal/agent.spec.md")),
-    ("knowledge/deciding.md", include_str!("../../../stdlib/horizontal/knowledge/deciding.md")),
+
+macro_rules! built_in {
+    ($($name:literal,)+) => { &[$(($name, include_str!(concat!("../../../stdlib/horizontal/", $name)))),+] };
+}
+const BUILT_IN: &[(&str, &str)] = built_in![
+    "agent.spec.md",
+    "knowledge/approving-effects.md",
+    "knowledge/choosing-a-shape.md",
+    "knowledge/choosing-a-target.md",
+    "knowledge/choosing-triggers.md",
+    "knowledge/deciding.md",
+    "knowledge/handling-money.md",
+    "knowledge/loops-and-checkers.md",
+    "knowledge/placing-data.md",
 ];
 
 /// What the compiler may ask of the world. Paths are absolute. The database caches every answer.

@@ -21,6 +21,7 @@ pub mod read;
 pub mod report;
 pub mod rules;
 pub mod secrets;
+pub mod snapshot;
 pub mod source;
 pub mod spec;
 pub mod suggest;

@@ -32,6 +32,12 @@ pub fn email(folder: &Path) -> Option<String> {
     ask(folder, &["config", "user.email"]).ok()
 }
 
+/// The person at work: as they say, or as git or the system knows them.
+pub fn identity(stated: Option<&str>, folder: &Path) -> Option<String> {
+    let known = stated.map(String::from).or_else(|| email(folder)).or_else(|| std::env::var("USER").ok());
+    known.map(|name| name.trim().to_owned()).filter(|name| !name.is_empty())
+}
+
 /// The commit that holds these files, and whether they are all as it has them.
 pub fn revision(folder: &Path, files: &[PathBuf]) -> Option<(String, bool)> {
     let (commit, top) = (ask(folder, &["rev-parse", "--verify", "HEAD"]).ok()?, top(folder).ok()?);

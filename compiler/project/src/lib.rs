@@ -17,7 +17,7 @@ pub mod promote;
 pub mod records;
 mod refusal;
 pub mod release;
-mod stored;
+pub mod stored;
 pub mod targets;
 
 pub use check::{check, check_folder, specs, specs_among, subfolders, visit};

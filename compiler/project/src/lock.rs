@@ -1,6 +1,7 @@
 //! `af.lock`: what it holds, and whether it still matches the sources. Uses no network and starts no program.
 
 mod git;
+pub mod knowledge;
 pub mod needs;
 mod requirements;
 mod spec_hash;
@@ -14,6 +15,7 @@ use ziac_core::output::digest::{self, sha256};
 use ziac_core::output::requirements::Requirements;
 use ziac_core::output::{render::render, resolved};
 use ziac_core::read::{artifact, document, header};
+use ziac_core::snapshot::{self, Source};
 use ziac_core::spec::Spec;
 use ziac_core::{CheckedSpec, Db, File, GitSource, Item, Loc, config, rules};
 
@@ -30,6 +32,8 @@ pub struct Lock {
     /// Root first.
     layers: Vec<Layer>,
     git: Vec<GitPin>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    knowledge: Option<knowledge::Pin>,
     artifacts: BTreeMap<String, String>,
     configurations: BTreeMap<String, Configuration>,
     /// By the digest of what was asked for, so that configurations share an entry. A target with packages of its own
@@ -91,6 +95,11 @@ impl Lock {
         self.git.iter().find(|pin| pin.is_of(source) && pin.rev == source.rev && is_true(pin))
     }
 
+    /// The digest that a snapshot of this release must have.
+    pub fn snapshot_of(&self, source: &Source) -> Option<&str> {
+        self.knowledge.as_ref().filter(|pin| pin.source == *source).map(|pin| pin.hash.as_str())
+    }
+
     /// Checks a configuration, with the requirements that are pinned for it so far.
     pub fn checked(&self, db: &dyn Db, config: File) -> Judged<CheckedSpec> {
         if config::project_of(db, config).is_company(db) {
@@ -147,6 +156,11 @@ impl Lock {
         }
         if self.spec_hash != builds.first().map_or_else(|| digest::spec_hash(spec), |it| it.1.spec_hash().into()) {
             return stale(here, changed("the spec".into()));
+        }
+        if let Some((source, kept)) = Source::of(db, spec.layer).zip(snapshot::of(db, spec.layer))
+            && self.snapshot_of(&source) != Some(&kept.hash)
+        {
+            return stale(here, changed("the snapshot of `knowledge`".into()));
         }
         for (file, build) in builds {
             let (name, at) = (file.name(db), |field| config::place_of(db, *file, field));

@@ -18,7 +18,9 @@ use crate::stored::{self, FORMAT, Judged};
 use crate::{Refusal, fix};
 
 pub const FOLDER: &str = ".zia";
-const PRAXIS: &str = include_str!("../../../stdlib/horizontal/praxis.json");
+pub const DECISION: &str = "decision.json";
+pub const DATA_STATEMENT: &str = "data-statement.json";
+pub const PRAXIS: &str = include_str!("../../../stdlib/horizontal/praxis.json");
 const DEVELOPER: &str = "developer.json";
 const RESTORE: &str = "restore it from version control";
 
@@ -42,7 +44,7 @@ pub(crate) struct Version {
     pub content: Value,
 }
 
-pub(crate) fn now() -> String {
+pub fn now() -> String {
     jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
 }
 
@@ -113,8 +115,9 @@ impl Version {
 
 /// Has the database read every record, so that a copy of its files holds them.
 pub(crate) fn load_all(db: &dyn Db, layer: File) -> Judged<()> {
-    for name in ["knowledge.json", "praxis.json", DEVELOPER] {
+    for name in ["knowledge.json", "praxis.json", DEVELOPER, DECISION, DATA_STATEMENT] {
         db.file(&folder(db, layer).join(name));
     }
+    ziac_core::snapshot::of(db, layer);
     ["versions", "approvals", "evals"].into_iter().try_for_each(|kind| entries::<Value>(db, layer, kind).map(drop))
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use ziac_core::{Db, Diagnostic, File, Loc, rules, source};
 use ziac_syntax::Span;
 
-pub(crate) const FORMAT: u64 = 1;
+pub const FORMAT: u64 = 1;
 
 /// The errors that stop a step.
 pub type Judged<T> = Result<T, Vec<Diagnostic>>;
@@ -31,7 +31,7 @@ pub(crate) fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Unreadable> {
 }
 
 /// `mend` is the step that clears a damaged file.
-pub(crate) fn read<T: DeserializeOwned>(db: &dyn Db, file: File, mend: &str) -> Judged<T> {
+pub fn read<T: DeserializeOwned>(db: &dyn Db, file: File, mend: &str) -> Judged<T> {
     if let Some(fault) = source::unreadable(db, file) {
         return Err(vec![fault]);
     }
@@ -47,7 +47,7 @@ pub(crate) fn read<T: DeserializeOwned>(db: &dyn Db, file: File, mend: &str) -> 
     })
 }
 
-pub(crate) fn text(document: &impl Serialize) -> String {
+pub fn text(document: &impl Serialize) -> String {
     serde_json::to_string_pretty(document).unwrap_or_default() + "\n"
 }
 

@@ -9,6 +9,7 @@ use ziac_syntax::{Json, parse_yaml};
 
 pub const CODE: &str = "src/worker.py";
 pub const CONFIG: &str = "local.build.yaml";
+pub const ANTHROPIC_MODEL: &str = "{provider: anthropic, model: claude-sonnet-4-5}";
 /// The folder of a package's own project, against which its criteria are run.
 pub const SAMPLE: &str = "sample";
 
@@ -116,6 +117,10 @@ impl Starter<'_> {
 
 /// Binds all that a project needs to one Python file and one SQLite database.
 pub fn config(spec: &Spec<'_>) -> String {
+    config_for(spec, "host-plugin/claude-code", ANTHROPIC_MODEL)
+}
+
+pub fn config_for(spec: &Spec<'_>, target: &str, model: &str) -> String {
     let each = |names, line: &dyn Fn(&Item) -> Option<String>| -> Vec<String> {
         spec.all(names)
             .iter()
@@ -123,7 +128,6 @@ pub fn config(spec: &Spec<'_>) -> String {
             .collect()
     };
     let function = |record: &Item| format!("{CODE}:{}", record.id().replace('-', "_"));
-    let model = "{provider: anthropic, model: claude-sonnet-4-5}";
     let mut models = each(Names::Role, &|_| Some(model.into()));
     let is_graded = spec.all(Names::Criterion).iter().any(|criterion| criterion.is("oracle", "rubric"));
     models.extend(is_graded.then(|| format!("grader: {model}")));
@@ -159,7 +163,7 @@ pub fn config(spec: &Spec<'_>) -> String {
     };
     let bindings: String = sections.iter().map(|(name, lines)| group(name, lines, "  ")).collect();
     let bindings = if bindings.is_empty() { bindings } else { format!("bindings:\n{bindings}") };
-    let parts = ["target: host-plugin/claude-code\n".into(), group("models", &models, ""), bindings];
+    let parts = [format!("target: {target}\n"), group("models", &models, ""), bindings];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
 }
 

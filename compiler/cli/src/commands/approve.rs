@@ -1,11 +1,12 @@
 //! `ziac approve`
 
 use std::io::{IsTerminal, stdin};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ziac_codegen::RUNTIME_REQUIREMENTS;
+use ziac_decide::{Approval, Statement};
 use ziac_project::Refusal;
 use ziac_project::approval::{Decision, Question, Request, Review, Subject, short};
 
@@ -43,6 +44,9 @@ pub struct Approve {
     /// Your reason, for the record
     #[arg(long, value_name = "TEXT")]
     note: Option<String>,
+    /// Approve the development data statement, so that `ziac decide` may take files in
+    #[arg(long, conflicts_with_all = ["config", "subject", "key", "reject", "revoke", "note"])]
+    data_statement: bool,
     /// Record the decision without asking
     #[arg(long, short)]
     yes: bool,
@@ -57,7 +61,13 @@ fn subject() -> impl TypedValueParser<Value = Subject> {
 
 impl Approve {
     pub fn run(self) -> ExitCode {
-        render::outcome(self.decide(), self.format)
+        render::outcome(if self.data_statement { self.accept_statement() } else { self.decide() }, self.format)
+    }
+
+    fn accept_statement(&self) -> Result<String, Refusal> {
+        let approval = accept_statement(&self.dir, self.identity.as_deref(), self.yes)?;
+        let done = "the development data statement is approved\nnext: `ziac decide` again\n";
+        Ok(if self.format == Format::Json { render::json(&approval) } else { done.into() })
     }
 
     fn decide(&self) -> Result<String, Refusal> {
@@ -85,6 +95,17 @@ impl Approve {
         text.extend(review.waiting.iter().map(|duty| format!("still to be approved: {duty}\n")));
         Ok(text)
     }
+}
+
+pub(super) fn accept_statement(dir: &Path, identity: Option<&str>, is_confirmed: bool) -> Result<Approval, Refusal> {
+    let statement = Statement::awaiting(dir)?;
+    let identity = ziac_project::git::identity(identity, dir)
+        .ok_or_else(|| Refusal::wrong_call("it is not known who you are", "add `--as` with your email address"))?;
+    render::note(&format!("{}\n\n", statement.text));
+    if !is_confirmed {
+        confirm("approve", &identity)?;
+    }
+    statement.approve(dir, &identity)
 }
 
 fn confirm(verb: &str, identity: &str) -> Result<(), Refusal> {

@@ -5,6 +5,7 @@ pub mod build;
 pub mod catalog;
 pub mod check;
 pub mod completions;
+pub mod decide;
 pub mod diff;
 pub mod eval;
 pub mod explain;

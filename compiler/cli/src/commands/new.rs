@@ -119,9 +119,7 @@ impl New {
     }
 
     fn owner(&self) -> Result<String, Refusal> {
-        let known = self.owner.clone().or_else(|| git::email(Path::new("."))).or_else(|| std::env::var("USER").ok());
-        let known = known.map(|owner| owner.trim().to_owned()).filter(|owner| !owner.is_empty());
-        known.ok_or_else(|| {
+        git::identity(self.owner.as_deref(), Path::new(".")).ok_or_else(|| {
             Refusal::wrong_call("it is not known who owns this", "add `--owner` with your email address")
         })
     }

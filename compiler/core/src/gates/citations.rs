@@ -11,24 +11,27 @@ use crate::read::artifact::exists;
 use crate::read::document;
 use crate::suggest::suggest;
 use crate::words::one_of;
-use crate::{Db, Diagnostic, File, Loc, rules, source};
+use crate::{Db, Diagnostic, File, Loc, rules, snapshot, source};
 
 /// The page and the concept of `page-slug#concept-id`.
 pub fn split(citation: &str) -> Option<(&str, &str)> {
-    let is_slug =
-        |part: &str| !part.is_empty() && part.chars().all(|it| it.is_alphanumeric() || it == '-' || it == '_');
     citation.split_once('#').filter(|(page, concept)| is_slug(page) && is_slug(concept))
 }
 
+pub fn is_slug(part: &str) -> bool {
+    !part.is_empty() && part.chars().all(|it| it.is_alphanumeric() || it == '-' || it == '_')
+}
+
+/// `checked` is the layer or one of its children, whose snapshot serves the whole chain.
 #[salsa::tracked(returns(deref))]
-pub(crate) fn check(db: &dyn Db, layer: File) -> Vec<Diagnostic> {
+pub(crate) fn check(db: &dyn Db, layer: File, checked: File) -> Vec<Diagnostic> {
     let decisions = document(db, layer).root.list("decisions").iter().filter_map(|decision| decision.get("cite"));
     let in_fields = decisions.filter_map(|cite| Some((Text::from(cite.text()?), cite.name_loc())));
     let is_whole = chain(db, layer).is_whole;
     in_fields
         .chain(in_body(db, layer))
         .filter(|_| is_whole)
-        .filter_map(|(text, at)| judge(db, layer, &text, at))
+        .filter_map(|(text, at)| judge(db, layer, checked, &text, at))
         .collect()
 }
 
@@ -51,20 +54,34 @@ pub fn in_body(db: &dyn Db, layer: File) -> Vec<(Text, Loc)> {
     Parser::new(body).into_offset_iter().filter_map(citation).collect()
 }
 
-/// Each layer's page of that name, the nearest layer's first. A link that leads out of its layer is no page.
+/// Every page of that name: the nearest layer's first, and the snapshot's last.
 pub fn pages<'db>(db: &'db dyn Db, layer: File, slug: &str) -> impl Iterator<Item = File> + use<'db> {
-    let relative = format!("knowledge/{slug}.md");
-    chain(db, layer).layers.iter().rev().filter_map(move |layer| {
-        let path = db.resolve(layer.folder(db), Path::new(&relative));
-        path.starts_with(layer.folder(db)).then(|| db.file(&path)).filter(|page| exists(db, *page))
-    })
+    local_pages(db, layer, slug).chain(snapshot::of(db, layer).and_then(|it| it.pages.get(slug).copied()))
 }
 
-fn judge(db: &dyn Db, layer: File, citation: &str, at: Loc) -> Option<Diagnostic> {
+fn local_pages<'db>(db: &'db dyn Db, layer: File, slug: &str) -> impl Iterator<Item = File> + use<'db> {
+    let slug = slug.to_owned();
+    chain(db, layer).layers.iter().rev().filter_map(move |layer| page_in(db, layer.folder(db), &slug))
+}
+
+/// A link that leads out of its layer's folder is no page.
+pub fn page_in(db: &dyn Db, folder: &Path, slug: &str) -> Option<File> {
+    let path = db.resolve(folder, Path::new(&format!("knowledge/{slug}.md")));
+    path.starts_with(folder).then(|| db.file(&path)).filter(|page| exists(db, *page))
+}
+
+fn judge(db: &dyn Db, layer: File, checked: File, citation: &str, at: Loc) -> Option<Diagnostic> {
     let (slug, concept) = split(citation)?;
     let part = |start: usize, text: &str| at.at(at.span.within(citation.len(), Span::new(start, start + text.len())));
     let is_exact = at.span.range().len() == citation.len();
-    let found: Vec<File> = pages(db, layer, slug).collect();
+    let mut found: Vec<File> = local_pages(db, layer, slug).collect();
+    // Verifying a snapshot reads all of it, so that waits until no layer has the concept.
+    if found.iter().any(|page| concepts(db, *page).iter().any(|(id, _)| id == concept)) {
+        return None;
+    }
+    let knowledge = composed(db, layer).and_then(|composed| composed.root.get("knowledge"));
+    let outside = knowledge.and_then(|_| snapshot::of(db, checked));
+    found.extend(outside.and_then(|it| it.pages.get(slug)));
     let known = || found.iter().flat_map(|page| concepts(db, *page)).map(|(id, _)| id.as_str());
     if known().any(|id| id == concept) {
         return None;
@@ -75,17 +92,21 @@ fn judge(db: &dyn Db, layer: File, citation: &str, at: Loc) -> Option<Diagnostic
             rules::UNKNOWN_CITATION.at(part(slug.len() + 1, concept), message, format!("cite {}", one_of(known())));
         return source::unreadable(db, *page).or(Some(fault.suggest(suggest(concept, known()).filter(|_| is_exact))));
     }
-    if let Some(knowledge) = composed(db, layer)?.root.get("knowledge") {
+    composed(db, layer)?;
+    if let Some(knowledge) = knowledge.filter(|_| outside.is_none()) {
         let release = knowledge.text_of("release")?;
         let message = format!(
             "`{citation}` is in no layer, and there is no verified copy of the release `{release}` to check it against"
         );
-        let action = format!("put the page in this layer as `knowledge/{slug}.md`");
+        let action = "run `ziac lock` to fetch that release";
         return Some(rules::NO_SNAPSHOT.at(at, message, action).related(knowledge.loc, "the System of Record"));
     }
     let listings = chain(db, layer).layers.iter().flat_map(|layer| db.list(&layer.folder(db).join("knowledge")));
-    let close = suggest(slug, listings.filter_map(|entry| entry.name.strip_suffix(".md")).filter(|name| *name != slug));
-    let message = format!("no layer of this chain has the page `knowledge/{slug}.md`");
+    let fetched = outside.into_iter().flat_map(|it| it.pages.keys().map(String::as_str));
+    let names = listings.filter_map(|entry| entry.name.strip_suffix(".md")).chain(fetched);
+    let close = suggest(slug, names.filter(|name| *name != slug));
+    let also = if outside.is_some() { ", and nor has the pinned release" } else { "" };
+    let message = format!("no layer of this chain has the page `knowledge/{slug}.md`{also}");
     Some(
         rules::UNKNOWN_CITATION
             .at(part(0, slug), message, "add the page, or cite another")

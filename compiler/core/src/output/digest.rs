@@ -21,7 +21,11 @@ pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
 
 /// A text file as every system has it: LF line ends, and exactly one at its end.
 pub fn plain_text(db: &dyn Db, file: File) -> String {
-    let text = file.text(db).replace("\r\n", "\n");
+    plain(file.text(db))
+}
+
+pub fn plain(text: &str) -> String {
+    let text = text.replace("\r\n", "\n");
     let body = text.trim_end_matches('\n');
     if body.is_empty() { String::new() } else { format!("{body}\n") }
 }

@@ -52,7 +52,7 @@ pub fn layers(spec: &Spec<'_>) -> Vec<Value> {
 pub fn unresolved(db: &dyn Db, layer: File) -> Vec<Value> {
     let open = [&rules::TYPE_UNDECIDED, &rules::OPEN_DECISION, &rules::NO_SNAPSHOT];
     let citations =
-        crate::chain::chain(db, layer).layers.iter().flat_map(|layer| crate::gates::citations::check(db, *layer));
+        crate::chain::chain(db, layer).layers.iter().flat_map(|own| crate::gates::citations::check(db, *own, layer));
     let found = verdict(db, layer)
         .into_iter()
         .flat_map(|verdict| &verdict.diagnostics)

@@ -5,8 +5,10 @@ use std::path::Path;
 use serde::Serialize;
 use ziac_core::output::requirements::Requirements;
 use ziac_core::report::shown_path;
+use ziac_core::snapshot::{self, Source};
 use ziac_core::{config, configurations};
 
+use super::knowledge::{self, Pin, Unavailable};
 use super::{Lock, git, needs, requirements, spec_hash};
 use crate::{Project, Refusal, fix, records, stored};
 
@@ -15,6 +17,8 @@ pub struct Locked {
     pub spec_hash: String,
     /// The names of the files that changed.
     pub written: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unavailable: Option<Unavailable>,
 }
 
 /// `runtime` is the runtime's own pinned requirements. `progress` hears of each slow step before it starts.
@@ -59,13 +63,14 @@ fn update(path: &Path, runtime: &Requirements, may_cross: bool, progress: &dyn F
     let old = project.judged(Lock::read(&project.db, project.layer))?;
     let parents = git::fetch_parents(&mut project, &old, progress)?;
     let mut written = lock_workers(&mut project, runtime, progress)?;
+    let (knowledge, unavailable) = pin_knowledge(&mut project, &old, progress)?;
     let (db, configs) = (&project.db, configurations(&project.db, project.layer));
     if !may_cross {
         project.judged(old.refuse_crossing(db, project.layer))?;
     }
     project.check(&configs)?;
     project.judged(needs::check(db, project.layer, &configs))?;
-    let mut new = Lock::of(&project.spec()?, parents, runtime);
+    let mut new = Lock { knowledge, ..Lock::of(&project.spec()?, parents, runtime) };
     let mut writes = Vec::new();
     for file in configs {
         let target = super::target(db, file);
@@ -96,5 +101,21 @@ fn update(path: &Path, runtime: &Requirements, may_cross: bool, progress: &dyn F
     if project.spec()?.root.is("kind", "project") {
         written.extend(records::refresh(&project.spec()?, serde_json::json!(new.git))?);
     }
-    Ok(Locked { spec_hash: new.spec_hash, written })
+    Ok(Locked { spec_hash: new.spec_hash, written, unavailable })
+}
+
+/// A pin outlasts its snapshot, so that whatever is fetched later is held to it.
+fn pin_knowledge(
+    project: &mut Project,
+    old: &Lock,
+    progress: &dyn Fn(&str),
+) -> Result<(Option<Pin>, Option<Unavailable>), Refusal> {
+    let Some(source) = Source::of(&project.db, project.layer) else { return Ok((None, None)) };
+    let (folder, kept) = (project.folder().to_owned(), snapshot::of(&project.db, project.layer).cloned());
+    let pinned = old.snapshot_of(&source);
+    let (hash, unavailable) = match knowledge::obtain(&mut project.db, &folder, &source, kept, pinned, progress)? {
+        Ok(snapshot) => (Some(snapshot.hash), None),
+        Err(unavailable) => (pinned.map(Into::into), Some(unavailable)),
+    };
+    Ok((hash.map(|hash| Pin { source, hash }), unavailable))
 }
