@@ -14,7 +14,7 @@ use ziac_core::read::artifact::exists;
 use ziac_core::read::scalars::is_id;
 use ziac_core::report::Report;
 use ziac_core::snapshot::Source;
-use ziac_core::{Database, Db};
+use ziac_core::{Database, Db, SPEC_FILE};
 use ziac_project::records::{DECISION, FOLDER};
 use ziac_project::{RealDisk, Refusal, fix, git, real_path, stored};
 
@@ -125,9 +125,10 @@ impl Record {
         let kept: Vec<String> = names.iter().filter(is_theirs).cloned().collect();
         // The files of a draft rest on each other, so one edit makes all of them the person's.
         let is_taken_over = kept.iter().any(|name| !crate::documents::is_brief(name));
+        let is_drafted = self.files.contains_key(SPEC_FILE);
         let mut written = Written::default();
         for name in names.into_iter().filter(|name| !kept.contains(name)) {
-            let is_first_scaffold = wanted.scaffold.contains_key(&name) && !self.files.contains_key(&name);
+            let is_first_scaffold = is_drafted && wanted.scaffold.contains_key(&name) && !self.files.contains_key(&name);
             if is_taken_over && !is_first_scaffold && !crate::documents::is_brief(&name) {
                 continue;
             }
@@ -150,7 +151,7 @@ impl Record {
                 }
             }
         }
-        if !wanted.scaffold.is_empty() && found(".gitignore").is_none() {
+        if self.files.contains_key(SPEC_FILE) && found(".gitignore").is_none() {
             write(folder, ".gitignore", "dist/\n")?;
         }
         (self.format, self.revision) = (stored::FORMAT, method.revision);

@@ -89,6 +89,10 @@ fn update(path: &Path, runtime: &Requirements, may_cross: bool, progress: &dyn F
         if let Some(build) = new.buildable(&project, file)? {
             let entry = project.judged(new.configuration(db, file, &build))?;
             new.configurations.insert(build.config().into(), entry);
+        } else if unavailable.is_some() {
+            // It cannot be worked out for now, and is judged again before any build.
+            let pinned = old.configurations.get_key_value(config::name(db, file));
+            new.configurations.extend(pinned.map(|(name, entry)| (name.clone(), entry.clone())));
         }
         writes.extend(spec_hash::written_into(db, file, &new.spec_hash)?.map(|text| (file, text)));
     }
