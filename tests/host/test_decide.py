@@ -52,9 +52,9 @@ def test_a_person_answers_stops_and_resumes(tmp_path):
     ("answers", "controls"),
     [
         (
-            {"duty": "recurring", "cron": "0 9 * * 1", "waits": "both", "calculation": True}
+            {"duty": "recurring", "cron": "0 9 * * 1", "waits": "replies", "calculation": True}
             | {"flow": "triage", "routes": ["refund"], "effect": "money", "amount_limit": "50 EUR"},
-            {"rejected", "no-evidence", "over-limit", "late-inputs", "referred"},
+            {"rejected", "no-evidence", "over-limit", "referred"},
         ),
         ({"flow": "conversational", "effect": "irreversible", "lookups": True}, {"rejected"}),
     ],

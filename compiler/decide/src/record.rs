@@ -128,7 +128,8 @@ impl Record {
         let is_drafted = self.files.contains_key(SPEC_FILE);
         let mut written = Written::default();
         for name in names.into_iter().filter(|name| !kept.contains(name)) {
-            let is_first_scaffold = is_drafted && wanted.scaffold.contains_key(&name) && !self.files.contains_key(&name);
+            let is_first_scaffold =
+                is_drafted && wanted.scaffold.contains_key(&name) && !self.files.contains_key(&name);
             if is_taken_over && !is_first_scaffold && !crate::documents::is_brief(&name) {
                 continue;
             }

@@ -82,7 +82,7 @@ impl Approve {
         let mut text: String = review.questions.iter().map(question).collect();
         if !self.yes && !text.is_empty() {
             render::note(&std::mem::take(&mut text));
-            confirm(verb, &review.identity)?;
+            confirm(verb, &review.identity, "to decide on a part, add `--subject` or `--config`")?;
         }
         review.record(self.key.as_deref())?;
         if self.format == Format::Json {
@@ -103,12 +103,12 @@ pub(super) fn accept_statement(dir: &Path, identity: Option<&str>, is_confirmed:
         .ok_or_else(|| Refusal::wrong_call("it is not known who you are", "add `--as` with your email address"))?;
     render::note(&format!("{}\n\n", statement.text));
     if !is_confirmed {
-        confirm("approve", &identity)?;
+        confirm("approve", &identity, "the files stay unread until it is approved")?;
     }
     statement.approve(dir, &identity)
 }
 
-fn confirm(verb: &str, identity: &str) -> Result<(), Refusal> {
+fn confirm(verb: &str, identity: &str, otherwise: &str) -> Result<(), Refusal> {
     if !stdin().is_terminal() {
         return Err(Refusal::wrong_call("there is no terminal to ask on", "read the above, then add `--yes`"));
     }
@@ -116,7 +116,7 @@ fn confirm(verb: &str, identity: &str) -> Result<(), Refusal> {
     let answer = stdin().lines().next().and_then(Result::ok).unwrap_or_default();
     match answer.trim().to_lowercase().as_str() {
         "y" | "yes" => Ok(()),
-        _ => Err(Refusal::failed("nothing was recorded", "to decide on a part, add `--subject` or `--config`")),
+        _ => Err(Refusal::failed("nothing was recorded", otherwise)),
     }
 }
 

@@ -76,15 +76,18 @@ impl Decide {
     fn converse(&self) -> Result<Step, Refusal> {
         let (mut request, caller) = (self.request()?, Caller { host: self.host.clone(), root: None });
         let mut is_asking = self.json.is_none() && self.format == Format::Human && stdin().is_terminal();
-        let mut has_begun = false;
+        let (mut has_begun, mut has_shown_statement) = (false, false);
         loop {
             let step = decide(&self.dir, &request, &caller)?;
-            if !is_asking || (step.statement.is_none() && step.questions.is_empty()) {
-                return Ok(step);
-            }
-            if step.statement.is_some() {
-                super::approve::accept_statement(&self.dir, None, false)?;
+            if is_asking && step.statement.is_some() && !std::mem::replace(&mut has_shown_statement, true) {
+                // Without the approval, the rest of the work still goes on.
+                if let Err(refusal) = super::approve::accept_statement(&self.dir, None, false) {
+                    render::refusal(&refusal, Format::Human);
+                }
                 continue;
+            }
+            if !is_asking || step.questions.is_empty() {
+                return Ok(step);
             }
             if !std::mem::replace(&mut has_begun, true) {
                 render::note(

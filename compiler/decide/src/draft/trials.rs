@@ -87,7 +87,7 @@ pub(super) fn all(design: &Design, intake: &Intake) -> Vec<Trial> {
         let over = json!((limit + Decimal::new(1.into(), 2)).to_plain_string());
         breach("over-limit", "An amount just over the limit is not paid.", &work("amount"), over, "escalated");
     }
-    if design.is_monitor {
+    if design.is_monitor && design.effect.is_some() {
         breach(
             "quiet",
             "A run that finds nothing disturbs nobody.",
