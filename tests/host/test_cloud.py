@@ -15,6 +15,7 @@ import yaml
 
 from cloud_worker import HOST_TOKEN, CloudWorker, managed, managed_script, triggers
 from harness import Account, edit, run, tree
+from hosts import CodexAccount
 from scripts import CASE, ask, draft, work_or_grade
 from workflows import lint, run_job
 
@@ -153,7 +154,8 @@ def test_coworks_package_is_valid_and_does_nothing_without_its_service(tmp_path,
     assert re.match("service: .* cannot be reached", worker.failure())
 
 
-def test_chatgpt_works_package_keeps_the_rules_and_its_task_carries_the_schedule(tmp_path):
+def test_chatgpt_works_package_keeps_the_rules_and_its_task_carries_the_schedule(tmp_path, model):
+    """Codex stands in for ChatGPT, as they load the same packages."""
     worker = CloudWorker(tmp_path, "chatgpt-work").build().set_up()
     plugin = unpacked(worker)
     manifest = json.loads((plugin / "plugin.json").read_text())
@@ -169,6 +171,15 @@ def test_chatgpt_works_package_keeps_the_rules_and_its_task_carries_the_schedule
     assert (plugin / interface["logo"]).is_file()
     servers = json.loads((plugin / "mcp.json").read_text())["mcpServers"]
     assert servers == {"worker": {"type": "streamable-http", "url": worker.url}}
+
+    listed = {"name": "ref-core", "source": {"source": "local", "path": "./unpacked"}}
+    (worker.home / ".agents/plugins").mkdir(parents=True)
+    marketplace = json.dumps({"name": "uploads", "plugins": [listed]})
+    (worker.home / ".agents/plugins/marketplace.json").write_text(marketplace)
+    codex = CodexAccount(tmp_path / "account", model)
+    codex.add_plugin(worker.home, "ref-core@uploads")
+    codex.chat(lambda request: iter(()), "Say what you can do.")
+    assert "ref-core:work" in json.dumps(model.requests[-1])
 
     worker.env[HOST_TOKEN], person = worker.token("qualify"), worker.token("amina")
     with worker.serving():

@@ -22,6 +22,7 @@ from anthropic.types.beta.sessions import (
 
 from ...budget import Tokens
 from ...errors import WorkerError
+from ...selection import select
 from ...values import Json, loads, plain
 from .. import Reply
 from . import api
@@ -85,7 +86,7 @@ class Session:
             while found.status in ("running", "rescheduling") and time.monotonic() < deadline:
                 time.sleep(0.25)
                 found = self._sessions.retrieve(self.id)
-            usage = found.to_dict(warnings=False).get("usage")
+            usage = found.to_dict(warnings=False).get("usage") or {}
             total = Tokens.of(api.parsed(BetaManagedAgentsSessionUsage, usage).model_dump())
             counted = self.reply.tokens
             # An event does not say for how long a cache write lasts, and the total does.
@@ -131,9 +132,9 @@ class Session:
                 yield from self._idle(api.parsed(BetaManagedAgentsSessionStatusIdleEvent, event))
             case "session.error":
                 # Kinds of error are added often, so this one is read loosely.
-                error = event.get("error", {})
-                if error.get("retry_status", {}).get("type") != "retrying":
-                    self.reply.trouble = str(error.get("message", "an error"))[:500]
+                if select(event, "error.retry_status.type") != "retrying":
+                    said = select(event, "error.message")
+                    self.reply.trouble = said[:500] if isinstance(said, str) else "an error"
             case "session.status_terminated" | "session.deleted":
                 self._is_over = True
                 self.reply.trouble = self.reply.trouble or "the session was ended"
