@@ -180,3 +180,18 @@ def test_a_token_goes_only_to_the_url_that_is_named_with_it(desk):
         desk.env["ZIAC_KNOWLEDGE_URL"] = server.url
         desk.ziac("lock")
         assert b"Bearer letmein" in server.tokens
+
+
+def test_a_package_s_citation_is_checked_by_its_own_snapshot_or_its_project_s(tmp_path):
+    package, project = Desk(tmp_path / "shop"), Desk(tmp_path / "desk")
+    Desk(tmp_path).ziac("new", "shop", "--kind", "vertical", "--owner", "o")
+    Desk(tmp_path).ziac("new", "desk", "--extends", "shop", "--owner", "o")
+    with serving(with_releases) as server:
+        fields = f"knowledge: {{release: '7', url: '{server.url}'}}\nextends:"
+        edit(package.folder / "agent.spec.md", "extends:", fields)
+        edit(package.folder / "agent.spec.md", "# shop\n", f"# shop\n\n[Returns]({CITE})\n")
+        project.ziac("lock")
+        assert (project.codes("check"), package.codes("check")) == ([], ["E-EVIDENCE"])
+        package.ziac("lock")
+    shutil.rmtree(project.folder / ".zia/snapshot")
+    assert project.codes("check") == [] and "unavailable" not in project.ziac("lock")
