@@ -43,7 +43,7 @@ class OtherAccount(Account):
         self.model.requests.clear()
         done = run(*command, env=self.env, cwd=cwd or self.home / "work")
         self.events = [json.loads(line) for line in done.stdout.splitlines()]
-        assert self.model.faults == []
+        assert self.model.faults == [], self.model.faults
         return results_in(self.model.requests[-1])
 
 
@@ -114,7 +114,8 @@ class OpenCodeAccount(OtherAccount):
         self.env["npm_config_offline"] = "true"
         self.settings = home / ".config/opencode/opencode.json"
         self.settings.parent.mkdir(parents=True)
-        provider = {"options": {"baseURL": f"{model.url}/v1"}, "models": {"scripted": {}}}
+        models = {"scripted": {}, "gpt-6.1-terra": {}}
+        provider = {"options": {"baseURL": f"{model.url}/v1"}, "models": models}
         self.settings.write_text(
             json.dumps({"model": "openai/scripted", "provider": {"openai": provider}})
         )

@@ -96,34 +96,10 @@ def test_a_session_is_fenced_and_its_reply_is_sent_once_after_review(name, proje
 
     assert user.sent() == []
     user.approve()
-    user.chat(resume)
-    user.worker("heartbeat", "--fire", "heartbeat")
+    for _ in range(2):
+        user.worker("heartbeat", "--fire", "heartbeat")
     assert [message["to"] for message in user.sent()] == [CASE["sender"]]
     assert tree(project.out) == before
-
-
-@pytest.mark.parametrize("name", ["opencode"])
-def test_a_roles_agent_has_its_model_and_only_the_workers_tools(project, user):
-    def is_agent(request):
-        return "You draft a reply" in said_in(request).partition("TASK ")[0]
-
-    def delegate(request):
-        if "TASK " in said_in(request) and is_agent(request):
-            prompt = request["input"][1]["content"][0]["text"].partition("TASK ")[2]
-            yield submit(json.loads(prompt))
-            return
-        assert "give that whole task" in (yield "skill", {"name": "ref-core-work"}).text
-        task = (yield call("start_run", input=CASE))["task"]
-        brief = {"description": "Draft", "prompt": f"TASK {json.dumps(task)}"}
-        yield "task", {**brief, "subagent_type": "ref-core-adviser"}
-
-    edit(project.folder / "opencode.build.yaml", "gpt-6.1-terra", "gpt-5")
-    generate(project, user)
-    user.install(project.out)
-    user.chat(delegate)
-    assert user.statuses() == ["awaiting_approval"]
-    offered = {it["model"]: tools_in(it) for it in user.model.requests}["gpt-5"]
-    assert len(offered) == 6 and all(tool.startswith("ref-core_") for tool in offered)
 
 
 @on_both

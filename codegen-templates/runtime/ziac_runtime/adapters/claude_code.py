@@ -24,6 +24,13 @@ _WAIT_FOR_TOOLS = {
 
 
 def adapter(contract: Contract) -> Adapter:
+    schedulers = (each.get("scheduler") for each in contract.build.bindings.triggers.values())
+    if "claude-code-routines" in schedulers:
+        from ..bridge import routines
+        from .triggered import TriggeredHost
+
+        if routines.model(contract) is not None:
+            return TriggeredHost("a routine", "anthropic", routines.Routine)
     return ClaudeCode()
 
 

@@ -6,7 +6,7 @@ use super::{Host, Target, routines};
 use crate::contract::Contract;
 use crate::scaffold::{Scaffold, in_folder};
 use crate::text::{json_file, slug};
-use crate::{Files, Obstacle, Output, github_actions, plugin, service, worker};
+use crate::{Files, Obstacle, Output, cloud, github_actions, plugin, service, worker};
 
 pub const TARGET: Target = Target {
     name: "host-plugin/claude-code",
@@ -39,6 +39,7 @@ fn generate(contract: &Contract) -> Result<Output, Obstacle> {
         "agent_prefix": format!("{name}:"),
         "plugin_root": ROOT,
         "has_routine": contract.scheduled_by(routines::SCHEDULER).next().is_some(),
+        "qualify": cloud::qualification(contract, &cloud::TRIGGER_VARIABLES),
     });
     let scaffold = Scaffold::new(contract, &TARGET, &format!("{home}/worker"), names)?;
 

@@ -6,7 +6,7 @@ use super::{Host, Target};
 use crate::contract::Contract;
 use crate::scaffold::{Scaffold, in_folder};
 use crate::text::{json_file, slug};
-use crate::{Obstacle, Output, github_actions, plugin, service, worker};
+use crate::{Obstacle, Output, cloud, github_actions, plugin, service, worker};
 
 pub const TARGET: Target = Target {
     name: "host-plugin/opencode",
@@ -31,9 +31,7 @@ const LONGEST_NAME: usize = 64 - "_write_resource".len();
 const METERED_PROVIDERS: [&str; 2] = ["anthropic", "openai"];
 
 fn obstacles(contract: &Contract) -> Vec<Obstacle> {
-    let budget = &contract.document["spec"]["budget"];
-    let ceilings = [&budget["max_tokens"], &budget["max_cost"], &budget["inbound"]["max_cost_per_day"]];
-    let has_ceiling = ceilings.iter().any(|ceiling| !ceiling.is_null());
+    let has_ceiling = cloud::ceilings(contract).next().is_some();
     let unmetered = contract.spec.roles.iter().filter(|_| has_ceiling).filter_map(|role| {
         let provider = contract.provider_of(&role.id).filter(|it| !METERED_PROVIDERS.contains(it))?;
         Some(Obstacle::unsupported(
@@ -50,7 +48,7 @@ fn generate(contract: &Contract) -> Result<Output, Obstacle> {
     let home = format!("{}/worker", contract.build.service_url.as_ref().map_or(&*root, |_| "service"));
     // Skills and agents of all plugins share one set of names.
     let prefix = format!("{name}-");
-    let names = json!({"plugin": name, "folder": root, "agent_prefix": prefix, "keys": TARGET.host.keys_for(contract)});
+    let names = json!({"plugin": name, "marketplace": plugin::marketplace_name(contract), "folder": root, "agent_prefix": prefix, "keys": TARGET.host.keys_for(contract)});
     let scaffold = Scaffold::new(contract, &TARGET, &home, names)?;
 
     let mut manifest = plugin::manifest(contract, &name);

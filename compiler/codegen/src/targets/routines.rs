@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::claude_code;
 use crate::scaffold::{Scaffold, in_folder};
 use crate::text::json_file;
-use crate::{Files, Obstacle, plugin};
+use crate::{Files, Obstacle, cloud, plugin};
 
 pub const SCHEDULER: &str = "claude-code-routines";
 
@@ -32,7 +32,7 @@ pub fn files(scaffold: &Scaffold) -> Result<Files, Obstacle> {
     for page in ["PROMPT.md", "README.md"] {
         files.insert(page.into(), scaffold.render(&format!("routines/{page}"), &json!({"schedules": schedules}))?);
     }
-    Ok(in_folder("routine", files).collect())
+    Ok(in_folder("routine", files).chain([cloud::nightly(scaffold)?]).collect())
 }
 
 fn settings(build_hash: Option<&str>) -> Value {
