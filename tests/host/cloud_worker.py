@@ -20,9 +20,10 @@ HOST_TOKEN = "ZIAC_REF_CORE_HOST_TOKEN"
 class CloudWorker:
     """It runs in a new home whose environment holds no real key."""
 
-    def __init__(self, folder, config):
+    def __init__(self, folder, config, more=""):
         self.project, self.config = Project(folder).only(config), config
         self.settings = self.project.folder / f"{config}.build.yaml"
+        self.settings.write_text(self.settings.read_text() + more)
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}/mcp"

@@ -207,7 +207,7 @@ def linked(worker, token):
 
 
 @pytest.mark.actionlint
-@pytest.mark.parametrize("config", CONFIGS)
+@pytest.mark.parametrize("config", [*CONFIGS, "routines"])
 def test_the_nightly_workflow_is_valid_and_fails_without_credentials(tmp_path, config):
     worker = CloudWorker(tmp_path, config).build()
     [path] = worker.out.glob(".github/workflows/*-qualify.yml")

@@ -52,7 +52,7 @@ def own_tools(requests):
 
 @on_both
 def test_the_whole_suite_passes_through_the_host_with_no_tool_of_its_own(name, project, user):
-    project.approve()
+    generate(project, user)
     user.model.script = work_or_grade
     report = project.build("--live", config=name, env=user.env)
     assert (report["status"], report["unverified"]) == ("built", [])
@@ -111,6 +111,11 @@ def test_a_token_ceiling_ends_a_run_on_the_hosts_own_count(name, project, user):
 
     edit(project.spec, "  max_tool_calls: 10\n", "  max_tool_calls: 10\n  max_tokens: 200\n")
     generate(project, user)
+    details = {
+        "input_tokens_details": {"cached_tokens": 40},
+        "output_tokens_details": {"reasoning_tokens": 4},
+    }
+    user.model.alter = lambda _, reply: reply["usage"].update(details)
     if name == "codex":
         user.model.script = search_forever
         user.worker("heartbeat", "--fire", "heartbeat")
@@ -127,7 +132,21 @@ def test_a_token_ceiling_ends_a_run_on_the_hosts_own_count(name, project, user):
     trace, sources = usage_of(user)
     assert (trace["status"], sources) == ("failed", {"host"})
     assert "max_tokens" in trace["error"]["message"]
-    assert trace["usage"]["tokens"] >= 220 and trace["usage"]["tokens"] % 110 == 0
+    counts = [
+        (it["input"], it["cache_read"], it["output"])
+        for it in trace["events"]
+        if "cache_read" in it
+    ]
+    assert len(counts) >= 2 and set(counts) == {(60, 40, 10)}
+
+
+@pytest.mark.parametrize("name", ["codex"])
+def test_under_a_ceiling_an_answer_with_no_usage_fails_the_run(project, user):
+    edit(project.spec, "  max_tool_calls: 10\n", "  max_tool_calls: 10\n  max_tokens: 2000\n")
+    generate(project, user)
+    user.model.script, user.model.alter = resume, lambda _, reply: reply.update(usage=None)
+    [started] = user.worker("heartbeat", "--fire", "heartbeat")["runs"]
+    assert (started["status"], started["error"]["code"]) == ("failed", "unmetered")
 
 
 @pytest.mark.parametrize("name", ["opencode"])

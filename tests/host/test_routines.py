@@ -42,7 +42,7 @@ class Routine:
         self.model.script = script
         self.model.requests.clear()
         done = account.run("claude", "-p", prompt, "--max-turns", "20", *flags)
-        assert self.model.faults == []
+        assert self.model.faults == [], self.model.faults
         return done.stdout + done.stderr
 
     def results(self):
@@ -64,7 +64,7 @@ def test_a_forbidden_call_is_denied_before_any_allowed_one(worker, model):
     edit(spec, "\ntriggers:\n", f"\ntriggers:\n  - id: strict\n{strict}\n")
     edit(worker.settings, "    heartbeat:\n", "    heartbeat: &routine\n")
     edit(worker.settings, "  isolation:\n", "    strict: *routine\n  isolation:\n")
-    routine = Routine(worker.build(), model)
+    routine = Routine(worker.build().set_up(), model)
     assert [name for name in tree(worker.out / "routine") if name.endswith(".py")] == [
         ".claude/guard.py"
     ]
@@ -112,7 +112,7 @@ def test_a_forbidden_call_is_denied_before_any_allowed_one(worker, model):
 
 
 def test_a_missing_service_a_wrong_token_or_another_build_stops_the_run(worker, model):
-    routine = Routine(worker.build(), model)
+    routine = Routine(worker.build().set_up(), model)
 
     def stopped():
         shown = routine.run(None)
@@ -128,7 +128,7 @@ def test_a_missing_service_a_wrong_token_or_another_build_stops_the_run(worker, 
 
 
 def test_the_service_starts_the_routine_by_its_api_and_hears_back(worker, model):
-    routine = Routine(worker.build(), model)
+    routine = Routine(worker.build().set_up(), model)
 
     def follow_the_prompt(request):
         said = json.loads(said_in(request))[0]["content"]
@@ -147,4 +147,4 @@ def test_the_service_starts_the_routine_by_its_api_and_hears_back(worker, model)
             worker.call(routine.token, "heartbeat")
             until(lambda: worker("runs")["runs"][0]["status"] == "awaiting_approval")
         anthropic.shutdown()
-    assert [each["status"] for each in worker("dispatches")["dispatches"]] == ["completed"]
+    assert [each["status"] for each in worker("dispatches")["dispatches"]] == ["awaiting_approval"]

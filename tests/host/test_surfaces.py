@@ -13,7 +13,10 @@ SURFACES = "surfaces: [host-plugin/claude-code, host-plugin/codex]\n"
 
 
 def served(folder, config, more=""):
-    return CloudWorker(folder, config, SERVICE + more).build()
+    worker = CloudWorker(folder, config, SERVICE + more)
+    # So that the service starts no run by itself.
+    edit(worker.settings, "scheduler: builtin", "scheduler: github-actions")
+    return worker.build().set_up()
 
 
 def test_a_surface_on_each_host_reaches_the_worker_and_does_none_of_its_work(tmp_path, model):

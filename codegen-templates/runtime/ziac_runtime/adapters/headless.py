@@ -131,9 +131,9 @@ class HeadlessHost(ABC):
 
         model = worker.contract.build.models[task.role or ""].model
         reply = self._run(worker, model, _TASK_PROMPT, token, should_stop, charge)
-        if reply.is_unmetered:
-            Desk(worker).charge_unknown(run_id, model)
         has_started, left = _has_started(worker, token), worker.load(run_id).task_with(token)
+        if reply.is_unmetered or (left and left.answered and not any(reply.tokens)):
+            Desk(worker).charge_unknown(run_id, model)
         if left is None or left.answered:
             return
         if not has_started:

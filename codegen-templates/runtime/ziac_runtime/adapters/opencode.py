@@ -42,7 +42,7 @@ class OpenCode(HeadlessHost):
         provider, model = self._provider(session.model), session.model or ""
         self._require_key_for(provider)
         variables = environment.inherited((_prefix(provider),), [_PROVIDERS_FILE])
-        served = {"env": [f"{_prefix(provider)}API_KEY"], "models": {model: {}}}
+        served: Json = {"env": [f"{_prefix(provider)}API_KEY"], "models": {model: {}}}
         permission = {"*": "deny"}
         settings: dict[str, Json] = {
             "agent": {"task": {"mode": "primary", "prompt": SYSTEM_PROMPT}},
