@@ -22,6 +22,7 @@ from postgres_server import postgres_server
 from runtime_rig import REVIEWER, Receiver, Rig
 
 from ziac_runtime import people
+from ziac_runtime.dispatcher import Dispatcher
 from ziac_runtime.driver import Driver
 from ziac_runtime.executor import Executor
 from ziac_runtime.script import ScriptedModel
@@ -36,6 +37,7 @@ GRAPHS = {
 MIXED = ["look", "step", "step", "step", "save"]
 ROUNDS, RUNS_A_ROUND = 15, 10
 WAITING, BACKLOG, COLD_STARTS = 10_000, 600, 5
+PATIENCE_SECONDS = 600
 GRAPH_LIMIT, WAITING_LIMIT = 1.5, 2.0
 
 _step, _work = DBOS.step()(runtime_steps.step), DBOS.step()(runtime_steps.work)
@@ -118,29 +120,27 @@ class Bench:
                 for _ in range(BACKLOG):
                     rig.start()
                 effects.clear()
-                _finish([rig.spawn("heartbeat") for _ in range(count)])
+                _work_off(rig, count)
                 assert (rig.statuses(), len(effects)) == ({"completed": BACKLOG}, BACKLOG)
                 rate = (BACKLOG - 1) / (effects[-1][0] - effects[0][0])
                 self.report(f"processes: {count}", f"{rate:6.1f} runs a second")
         with self.rig(["save"]) as rig, _executor(rig) as executor:
-            given = dumps({"id": "note", "to": self.receiver.url})
-            for name, start in (
-                (
-                    "a new process",
-                    lambda: _finish(
-                        [rig.spawn("run", "--input", given, errors=subprocess.DEVNULL)]
-                    ),
-                ),
-                ("a running process", partial(_one_run, rig, executor)),
-            ):
-                delays: list[float] = []
-                for _ in range(1 + COLD_STARTS):
-                    began = time.time()
-                    start()
-                    delays.append(effects[-1][0] - began)
-                delay = statistics.median(delays[1:]) * 1000
-                self.report(f"to the first tool call, in {name}", f"{delay:6.1f} ms")
+            self.first_call("a new process", partial(_run_command, rig))
+            self.first_call("a running process", partial(_one_run, rig, executor))
+            with Dispatcher(Driver(rig.worker, executor, ScriptedModel({}))) as dispatcher:
+                self.first_call("a service", lambda: dispatcher.start(rig.start()))
         return True
+
+    def first_call(self, where: str, start: Callable[[], object]) -> None:
+        effects, delays = self.receiver.effects, list[float]()
+        for _ in range(1 + COLD_STARTS):
+            effects.clear()
+            began = time.time()
+            start()
+            _until(lambda: bool(effects))
+            delays.append(effects[0][0] - began)
+        delay = statistics.median(delays[1:]) * 1000
+        self.report(f"to the first tool call, in {where}", f"{delay:6.1f} ms")
 
 
 def _executor(rig: Rig) -> contextlib.closing[Executor]:
@@ -174,8 +174,27 @@ def _each_ms(work: Callable[[], object]) -> float:
     return (time.perf_counter() - began) * 1000 / RUNS_A_ROUND
 
 
-def _finish(processes: list[subprocess.Popen[bytes]]) -> None:
-    assert not any([process.wait() for process in processes])
+def _run_command(rig: Rig) -> None:
+    given = dumps({"id": "note", "to": rig.receiver.url})
+    assert rig.spawn("run", "--input", given, errors=subprocess.DEVNULL).wait() == 0
+
+
+def _work_off(rig: Rig, count: int) -> None:
+    """Has so many processes share the backlog, through their DBOS queue."""
+    processes = [rig.spawn("heartbeat", "--watch") for _ in range(count)]
+    try:
+        _until(lambda: "running" not in rig.statuses())
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def _until(is_done: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not is_done():
+        assert time.monotonic() < deadline, "the work has stalled"
+        time.sleep(0.1)
 
 
 def main(chosen: list[str]) -> int | str | None:
