@@ -56,7 +56,7 @@ def test_a_person_settles_an_unknown_outcome(build, receiver, text, found):
 
 def test_settling_replaces_no_later_write_and_says_what_it_left_out(build):
     built = build(SIGNED_OFF)
-    doubts = {"malformed": "has changed since", "leak": "had not asked"}
+    doubts = {"malformed": "may have changed since", "leak": "had not asked"}
     runs = [built.approve(built.run(text))["run_id"] for text in doubts]
     built.approve(built.run("later"))
     for run_id, why in zip(runs, doubts.values(), strict=True):

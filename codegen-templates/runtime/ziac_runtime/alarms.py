@@ -104,6 +104,8 @@ class Alarms:
         with worker.database.transaction():
             for alarm, run_id in overdue.items():
                 worker.store.clear_alarm(run_id, alarm)
+        if self._customer is None and not durable.gets_ticks():
+            self.begin()
         durable.forget_spent(list(self.queues))
 
     def _schedule(self, trigger: Trigger) -> durable.Schedule:

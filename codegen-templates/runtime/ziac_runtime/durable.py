@@ -143,6 +143,12 @@ def keep_schedules(prefix: str, wanted: Sequence[Schedule], declared: Sequence[S
     )
 
 
+@_as_store_fault()
+def gets_ticks() -> bool:
+    """A build that was being replaced may have claimed them last."""
+    return DBOS.get_latest_application_version()["version_name"] == DBOS.application_version
+
+
 def find(ids: list[str]) -> list[Workflow]:
     pages = (ids[first : first + _PAGE] for first in range(0, len(ids), _PAGE))
     return [each for page in pages for each in _list(workflow_ids=page)]

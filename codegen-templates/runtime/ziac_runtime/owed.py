@@ -1,5 +1,6 @@
 """The resource writes of a call in doubt, which are made if a person finds that it went through."""
 
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -17,13 +18,17 @@ _SETTLED_MS = 60_000
 
 class Write(NamedTuple):
     value: Json
-    replaces: str
-    """The digest of the value that it was meant to replace."""
+    replaces: str | None
+    """The digest of the value that it was meant to replace, if that could be read."""
 
 
 def keep(worker: Worker, call: Call, run: Run, resource: str, value: Json) -> None:
     """As soon as the tool asks for it, since the call may end in doubt or with this process."""
-    writes = _kept(worker, call) | {resource: Write(value, _state_of(worker, run, resource))}
+    replaces = None
+    # The call may have gone through, so the resource's own store being down must not fail it.
+    with suppress(WorkerError):
+        replaces = _state_of(worker, run, resource)
+    writes = _kept(worker, call) | {resource: Write(value, replaces)}
     worker.store.put(_KIND, call.operation, {"run": run.id, "writes": writes})
 
 
@@ -71,7 +76,7 @@ def make(worker: Worker, run: Run, call: Call, asked: dict[str, Write] | None) -
         ):
             worker.resources.write(place, write.value)
         elif asked is None:
-            why = "it has changed since the call" if write else "the tool had not asked to"
+            why = "it may have changed since the call" if write else "the tool had not asked to"
             run.log("resource_not_written", by=call.tool, resource=name, why=why)
 
 

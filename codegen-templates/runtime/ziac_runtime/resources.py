@@ -121,8 +121,9 @@ class Resources:
             self.has_unflushed = True
 
     def flush(self) -> None:
-        for place, value in self._store.take_all("write"):
+        for kind, name, (place, value) in self._store.records("write"):
             self._put(Place(*place), value)
+            self._store.delete(kind, name)
         self.has_unflushed = False
 
     def values(self, places: Iterable[Place]) -> dict[Place, Json]:

@@ -232,13 +232,6 @@ class Store:
         self.put(kind, name, total)
         return total
 
-    def take_all(self, kind: str) -> list[Json]:
-        where = "FROM ziac_records WHERE worker = ? AND kind = ?"
-        rows = self._sql(f"SELECT document {where}", self._worker, kind)
-        if rows:
-            self._write(f"DELETE {where}", self._worker, kind)
-        return [loads(document) for (document,) in rows]
-
     def _know(self, **documents: str | None) -> None:
         for name, document in documents.items():
             self._database.known[self._worker, "operator", name] = document and loads(document)
