@@ -101,6 +101,17 @@ bench-runtime: .tools/python.done .tools/postgres.done
 bench-inbox: .tools/python.done .tools/postgres.done
 	PYTHONPATH=$(RUNTIME):$(RUNTIME)/tests "$(BIN)/python" bench/inbox.py
 
+.PHONY: bench-company company-report
+bench-company: .tools/python.done .tools/postgres.done
+	PYTHONPATH=$(RUNTIME):$(RUNTIME)/tests "$(BIN)/python" bench/company.py
+
+# A test that fails is reported as unmet, so it does not stop the report.
+company-report: ziac .tools/python.done .tools/host.done .tools/postgres.done .tools/chromium.done
+	rm -f .tools/company-*.xml
+	-cd $(RUNTIME) && "$(BIN)/python" -m pytest tests/test_company_*.py -o junit_family=xunit1 --junitxml "$(TOOLS)/company-runtime.xml"
+	-ZIAC="$(ZIAC)" "$(BIN)/python" -m pytest tests/host/test_client_zero.py -o junit_family=xunit1 --junitxml .tools/company-host.xml
+	PYTHONPATH=$(RUNTIME) "$(BIN)/python" bench/company_report.py .tools/company-*.xml
+
 soak: .tools/python.done .tools/postgres.done
 	PYTHONPATH=$(RUNTIME):$(RUNTIME)/tests "$(BIN)/python" bench/soak.py
 

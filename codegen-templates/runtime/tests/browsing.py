@@ -27,6 +27,7 @@ class Site:
     def __init__(self, built):
         self.built, self.clients = built, []
         listener = socket.create_server(("127.0.0.1", 0))
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.origin = f"http://127.0.0.1:{listener.getsockname()[1]}"
         self.url = f"{self.origin}/inbox/"
         notices.publish_address(built.worker, self.origin)

@@ -137,7 +137,13 @@ def _find(worker: Worker, wanted: str | None) -> tuple[Run, Approval]:
 def _show(worker: Worker, run: Run, approval: Approval) -> None:
     graph = worker.graph
     print(f"Request {approval.id}: `{approval.subject}` of {worker.contract.name}")
-    print(f"Expires {timestamp(approval.expires_at)}\n\nThe run began with:\n{pretty(run.payload)}")
+    print(f"Expires {timestamp(approval.expires_at)}\n")
+    if worker.contract.build.target == "company":
+        from .company import printing
+
+        print(*printing.proposal(approval.calls[0].input), sep="\n")
+        return
+    print(f"The run began with:\n{pretty(run.payload)}")
     node = graph.nodes[approval.node]
     for name, state in run.nodes.items():
         above = graph.nodes[name]

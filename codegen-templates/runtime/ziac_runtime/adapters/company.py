@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 
-from .. import workspaces
-from ..company import cycle, shelves
+from ..company import copies, cycle, shelves
 from ..company.office import Company
 from ..contract import Contract
 from ..desk import Desk
@@ -32,7 +31,7 @@ class Clock:
         _forget_old_ticks(company, run_of(token))
 
     def locate(self) -> str:
-        repository = workspaces.repository()
+        repository = copies.client()
         return f"works on {git(repository, 'rev-parse', '--show-toplevel')}"
 
     def ask(

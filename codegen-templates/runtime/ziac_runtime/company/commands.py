@@ -208,10 +208,8 @@ def _approve_batch(company: Company, arguments: Arguments) -> int:
         batch = proposals.batch(company, arguments.change_class, identity)
     if not batch:
         raise WorkerError("not_pending", f"no proposal of that class waits for {identity}")
-    for task, approval in batch:
-        shown = approval.calls[0].input
-        print(f"\n{task.id}, request {approval.id}, in {printable(shown['repository'])}")
-        print("\n".join([printable(shown["summary"]), *printing.changes(shown["changes"])]))
+    for each in batch:
+        print("", *printing.proposal(each.approval.calls[0].input), sep="\n")
     guard = company.charter.classes[arguments.change_class].guard.model_dump(exclude_defaults=True)
     print(f"\nEach meets the guard of `{arguments.change_class}`:\n{pretty(guard)}")
     print(f"You are approving {len(batch)} as {identity}.")

@@ -40,7 +40,7 @@ class Copy:
         """Unless it is there. It appears whole or not at all."""
         if self.folder.exists():
             return
-        repository, draft = workspaces.repository(), Path(f"{self.folder}.draft")
+        repository, draft = client(), Path(f"{self.folder}.draft")
         workspaces.remove(draft)
         (draft / "base").mkdir(parents=True)
         for path in listing(self._company):
@@ -66,7 +66,10 @@ class Copy:
     def changes(self) -> list[Change]:
         """All that differs, however it came to, but for new files that the repository ignores."""
         old, new = set(_files(self.base)), set(_files(self.tree))
-        new -= _ignored(sorted(new - old))
+        for path in _ignored(sorted(new - old)) & new:
+            # No check may pass thanks to a file that would not be published.
+            (self.tree / path).unlink()
+            new.remove(path)
         changes: list[Change] = []
         for path in sorted(old | new):
             before = _state(self.base / path) if path in old else None
@@ -81,13 +84,21 @@ class Copy:
         return changes
 
 
+def client() -> Path:
+    try:
+        return workspaces.repository()
+    except WorkerError:
+        remedy = f"set {workspaces.REPOSITORY_VARIABLE} to the git repository that it works on"
+        raise WorkerError("no_repository", f"the company has no client: {remedy}") from None
+
+
 def home(company: Company) -> Path:
     return company.worker.state_dir / "copies"
 
 
 def listing(company: Company) -> list[str]:
     """The repository's files as they are now, less what it ignores."""
-    repository = workspaces.repository()
+    repository = client()
     try:
         # The leading tag keeps a name that starts with a space whole.
         listed = git(repository, "ls-files", "-zt", "--cached", "--others", "--exclude-standard")
@@ -148,9 +159,5 @@ def _ignored(paths: list[str]) -> set[str]:
     with suppress(GitError):
         if paths:
             given = b"\0".join(map(os.fsencode, paths))
-            return set(
-                git(workspaces.repository(), "check-ignore", "-z", "--stdin", given=given).split(
-                    "\0"
-                )
-            )
+            return set(git(client(), "check-ignore", "-z", "--stdin", given=given).split("\0"))
     return set()

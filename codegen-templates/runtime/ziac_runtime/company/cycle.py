@@ -51,7 +51,7 @@ def tick(company: Company, perform: Perform = fleet.perform) -> Tick:
     with _turn(company) as refusal:
         if refusal:
             return Tick(skipped=refusal)
-        workspaces.repository()
+        copies.client()
         hiring.follow_charter(company)
         projects.divide_chartered(company)
         for name in _next(company, "proposed", LOOKS):

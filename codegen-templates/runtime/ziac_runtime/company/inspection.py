@@ -65,7 +65,7 @@ def _findings(
         changes = copy.changes()
         # Kept before the checks run, as they may leave files of their own in the copy.
         with _still(company, task) as current:
-            current.changes = changes
+            current.changes, current.repository = changes, str(copies.client())
     contexts = [_context(copy, claim) for claim in submission.claims]
     missing = [
         f"the passage for “{claim.text[:200]}” is not in `{claim.file[:200]}`"

@@ -20,9 +20,21 @@ def lines(sheet: Sheet) -> Iterator[str]:
             yield f"  For more, add --after {table.next}"
 
 
+def proposal(shown: Json) -> Iterator[str]:
+    yield printable(f"Task {shown['task']}: {shown['title']}")
+    yield printable(shown["summary"])
+    if "modified_by" in shown:
+        yield printable(f"Modified by {', '.join(shown['modified_by'])}.")
+    yield f"For its claims and checks, run `org task {shown['task']}`."
+    yield printable(f"Approving writes these changes to {shown['repository']}, and commits none.")
+    yield from changes(shown["changes"])
+
+
 def changes(listed: list[Json]) -> Iterator[str]:
     for change in listed:
-        yield from ("", f"Change to {printable(change['path'])}")
+        is_deleted = change.get("after", change.get("text")) is None
+        what = "Deletion of" if is_deleted else "Change to"
+        yield from ("", f"{what} {printable(change['path'])}")
         yield from (f"  {printable(line)}" for line in change["diff"].split("\n")[:-1])
 
 

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from .. import workspaces
 from ..errors import WorkerError
 from ..values import digest, dumps
 from . import copies, front_matter, globs, hiring, roster, shelves, tasks
@@ -156,7 +155,7 @@ def _version(company: Company, plan: Plan) -> str:
 def _matches(company: Company, plan: Plan) -> list[str]:
     if plan.each is None:
         return []
-    repository = workspaces.repository()
+    repository = copies.client()
     return [
         path
         for path in copies.listing(company)

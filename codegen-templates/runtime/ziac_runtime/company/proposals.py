@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from .. import decisions, flow, intake, workspaces
+from .. import decisions, flow, intake
 from ..errors import WorkerError
 from ..state import Approval, Run
 from ..values import Json, dumps
@@ -26,7 +26,7 @@ def open_for(company: Company, task: Task, author: Job) -> None:
         "task": task.id,
         "employee": employee.id,
         **({"modified_by": task.modifiers} if task.modifiers else {}),
-        "repository": str(workspaces.repository()),
+        "repository": task.repository,
         "changes": _as_published(task),
         "claims": [claim.model_dump() for claim in submission.claims],
     }

@@ -138,6 +138,8 @@ class Task(Filed, Assignment):
     submission: Submission | None = None
     expected: dict[str, str | None] = {}
     """The files as they were when a proposal that is being redone was first made."""
+    repository: str = ""
+    """The client, as it was named when the changes were made."""
     changes: list[Change] | None = None
     findings: list[Finding] = []
     contexts: list[str] = []

@@ -13,7 +13,13 @@ _AREAS = {
     ("Finance", "🧾"): "ledgers?|invoices?|accounting",
     ("Catalog", "🗂️"): "catalog|manifests?|claims?",
 }
-_TAGGED = r"^(?:kind|level|shape):\s*(\w+)|\bkind: (chat|schedule|api|webhook|human_checkpoint)\b"
+_TAGGED = (
+    r"^(?:kind|level|shape):\s*(\w+)",
+    r"\bkind: (chat|schedule|api|webhook|human_checkpoint)\b",
+    r"- name: (\w+)",
+    r"\beffect: (irreversible)",
+    r"^(loop|budget):",
+)
 _MOST_TAGS = 12
 
 
@@ -35,7 +41,7 @@ def extract_entries(dossier: Dossier, context: Context) -> Draft:
 
 
 def _findings(layer: Layer) -> Iterator[Finding]:
-    """Of two for one field, the first is used."""
+    """Tags, links and the sentences of `about` add up. For any other field, the first is used."""
     spec = layer.sources[0]
     chain = [each for each in layer.sources if each.path.endswith("agent.spec.md")]
     prose = list(_prose(spec))
@@ -63,7 +69,8 @@ def _prose(spec: Source) -> Iterator[Finding]:
     elif found := re.search(r"^name: (\S+)|^package:\s*\{?\s*id: ([\w-]+)", spec.text, re.M):
         yield Finding("title", found[1] or found[2], spec, found[0])
     if found := re.search(r"^(?:description|  applicability): (\w.+)", spec.text, re.M):
-        yield Finding("blurb", found[1].strip(), spec, found[0].strip())
+        for field in ("blurb", "about"):
+            yield Finding(field, found[1].strip(), spec, found[0].strip())
     paragraphs = (each.strip() for each in re.split(r"\n\s*\n", body))
     if paragraph := next((each for each in paragraphs if each[:1].isalpha()), None):
         plain = " ".join(re.sub(r"\[([^]]*)\]\([^)]*\)", r"\1", paragraph).split())
@@ -72,13 +79,12 @@ def _prose(spec: Source) -> Iterator[Finding]:
 
 
 def _tags(chain: list[Source]) -> Iterator[Finding]:
-    for source in chain:
-        for found in re.finditer(_TAGGED, source.text, re.M):
-            # A parent's kind is its own.
-            if source is chain[0] or not found[0].startswith("kind:") or found[2]:
-                yield Finding("tags", (found[1] or found[2]).replace("_", "-"), source, found[0])
-        for found in re.finditer(r"^  - name: (\w+)", source.text, re.M):
-            yield Finding("tags", found[1].replace("_", "-"), source, found[0].strip())
+    for pattern in _TAGGED:
+        for source in chain:
+            for found in re.finditer(pattern, source.text, re.M):
+                # A parent's own kind is not inherited.
+                if source is chain[0] or not re.fullmatch("vertical|customer", found[1]):
+                    yield Finding("tags", found[1].replace("_", "-"), source, found[0])
 
 
 def _links(layer: Layer) -> Iterator[Finding]:

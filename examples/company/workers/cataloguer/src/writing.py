@@ -32,7 +32,7 @@ def write_manifests(drafts: Drafts, context: Context) -> Submission:
         for field in gaps(spec):
             fitting = (e for e in draft.entries if e.file == layer.file) if draft else ()
             entries = list({e.value: e for e in fitting if e.field == field}.values())
-            if entries := entries if field in _LISTS else entries[:1]:
+            if entries := entries if field in (*_LISTS, "about") else entries[:1]:
                 lines += _lines(field, [" ".join(entry.value.split()) for entry in entries])
                 used += entries
         if lines:
@@ -62,7 +62,9 @@ def _lines(field: str, values: list[str]) -> list[str]:
         tier, _, reason = (_scalar(part.strip(), ",") for part in values[0].partition(":"))
         return [f"license: {{tier: {tier}, reason: {reason}}}"]
     if field == "about":
-        wrapped = textwrap.wrap(values[0], 96, break_long_words=False, break_on_hyphens=False)
+        wrapped = textwrap.wrap(
+            " ".join(values), 96, break_long_words=False, break_on_hyphens=False
+        )
         return ["about: >-", *(f"  {line}" for line in wrapped)]
     return [f"{field}: {_scalar(values[0])}"]
 
