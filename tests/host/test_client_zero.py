@@ -115,6 +115,10 @@ def test_r13_only_the_configuration_changes_for_a_model(
     tmp_path, model, config, kind, record_property
 ):
     client = Client(tmp_path, account := kind(tmp_path / "home", model), config, REF_CORE)
+    # More than a host would pass on to its model, if it were not told to.
+    (pages := client.folder / "examples/ref-core/knowledge").mkdir(exist_ok=True)
+    for number in range(5):
+        (pages / f"page-{number}.md").write_text(f"# Page {number}\n\n" + "A long page. " * 900)
     model.script = script
     account.worker("tick")
     usage = client.usage()

@@ -20,6 +20,8 @@ from .errors import Denied, WorkerError
 from .values import Json, dumps, loads, plain, pretty
 
 RequestContext = ServerRequestContext[Any, Any]
+# Claude Code otherwise puts a result over 50,000 characters in a file, which a task cannot read.
+_WHOLE_RESULTS = {"anthropic/maxResultSizeChars": 500_000}
 _CALLS_AT_ONCE = 64
 
 
@@ -40,6 +42,7 @@ def build(
                 description=offer.description,
                 input_schema=json.loads(dumps(offer.input_schema)),
                 output_schema=offer.output_schema,
+                _meta=_WHOLE_RESULTS,
             )
             for name, offer in tools_for(context).offers().items()
         ]

@@ -9,7 +9,7 @@ from ziac_runtime import Context
 
 from .writing import gaps
 
-_BESIDE = ("*.build.yaml", "src/*.py", "README.md", "knowledge/*.md", "roles/*.md")
+_BESIDE = ("src/*.py", "README.md", "knowledge/*.md", "roles/*.md")
 _SOURCE_LENGTH = 12_000
 
 
@@ -22,9 +22,11 @@ def read_layers(brief: Brief, context: Context) -> Dossier:
 def _layer(root: Path, spec: Path) -> Layer:
     own = Source(path=str(spec.relative_to(root)), text=spec.read_bytes().decode())
     beside = (file for pattern in _BESIDE for file in sorted(spec.parent.glob(pattern)))
+    # One configuration shows that it can be built.
+    configuration = sorted(spec.parent.glob("*.build.yaml"))[:1]
     others = [
         Source(path=str(file.relative_to(root)), text=file.read_text()[:_SOURCE_LENGTH])
-        for file in (*_parents(spec), *beside, spec.parent.parent / "README.md")
+        for file in (*_parents(spec), *configuration, *beside, spec.parent.parent / "README.md")
         if file.is_file() and file.resolve().is_relative_to(root)
     ]
     return Layer(file=own.path, missing=gaps(own.text), sources=[own, *others])
