@@ -9,6 +9,8 @@ from ziac_runtime import Context
 
 FIELDS = ("title", "icon", "blurb", "about", "tags", "area", "license", "team", "links", "status")
 _LISTS = ("tags", "links")
+_WIDTH = 116
+"""Of a line that `ziac fmt` leaves whole, less its indent."""
 _MATTER = re.compile(r"\A\s*---.*?\n(?=---)", re.S)
 _MANIFEST = re.compile(r"^manifest:(.*)\n(?:\s*\n)*((?:( +)\S.*\n)(?:(?:\s*\n)* .*\n)*)?", re.M)
 
@@ -57,7 +59,9 @@ def check_passages(handed: Handed, context: Context) -> Verdict:
 
 def _lines(field: str, values: list[str]) -> list[str]:
     if field in _LISTS:
-        return [f"{field}: [{', '.join(_scalar(value, ',') for value in values)}]"]
+        items = [_scalar(value, ",") for value in values]
+        line = f"{field}: [{', '.join(items)}]"
+        return [line] if len(line) <= _WIDTH else [f"{field}:", *(f"  - {item}" for item in items)]
     if field == "license":
         tier, _, reason = (_scalar(part.strip(), ",") for part in values[0].partition(":"))
         return [f"license: {{tier: {tier}, reason: {reason}}}"]
