@@ -3,9 +3,11 @@
 Run as a role's `main.py`, this does that worker's heartbeat with the stand-in.
 """
 
+import functools
 import json
 import shutil
 import sys
+import tempfile
 from contextlib import closing
 from pathlib import Path
 
@@ -151,9 +153,9 @@ class Firm(Built):
         git(self.client, "init", "--quiet")
         git(self.client, "add", ".")
         self.role = folder / "workers/role"
-        _write(self.role, _role())
+        _write(self.role, _role(self.root))
         (self.root / "bound").mkdir(parents=True)
-        (self.root / "ziac_runtime").symlink_to(SOURCE / "ziac_runtime")
+        (self.root / "ziac_runtime").symlink_to(Path(_runtime().name, "ziac_runtime"))
         shutil.copy(SOURCE / "main.py", self.root)
         shutil.copy(SOURCE.parent / "company/publishing.py", self.root / "bound")
         self.deploy(charter(**changes))
@@ -231,10 +233,19 @@ class Firm(Built):
         return (self.client / f"docs/{name}.md").read_text()
 
 
-def _role():
+@functools.cache
+def _runtime():
+    """One copy for all companies, so that their processes share its bytecode."""
+    folder = tempfile.TemporaryDirectory()
+    shutil.copytree(SOURCE / "ziac_runtime", Path(folder.name, "ziac_runtime"))
+    return folder
+
+
+def _role(office):
     trigger = {"id": "task", "kind": "api", "dedup_key": "id"}
     document = contract([agent(output=True)], triggers=[trigger], budget={"max_tokens": MAX_TOKENS})
-    start = f"import runpy, sys; sys.path[:0] = {[str(SOURCE), str(TESTS)]!r}\n"
+    start = f"import runpy, sys; sys.path[:0] = {[str(office), str(TESTS)]!r}\n"
+    start += "sys.dont_write_bytecode = True\n"
     return {
         "contract.json": dumps(document),
         "artifacts/acme/role.md": "Do the job.",
