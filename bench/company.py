@@ -12,15 +12,12 @@ import io
 import os
 import statistics
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Generator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-from postgres_server import postgres_server
-from runtime import ROUNDS, Bench
+from runtime import ROUNDS, Bench, on_each_database
 
 from ziac_runtime.company import cycle
 
@@ -82,11 +79,5 @@ def measure(bench: Bench) -> bool:
     return is_held and after / before <= LIMIT
 
 
-def main() -> int:
-    with tempfile.TemporaryDirectory() as folder, postgres_server(durable=True) as new_database:
-        held = [measure(Bench(Path(folder), each)) for each in (None, new_database)]
-    return 0 if all(held) else 1
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(on_each_database(measure))

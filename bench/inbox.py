@@ -6,16 +6,13 @@ usage: inbox.py     (`make bench-inbox`)
 import contextlib
 import re
 import sys
-import tempfile
 import time
 from collections.abc import Generator
 from functools import partial
 from http.client import HTTPConnection
-from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
-from postgres_server import postgres_server
-from runtime import ROUNDS, RUNS_A_ROUND, WAITING, WAITING_LIMIT, Bench
+from runtime import ROUNDS, RUNS_A_ROUND, WAITING, WAITING_LIMIT, Bench, on_each_database
 from runtime_rig import REVIEWER, Rig
 
 from ziac_runtime import docket, intake, notices, people
@@ -101,11 +98,5 @@ def measure(bench: Bench) -> bool:
     return all(held)
 
 
-def main() -> int:
-    with tempfile.TemporaryDirectory() as folder, postgres_server(durable=True) as new_database:
-        held = [measure(Bench(Path(folder), each)) for each in (None, new_database)]
-    return 0 if all(held) else 1
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(on_each_database(measure))
