@@ -28,17 +28,18 @@ REQUIREMENTS = [
 class Result(NamedTuple):
     requirement: int
     sentence: str
+    case: str
     passed: bool
     usage: Any
 
 
 def read(files: list[str]) -> Iterator[Result]:
     for case in (case for file in files for case in ElementTree.parse(file).iter("testcase")):
-        if found := re.match(r"test_r(\d+)_(\w+)", case.attrib["name"]):
+        if found := re.match(r"test_r(\d+)_(\w+)\[?([^]]*)", case.attrib["name"]):
             passed = all(case.find(tag) is None for tag in ("failure", "error", "skipped"))
             attached = case.find("properties/property[@name='usage']")
             usage = None if attached is None else json.loads(attached.attrib["value"])
-            yield Result(int(found[1]), found[2].replace("_", " "), passed, usage)
+            yield Result(int(found[1]), found[2].replace("_", " "), found[3], passed, usage)
 
 
 def is_met(results: list[Result], number: int) -> bool:
@@ -65,7 +66,9 @@ def page(results: list[Result], client_zero: Any) -> Iterator[str]:
         yield f"| R{number} {name} | {verdict} | {tests or 'no test ran'} |"
     ledgers = {f"[Client zero](../{CLIENT_ZERO}), on this repository": client_zero}
     ledgers |= {
-        f"Test: {r.sentence}": r.usage for r in sorted(results, key=lambda r: r[:2]) if r.usage
+        f"Test: {r.sentence} ({r.case})": r.usage
+        for r in sorted(results, key=lambda r: r[:3])
+        if r.usage
     }
     yield "\n## Ledgers\n"
     yield "Each is as its run left it. In tests, the tokens are a scripted model's.\n"

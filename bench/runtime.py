@@ -197,6 +197,13 @@ def _until(is_done: Callable[[], bool]) -> None:
         time.sleep(0.1)
 
 
+def on_each_database(measure: Callable[[Bench], bool]) -> int:
+    """The exit status of a benchmark, which says whether its limits held."""
+    with tempfile.TemporaryDirectory() as folder, postgres_server(durable=True) as new_database:
+        held = [measure(Bench(Path(folder), each)) for each in (None, new_database)]
+    return 0 if all(held) else 1
+
+
 def main(chosen: list[str]) -> int | str | None:
     parts = {"graph": Bench.graph, "waiting": Bench.waiting, "processes": Bench.processes}
     if not parts.keys() >= set(chosen):

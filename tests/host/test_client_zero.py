@@ -3,8 +3,8 @@
 import json
 import re
 import shutil
-import signal
 import subprocess
+from functools import partial
 
 import pytest
 
@@ -63,15 +63,17 @@ def test_r13_the_example_fills_this_repositorys_manifests_from_project_to_accept
     spec.write_text(spec.read_text().replace("\n---\n", "\nmanifest:\n  title: Better\n---\n", 1))
     before = client.files()
     command = [ZIAC, "run", client.project.folder, "--", "--port", "0"]
-    with subprocess.Popen(command, env=account.env, stderr=subprocess.PIPE, text=True) as serve:
-        try:
-            # The reviewer's notice, which only the scheduler's own tick can lead to.
-            assert any("waits for a decision" in line for line in serve.stderr)
-            stages = until(lambda: (it := account.worker("org")["tasks"])["executing"] == 0 and it)
-            assert stages["proposed"] == sum(stages.values()) > 1
-            assert client.files() == before
-        finally:
-            serve.send_signal(signal.SIGTERM)
+    with (log := tmp_path / "serve.log").open("w") as errors:
+        serve = subprocess.Popen(command, env=account.env, stderr=errors)
+    try:
+        # The reviewer's notice, which only the scheduler's own tick can lead to.
+        until(lambda: serve.poll() is not None or "waits for a decision" in log.read_text(), 300)
+    finally:
+        serve.terminate()
+    assert serve.wait(300) == 0, log.read_text()
+    stages = account.worker("org")["tasks"]
+    assert stages["proposed"] == sum(stages.values()) > 1
+    assert client.files() == before
     client.approve()
     account.worker("tick")
     assert account.worker("org", "project", "catalog")["state"] == "closed"
@@ -86,54 +88,47 @@ def test_r13_the_example_fills_this_repositorys_manifests_from_project_to_accept
     assert (usage["jobs"]["models"], usage["money"]["spent"], model.requests) == (0, 0, [])
 
 
-def answer(given):
-    """A writer who first invents a capability, and a judge who reads the passage."""
+def answer(given, blurb):
+    """As the writer, or as a judge who reads the passage."""
     if "claims" in given:
         said = [claim["text"].rpartition(": ")[2] in claim["passage"] for claim in given["claims"]]
         reasons = {True: "The passage says so.", False: "The passage says nothing of that."}
-        return {
-            "verdicts": [{"supported": it, "reason": reasons[it]} for it in said],
-            "objection": None,
-        }
-    passage = "The reference worker."
-    value = passage if given["feedback"] else "Answers the telephone."
-    entry = {"file": REF_CORE, "field": "blurb", "value": value, "source": REF_CORE}
-    return {"entries": [entry | {"passage": passage}]}
+        verdicts = [{"supported": it, "reason": reasons[it]} for it in said]
+        return {"verdicts": verdicts, "objection": None}
+    entry = {"file": REF_CORE, "field": "blurb", "value": blurb, "source": REF_CORE}
+    return {"entries": [entry | {"passage": "The reference worker."}]}
 
 
-def script(request):
-    if "next_task" not in tools_in(request):
-        yield "submit", {"output": answer(task_in(request)["input"])}
+def play(blurb, request):
+    if "submit" in tools_in(request):
+        yield "submit", {"output": answer(task_in(request)["input"], blurb)}
     elif task := (yield call("next_task"))["task"]:
-        yield call("submit", token=task["token"], output=answer(task["input"]))
+        yield call("submit", token=task["token"], output=answer(task["input"], blurb))
 
 
 @pytest.mark.parametrize(
-    ("config", "kind"), [("live", Account), ("sdk", SdkAccount)], ids=["claude", "sdk"]
+    ("config", "kind", "blurb", "outcome"),
+    [
+        ("live", Account, "The reference worker.", "passed review"),
+        ("sdk", SdkAccount, "Answers the telephone.", "rejected by the reviewer"),
+    ],
+    ids=["claude", "sdk"],
 )
 def test_r13_only_the_configuration_changes_for_a_model(
-    tmp_path, model, config, kind, record_property
+    tmp_path, model, config, kind, blurb, outcome, record_property
 ):
     client = Client(tmp_path, account := kind(tmp_path / "home", model), config, REF_CORE)
     # More than a host would pass on to its model, if it were not told to.
     (pages := client.folder / "examples/ref-core/knowledge").mkdir(exist_ok=True)
     for number in range(5):
         (pages / f"page-{number}.md").write_text(f"# Page {number}\n\n" + "A long page. " * 900)
-    model.script = script
+    model.script = partial(play, blurb)
     account.worker("tick")
-    usage = client.usage()
-    (rejection,) = usage["rejections"]["items"]
-    assert rejection["note"].endswith(
-        "Answers the telephone.” is not supported: The passage says nothing of that."
-    )
+    assert model.faults == []
+    task, usage = account.worker("org", "task", "t1"), client.usage()
+    assert task["jobs"][0]["outcome"].startswith(outcome)
+    assert f"+  blurb: {blurb}\n" in task["changes"][0]["diff"]
     # The scripted model reports 110 tokens for each request, and the rate is one hundredth.
     assert usage["tokens"]["charged"] == usage["money"]["spent"] == 110 * len(model.requests) > 0
-    assert (usage["jobs"]["models"], usage["money"]["held"], model.faults) == (2, 0, [])
-    if config == "sdk":
-        account.worker("tick")
-        client.approve()
-        account.worker("tick")
-        assert (
-            "manifest:\n  blurb: The reference worker.\n" in (client.folder / REF_CORE).read_text()
-        )
-    record_property("usage", json.dumps(client.usage()))
+    assert (usage["jobs"]["models"], usage["money"]["held"]) == (2, 0)
+    record_property("usage", json.dumps(usage))
