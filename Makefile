@@ -95,6 +95,12 @@ bench-editor: .tools/uv.done
 	"$(BIN)/uv" pip install --quiet --python "$(BIN)/python" tombi==1.9.6 pyyaml==6.0.5
 	"$(BIN)/python" bench/editor.py "$(subst /debug/,/release/,$(ZIAC))" "$(BIN)/tombi" ../shared/bench
 
+.PHONY: bench-mcp
+bench-mcp: .tools/uv.done
+	$(CARGO) build --locked --release
+	"$(BIN)/uv" pip install --quiet --python "$(BIN)/python" pyyaml==6.0.5
+	"$(BIN)/python" bench/mcp_check.py "$(subst /debug/,/release/,$(ZIAC))" ../shared/bench
+
 bench-runtime: .tools/python.done .tools/postgres.done
 	PYTHONPATH=$(RUNTIME):$(RUNTIME)/tests "$(BIN)/python" bench/runtime.py
 

@@ -1,6 +1,8 @@
 //! The `ziac` command line. Commands are thin: they parse flags, call a crate, and print.
 
 mod commands;
+mod install;
+mod mcp;
 mod pages;
 mod render;
 
@@ -42,6 +44,9 @@ enum Command {
     Handover(commands::handover::Handover),
     Catalog(commands::catalog::Catalog),
     Lsp(commands::lsp::Lsp),
+    Mcp(commands::mcp::Mcp),
+    Install(commands::install::Install),
+    Hook(commands::hook::Hook),
     Completions(commands::completions::Completions),
 }
 
@@ -68,6 +73,9 @@ fn main() -> ExitCode {
         Command::Handover(command) => command.run(),
         Command::Catalog(command) => command.run(),
         Command::Lsp(command) => command.run(),
+        Command::Mcp(command) => command.run(),
+        Command::Install(command) => command.run(),
+        Command::Hook(command) => command.run(),
         Command::Completions(command) => command.run(Cli::command()),
     }
 }

@@ -5,6 +5,7 @@
 mod cloud;
 pub mod company;
 mod contract;
+pub mod direct;
 mod documents;
 mod github_actions;
 mod handover;
@@ -35,6 +36,7 @@ pub use python::stubs::{Binding, unwritten_bindings};
 pub use requirements::RUNTIME_REQUIREMENTS;
 pub use storefront::Storefront;
 pub use templates::Templates;
+pub use text::shell as shell_word;
 
 /// File contents by `/`-separated path.
 pub type Files = BTreeMap<String, Vec<u8>>;

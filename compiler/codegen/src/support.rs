@@ -114,11 +114,11 @@ fn lacks(field: &str, what: &str, action: &str) -> Obstacle {
     Obstacle::unsupported(field, format!("this release of ziac does not support {what}"), action)
 }
 
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
+pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
-fn is_set(value: &Value) -> bool {
+pub fn is_set(value: &Value) -> bool {
     match value {
         Value::Null => false,
         Value::Array(items) => !items.is_empty(),

@@ -36,7 +36,8 @@ impl Build {
 
     fn build(&self, outcome: &mut Outcome) -> Result<(), Refusal> {
         outcome.junit.clone_from(&self.junit);
-        let job = Job::new(&self.subject, true, outcome)?;
+        let prepare = if self.no_eval { Job::new } else { Job::asking };
+        let job = prepare(&self.subject, true, outcome)?;
         let python = (!self.no_eval).then(Python::find).transpose().map_err(super::job::refusal)?;
         outcome.plan(if self.no_eval { &Step::ALL[..1] } else { &Step::ALL });
         outcome.changes = Some(outcome.step(Step::Files, || job.write())?);

@@ -49,7 +49,7 @@ impl Eval {
     fn eval(&self, outcome: &mut Outcome) -> Result<(), Refusal> {
         const NAMED: usize = 3;
         outcome.junit.clone_from(&self.junit);
-        let job = Job::new(&self.subject, false, outcome)?;
+        let job = Job::asking(&self.subject, false, outcome)?;
         let differences = job.differences()?;
         outcome.plan(&Step::ALL[1..]);
         let python = Python::find().map_err(refusal)?;

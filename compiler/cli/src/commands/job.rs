@@ -4,14 +4,14 @@ mod company;
 
 use std::path::{Path, PathBuf};
 
-use ziac_codegen::{Obstacle, Output};
+use ziac_codegen::{Obstacle, Output, direct};
 use ziac_core::report::shown_path;
 use ziac_core::{CheckedSpec, File, config, rules};
 use ziac_eval::{Failure, Python, Worker};
 use ziac_project::output::{self, Changes, OutputError};
 use ziac_project::{Project, Refusal, real_path};
 
-use super::stubs;
+use super::{offer, stubs};
 use crate::render::{self, Built, Format, Outcome};
 
 const MOST_EDITS_SHOWN: usize = 5;
@@ -71,6 +71,8 @@ impl Job {
             return Err(Refusal::Errors(project.report(&unwritten)));
         }
         let output = ziac_codegen::generate(&spec).map_err(|all| obstacles(&project, config, all))?;
+        let output = direct::wire(&spec, output, &offer::known(&project, &spec))
+            .map_err(|obstacle| obstacles(&project, config, vec![obstacle]))?;
         let out = output_folder(&project, &spec, &out)?;
         Ok(Self { project, config, spec, output, out, live, workers: Vec::new() })
     }

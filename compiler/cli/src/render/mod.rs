@@ -120,9 +120,12 @@ pub fn finish(text: &str, status: u8) -> ExitCode {
     }
 }
 
-/// Names a slow step before it starts, where a person is watching.
+/// Set by `ziac mcp`, which passes each step on to its host.
+pub const PROGRESS_VARIABLE: &str = "ZIAC_PROGRESS";
+
+/// Names a slow step before it starts, where someone is watching.
 pub fn progress(step: &str) {
-    if std::io::stderr().is_terminal() {
+    if std::io::stderr().is_terminal() || std::env::var_os(PROGRESS_VARIABLE).is_some() {
         note(&format!("{step}...\n"));
     }
 }

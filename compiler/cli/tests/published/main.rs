@@ -48,3 +48,17 @@ fn the_compatibility_page_is_current() {
 fn the_field_reference_is_current() {
     assert_current("docs/fields.md", &reference::page());
 }
+
+#[test]
+fn the_references_of_zias_skills_are_current() {
+    const FOLDER: &str = "zia/overlay/skills/spec/references";
+    let fields = reference::page().replace("[The language](language.md)", "[The list of rules](rules.md)");
+    assert_current(&format!("{FOLDER}/fields.md"), &fields);
+    let mut page =
+        String::from("# Rules\n\nMade from the compiler's own declarations. `explain` shows a rule's repair.\n");
+    for (family, members) in ziac_core::rules::FAMILIES {
+        page += &format!("\n## Rules on {family}\n\n");
+        page.extend(members.iter().map(|rule| format!("- `{}` ({}): {}\n", rule.name, rule.code, rule.reason)));
+    }
+    assert_current(&format!("{FOLDER}/rules.md"), &page);
+}
