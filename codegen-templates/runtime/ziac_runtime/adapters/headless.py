@@ -34,6 +34,7 @@ START_SECONDS = 60
 LONGEST_RESULT = 10_000_000
 
 _LAST_WORDS_MS = 20_000
+_LONGEST_TROUBLE = 500
 _LOOK_MS = 250
 _TASK_PROMPT = """\
 Call the `next_task` tool with no arguments. It gives you one task. Follow the task's \
@@ -190,11 +191,12 @@ class HeadlessHost(ABC):
                     os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
             reply.is_unmetered |= bool(reply.text and not reply.trouble and not any(reply.tokens))
-            if not (reply.text or reply.trouble):
-                errors.seek(0)
-                reply.trouble = errors.read().strip() or "it ended without a reply"
-        hidden = (v for n, v in variables.items() if n.endswith(("_KEY", "_TOKEN")) and len(v) > 8)
-        reply.trouble = redact(reply.trouble, hidden)[-500:]
+            errors.seek(0)
+            logged = errors.read().strip()
+        hidden = [v for n, v in variables.items() if n.endswith(("_KEY", "_TOKEN")) and len(v) > 8]
+        reply.trouble = redact(reply.trouble, hidden)[:_LONGEST_TROUBLE]
+        if not (reply.text or reply.trouble):
+            reply.trouble = redact(logged, hidden)[-_LONGEST_TROUBLE:] or "it ended without a reply"
         return reply
 
 
