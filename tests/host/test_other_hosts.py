@@ -103,13 +103,15 @@ def test_a_session_is_fenced_and_its_reply_is_sent_once_after_review(name, proje
 
 
 @on_both
-def test_a_token_ceiling_ends_a_run_on_the_hosts_own_count(name, project, user):
+def test_a_long_task_arrives_whole_and_a_ceiling_ends_it_on_the_hosts_count(name, project, user):
     def search_forever(_request):
         token = (yield call("next_task"))["task"]["token"]
         for _ in range(8):
             yield call("call_tool", token=token, tool="search_courses", args=CASE)
 
     edit(project.spec, "  max_tool_calls: 10\n", "  max_tool_calls: 10\n  max_tokens: 200\n")
+    [role] = project.examples.glob("education-support/roles/*.md")
+    role.write_text(role.read_text() + "Mind the fees. " * 8000)
     generate(project, user)
     details = {
         "input_tokens_details": {"cached_tokens": 40},
@@ -132,6 +134,7 @@ def test_a_token_ceiling_ends_a_run_on_the_hosts_own_count(name, project, user):
     trace, sources = usage_of(user)
     assert (trace["status"], sources) == ("failed", {"host"})
     assert "max_tokens" in trace["error"]["message"]
+    assert max(said_in(it).count("Mind the fees.") for it in user.model.requests) == 8000
     counts = [
         (it["input"], it["cache_read"], it["output"])
         for it in trace["events"]
