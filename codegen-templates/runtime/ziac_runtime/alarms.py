@@ -16,6 +16,7 @@ from .worker import Worker
 _RUNS_AT_ONCE = 8
 _TICKS_AT_ONCE = 4
 _PAGE = 20
+_SOON_MS = 60_000
 
 
 class Alarms:
@@ -44,21 +45,22 @@ class Alarms:
                 worker.store.call_for(trigger)
 
     def set_missing(self) -> bool:
-        """Whether more are left. It holds the store, so no visit finds its alarm unrecorded."""
+        """Sets a page of them, nearest first. Whether more are left that will soon be due."""
         store, woken = self._worker.store, set[str]()
         with self._worker.database.transaction():
             if store.is_paused():
                 return False
             unset = store.without_alarm(self._customer, _PAGE)
-            for run_id, wake_at in unset:
-                self._set(run_id, wake_at)
-                woken.add(self._runs)
+            named = [(run_id, self._name(run_id), at) for run_id, at in unset]
             for trigger in store.take_calls(self._queue_of):
                 self._call(trigger, secrets.token_hex(8), 0)
                 woken.add(self._queue_of[trigger])
+        for run_id, alarm, at in named:
+            self._set(run_id, alarm, at)
+            woken.add(self._runs)
         for queue in woken:
             durable.wake(queue)
-        return len(unset) == _PAGE
+        return len(unset) == _PAGE and unset[-1][1] < now() + _SOON_MS
 
     def accept(self, run_id: str, alarm: str) -> bool:
         """Whether the run is to be visited now. A paused worker gives the alarm up."""
@@ -71,8 +73,10 @@ class Alarms:
     def renew(self, run_id: str, alarm: str, not_before: int) -> None:
         """After a visit that has left the run's time as it was."""
         with self._worker.database.transaction():
-            if (wake_at := self._worker.store.wake_for(run_id, alarm)) is not None:
-                self._set(run_id, max(wake_at, not_before))
+            if (wake_at := self._worker.store.wake_for(run_id, alarm)) is None:
+                return
+            following = self._name(run_id)
+        self._set(run_id, following, max(wake_at, not_before))
 
     def make_room(self) -> None:
         durable.wake(self._runs)
@@ -113,10 +117,15 @@ class Alarms:
         queue = self._prefix + ("schedules" if is_builtin else "outside schedules")
         return durable.Schedule(trigger.id, trigger.cron_fields, trigger.timezone, queue)
 
-    def _set(self, run_id: str, at: int) -> None:
+    def _name(self, run_id: str) -> str:
+        """Records a run's next alarm. If it is then never set, `audit` finds out."""
         alarm = f"{run_id} {secrets.token_hex(8)}"
-        durable.enqueue(self._runs, alarm, at, "visit", run_id, alarm)
         self._worker.store.set_alarm(run_id, alarm)
+        return alarm
+
+    def _set(self, run_id: str, alarm: str, at: int) -> None:
+        """Outside a transaction, or a backlog would keep every other process from the store."""
+        durable.enqueue(self._runs, alarm, at, "visit", run_id, alarm)
 
     def _call(self, trigger: str, mark: str, at: int) -> None:
         workflow = f"{self._prefix}{trigger} {mark}"

@@ -35,7 +35,7 @@ _MIGRATIONS = (
     ),
     (
         "ALTER TABLE ziac_runs ADD COLUMN alarm TEXT",
-        "CREATE INDEX ziac_runs_without_alarm ON ziac_runs (worker, created_at)"
+        "CREATE INDEX ziac_runs_without_alarm ON ziac_runs (worker, wake_at, created_at)"
         " WHERE wake_at IS NOT NULL AND alarm IS NULL",
     ),
 )

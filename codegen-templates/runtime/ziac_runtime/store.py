@@ -109,11 +109,11 @@ class Store:
         return [run_id for (run_id,) in rows]
 
     def without_alarm(self, customer: str | None, limit: int) -> list[tuple[str, int]]:
-        """The runs whose time DBOS has not been told, oldest first, each with that time."""
+        """The runs whose time DBOS has not been told, nearest first, each with that time."""
         where, values = _only(customer=customer)
         return self._sql(
             "SELECT id, wake_at FROM ziac_runs WHERE worker = ? AND wake_at IS NOT NULL"
-            f" AND alarm IS NULL {where} ORDER BY created_at LIMIT ?",
+            f" AND alarm IS NULL {where} ORDER BY wake_at, created_at LIMIT ?",
             *(self._worker, *values, limit),
         )
 
