@@ -96,6 +96,17 @@ def test_a_workspace_agent_passes_the_suite_by_calling_the_service_back(tmp_path
         chatgpt.shutdown()
 
 
+def test_a_routine_is_qualified_by_its_call_back(tmp_path):
+    worker = CloudWorker(tmp_path, "routines").build().set_up()
+    session = worker.triggered_session(token := worker.token("routine"))
+    with triggers.TriggerService("routine", session) as anthropic:
+        with worker.serving():
+            worker.env |= anthropic.variables | {HOST_TOKEN: token}
+            assert worker("qualify")["status"] == "stand_in"
+        assert [list(message) for message in anthropic.started.values()] == [["challenge"]]
+        anthropic.shutdown()
+
+
 def test_what_a_host_cannot_keep_is_refused(tmp_path):
     worker = CloudWorker(tmp_path, "workspace")
     edit(worker.project.spec, "budget:\n", "budget:\n  max_tokens: 9000\n  max_cost: 1 USD\n")
