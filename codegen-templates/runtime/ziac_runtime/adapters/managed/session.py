@@ -86,7 +86,7 @@ class Session:
             while found.status in ("running", "rescheduling") and time.monotonic() < deadline:
                 time.sleep(0.25)
                 found = self._sessions.retrieve(self.id)
-            usage = found.to_dict(warnings=False).get("usage") or {}
+            usage: Json = found.to_dict(warnings=False).get("usage") or {}
             total = Tokens.of(api.parsed(BetaManagedAgentsSessionUsage, usage).model_dump())
             counted = self.reply.tokens
             # An event does not say for how long a cache write lasts, and the total does.
