@@ -60,6 +60,9 @@ examples: ziac .tools/uv.done
 	"$(ZIAC)" approve examples/ref-core --as support-lead@example.org --yes
 	"$(ZIAC)" lock examples/month-end
 	"$(ZIAC)" approve examples/month-end --as controller@example.org --yes
+	for project in examples/ref-preview examples/ref-preview/workers/registrar; do \
+	  "$(ZIAC)" lock $$project && "$(ZIAC)" approve $$project --as developer@example.org --yes || exit 1; \
+	done
 
 # Writes again what is made from the declarations, and the snapshots. Read the difference before you commit it.
 generated: .tools/python.done

@@ -8,20 +8,13 @@ from pathlib import Path
 
 import pytest
 
+from cloud_worker import managed
 from harness import Project, edit, installer_environment, run
 from scripts import CASE, work_or_grade
 from sdk_worker import SdkAccount, instructions, until
 
 INPUT = "input: education-support:schemas/support.json#/$defs/Case"
 KINDS = {"queue": "cases", "api": "/cases", "webhook": "/hooks/cases", "mcp": "take_case"}
-
-
-def with_only_sdk(folder):
-    project = Project(folder)
-    for other in set(project.folder.glob("*.build.yaml")) - {project.folder / "sdk.build.yaml"}:
-        other.unlink()
-    project.out = project.folder / "dist/sdk"
-    return project
 
 
 def set_up(out):
@@ -31,7 +24,7 @@ def set_up(out):
 
 @pytest.fixture
 def project(tmp_path):
-    return with_only_sdk(tmp_path)
+    return Project(tmp_path).only("sdk")
 
 
 @pytest.fixture
@@ -48,14 +41,17 @@ def test_the_whole_suite_passes_live_with_nothing_of_anthropics(project, account
     assert "openai_agents" in installed and not {"anthropic", "claude_agent_sdk"} & installed
     made_at = (python.parents[1] / "ready").stat().st_mtime_ns
 
-    done = project.ziac("build", "--live", "--format", "json", env=account.env)
+    done = project.ziac(
+        "build", "--live", "--max-cost", "2 USD", "--format", "json", env=account.env
+    )
     report = json.loads(done.stdout)
     assert (report["status"], report["unverified"]) == ("built", [])
     tiers = [tier["tier"] for tier in report["eval"]["tiers"]]
     assert tiers == ["horizontal", "vertical", "customer", "project"]
     assert report["eval"]["usage"]["tokens"] == 110 * len(account.model.requests)
     assert {it["model"] for it in account.model.requests} == {"gpt-6.1-terra", "gpt-6-luna"}
-    assert (account.sent(), account.model.faults) == ([], [])
+    assert done.stderr.startswith("estimate: a live run costs about 0.0")
+    assert (report["eval"]["cap"], account.sent(), account.model.faults) == ("2 USD", [], [])
     # The account reaches no package index, so the build can only have reused the environment.
     assert (python.parents[1] / "ready").stat().st_mtime_ns == made_at
 
@@ -65,7 +61,7 @@ def test_every_trigger_kind_builds_and_the_images_command_works_off_a_queue(proj
     fields = f"source: the shop, dedup_key: id, overlap: allow, {INPUT}"
     triggers = "".join(f"  - {{id: by_{kind}, kind: {kind}, {fields}}}\n" for kind in KINDS)
     edit(project.spec, "triggers:\n", f"triggers:\n{triggers}")
-    edit(project.spec, '"*/30 * * * *"', '"0 0 29 2 *"')
+    edit(project.spec, '"0 * * * *"', '"0 0 29 2 *"')
     edit(project.spec, "catch_up_once", "skip")
     endpoints = "".join(f"    by_{kind}: {{endpoint: {it}}}\n" for kind, it in KINDS.items())
     edit(project.folder / "sdk.build.yaml", "  triggers:\n", f"  triggers:\n{endpoints}")
@@ -99,7 +95,12 @@ def test_every_trigger_kind_builds_and_the_images_command_works_off_a_queue(proj
             body = json.dumps(CASE | {"id": f"case-{number + 2}"}).encode()
             request = urllib.request.Request(url + path, body, {"Authorization": f"Bearer {token}"})
             assert urllib.request.urlopen(request).status == 202
-        until(lambda: account.statuses() == ["awaiting_approval"] * 2 + ["completed"])
+        case = {"input": CASE | {"id": "case-4"}}
+        assert not managed.call_mcp(f"{url}/mcp", token, KINDS["mcp"], case)[1]
+        account.worker("heartbeat", "--fire", "heartbeat")
+        until(lambda: set(account.statuses()) == {"awaiting_approval", "completed"})
+    started = {it["trigger"] for it in account.worker("runs")["runs"]}
+    assert started == {"heartbeat", *(f"by_{kind}" for kind in KINDS)}
 
 
 def test_a_build_refuses_bound_code_that_imports_a_vendors_sdk(project):

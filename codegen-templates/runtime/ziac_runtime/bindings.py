@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from .contract import Contract
 from .credentials import secret
+from .delegation import grants
 from .errors import PermanentError, Unauthorized, WorkerError
 from .samples import sample
 from .sandbox import Answer
@@ -51,17 +52,25 @@ def prepare_tool(worker: Worker, run: Run, call: Call) -> Callable[[Answer, int]
         return run_tool(worker, message, answer, deadline)
 
     target = binding.model_dump(include={"function", "url", "command"}, exclude_none=True)
+    if binding.worker is not None:
+        target["order"] = grants.order(contract, run, tool, binding.worker)
     message = request(worker, run, target if is_real else {"function": binding.test}, call.input)
-    in_vault = next(filter(contract.is_in_vault, binding.secrets), None) if is_real else None
+    in_vault = next(filter(contract.is_in_vault, binding.secrets), None)
+    # A call that a vault signs goes through a session, and would lose its grant.
+    in_vault = in_vault if is_real and binding.worker is None else None
     message |= _of_tool(worker, call, binding.secrets if is_real and not in_vault else [])
     return make
 
 
 def prepare_reconcile(worker: Worker, run: Run, call: Call) -> dict[str, Json] | None:
-    """The request for `NAME_reconcile`, if the tool has one."""
-    message = _beside_tool(worker, run, call, "reconcile")
-    secrets = worker.contract.build.bindings.tools[call.tool].secrets
-    return message and message | _of_tool(worker, call, secrets)
+    """The request for `NAME_reconcile`, if the tool has one. A delegate is asked itself."""
+    contract, message = worker.contract, _beside_tool(worker, run, call, "reconcile")
+    binding = contract.build.bindings.tools[call.tool]
+    if binding.worker is not None and not worker.rehearsal:
+        order = grants.order(contract, run, contract.tools[call.tool], binding.worker)
+        target = {"url": binding.url, "order": order | {"only_look": True}}
+        message = request(worker, run, target, call.input)
+    return message and message | _of_tool(worker, call, binding.secrets)
 
 
 def prepare_settled(worker: Worker, run: Run, call: Call, output: Json) -> dict[str, Json] | None:

@@ -150,6 +150,10 @@ def _enter_folders(request: dict[str, Json]) -> None:
 
 def _function(request: dict[str, Json]) -> Function:
     secrets = list(request["secrets"])
+    if "order" in request:
+        from .delegation import sender
+
+        return sender.at_url(request["url"], request["order"], secrets)
     if request.get("kind") == "mcp" and "function" not in request:
         from . import mcp_client
 

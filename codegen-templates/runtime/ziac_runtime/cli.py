@@ -118,6 +118,7 @@ def _parser(root: Path) -> argparse.ArgumentParser:
     add("typecheck", _typecheck, "check the bound code with strict Pyright")
     evaluate = add("eval", _eval, "run the eval suite")
     evaluate.add_argument("--live", action="store_true", help="use the real target and models")
+    evaluate.add_argument("--max-cost", metavar="MONEY", help="with --live: '5 USD', say, or none")
     if is_company(root):
         from .company.commands import register
 
@@ -366,10 +367,6 @@ def _typecheck(contract: Contract, arguments: Arguments) -> int:
 
 
 def _eval(contract: Contract, arguments: Arguments) -> int:
-    from .evals import report, suite
+    from .evals import command
 
-    with suite.Suite(contract, live=arguments.live) as opened:
-        findings = opened.judge_all()
-    document = report.document(contract, findings, live=arguments.live)
-    _report(arguments, document, report.lines(document))
-    return 0 if document["status"] == "passed" else 1
+    return command.run(contract, arguments)

@@ -99,6 +99,11 @@ class Role(BaseModel):
     handoffs: list[str] = []
 
 
+class Delegate(BaseModel):
+    id: str
+    permissions: list[str]
+
+
 class Resource(BaseModel):
     id: str
     scope: str
@@ -261,6 +266,7 @@ class Spec(BaseModel):
     tools: list[Tool] = []
     roles: list[Role] = []
     entry: str | None = None
+    delegation: list[Delegate] = []
     actions: list[Action] = []
     acceptance: list[Criterion] = []
     triggers: list[Trigger] = []
@@ -286,6 +292,7 @@ class ToolBinding(BaseModel):
     function: str | None = None
     url: str | None = None
     command: list[str] | None = None
+    worker: str | None = None
     secrets: list[str] = []
     test: str | None = None
 

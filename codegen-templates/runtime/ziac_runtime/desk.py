@@ -2,6 +2,7 @@
 
 from . import budget, flow, tasks
 from .budget import Tokens
+from .delegation import grants
 from .errors import Closed, Denied, Held, WorkerError
 from .gateway import Gateway
 from .state import run_of, today
@@ -12,6 +13,7 @@ from .worker import Worker
 class Desk:
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
+        self._funds = worker.rehearsal.funds if worker.rehearsal else None
 
     def claim(self, run_id: str) -> str | None:
         """The token of the run's next task for an attached host."""
@@ -57,6 +59,7 @@ class Desk:
                     "input_schema": contract.types.standalone(tool.input),
                 }
                 for tool in (contract.tools[name] for name in graph.tools(node, task.role))
+                if grants.allows(run, tool)
             ],
             "reads": node.reads,
             "writes": [name for name in node.writes if not worker.resources.is_guarded(name)],
@@ -135,13 +138,20 @@ class Desk:
             priced = budget.money(worker.contract, cost)
             run.log("model_usage", model=model, source=source, cost=priced, **tokens._asdict())
             flow.stop_if_spent(worker, run)
+            if self._funds is not None and worker.store.add("cost", "live", cost) >= self._funds:
+                flow.end(run, "failed", WorkerError("cost_cap", "the evaluation reached its cap"))
 
-    def charge_unknown(self, run_id: str, model: str) -> None:
-        """Counts a request with no receipt. A ceiling cannot be held after one, so the run ends."""
+    def charge_unknown(self, run_id: str, model: str, *, is_in_plan: bool = False) -> None:
+        """Counts a request with no receipt. A ceiling cannot be held after one, so the run ends.
+
+        A live evaluation's cap does not cover work that is paid for by a host's plan.
+        """
         with self._worker.edit(run_id) as run:
             run.usage.unmetered += 1
             run.log("model_unmetered", model=model)
-            if budget.is_metered(self._worker.contract):
+            if budget.is_metered(self._worker.contract) or (
+                self._funds is not None and not is_in_plan
+            ):
                 message = f"`{model}` gave no usage for a request, so the budget cannot be held"
                 flow.end(run, "failed", WorkerError("unmetered", message))
 

@@ -13,6 +13,7 @@ from functools import partial
 from . import approvals, bindings, flow, ledger, owed
 from .access import Access
 from .contract import Tool
+from .delegation import grants
 from .errors import Closed, Denied, Held, Interrupted, PermanentError, TransientError, WorkerError
 from .sandbox import Answer
 from .state import Call, Run, Task, now, run_of
@@ -107,6 +108,7 @@ class Gateway:
             allowed = ", ".join(self._allowed) or "none"
             raise Denied("tool_not_allowed", f"that is not one of this task's tools ({allowed})")
         tool = contract.tools[name]
+        grants.require(run, tool)
         contract.types.require(tool.input, value, f"the input of `{name}`")
         return approvals.identify(self._worker, run, self.node, tool, value, task.effects)
 

@@ -81,7 +81,7 @@ def rerun(worker: Worker, run_id: str) -> Run:
         if not old.earlier_turns:
             worker.contract.types.require(trigger.input, old.payload, "the input")
         run = new_run(worker, old.trigger, old.payload, old.key, len(old.id) // 2)
-        run.customer, run.restored = old.customer, old.restored
+        run.customer, run.restored, run.grant = old.customer, old.restored, old.grant
         run.conversation, run.earlier_turns = old.conversation, old.earlier_turns
         old.rerun_as, run.reruns = run.id, old.reruns + 1
         return launch(worker, run)

@@ -33,6 +33,7 @@ CAUSES = {
     "max_iterations": "The work kept failing its check",
     "no_progress": "The work stopped improving",
     "superseded": "The worker was updated while this was under way",
+    "unmetered": "The model did not say what it used, so the budget could not be held",
     "wait_expired": "What the run waited for never came",
     "declined": "The AI said that this is outside its job",
 }
@@ -47,6 +48,8 @@ _SENTENCES = {
     "retry": "{node} will be tried again",
     "check_failed": "The work did not pass {node}",
     "iteration_started": "Round {iteration} began",
+    "delegated": "{by} asked for this work, and limited the tools for it",
+    "model_unmetered": "The model did not say what a request cost",
     "handoff": "{by} passed the work to {to}",
     "resource_read": "{by} read {resource}",
     "resource_write": "{by} updated {resource}",

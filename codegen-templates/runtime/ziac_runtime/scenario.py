@@ -1,5 +1,6 @@
 """A scenario file. Its contents may be invalid on purpose, so only its shape is checked."""
 
+from decimal import Decimal
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
@@ -34,3 +35,5 @@ class Rehearsal(BaseModel):
 
     scenario: Scenario
     live: bool
+    funds: Decimal | None = None
+    """What is left of a live evaluation's cap."""

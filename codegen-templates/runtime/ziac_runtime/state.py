@@ -159,6 +159,15 @@ class Closure(BaseModel):
     note: str | None
 
 
+class Grant(BaseModel, extra="forbid", strict=True):
+    """What a delegated run may do."""
+
+    permissions: list[str]
+    reads_only: bool
+    chain: list[str] = Field(min_length=1)
+    """The workers that handed it on, the first one first."""
+
+
 class Run(BaseModel):
     id: str
     customer: str
@@ -205,6 +214,7 @@ class Run(BaseModel):
     """It came from a backup, so it may have made calls that the ledger does not know."""
     referred_to: str | None = None
     """The reviewer who answers for its error, where that is not the owner."""
+    grant: Grant | None = None
     closure: Closure | None = None
     notices: list[Notice] = []
     docketed: list[tuple[str, str]] = []

@@ -6,7 +6,7 @@ from . import customers, intake, limits
 from .contract import Trigger
 from .errors import Denied, TransientError, WorkerError
 from .selection import select
-from .state import Run
+from .state import Grant, Run
 from .tokens import Caller
 from .values import Json, canonical, equal, loads, plain, short_id
 from .worker import Worker
@@ -55,20 +55,25 @@ def too_large() -> Denied:
     return Denied("too_large", f"the input is over {MAX_BYTES} bytes")
 
 
-def submit(worker: Worker, caller: Caller, trigger: Trigger, payload: Json) -> Receipt:
+def submit(
+    worker: Worker, caller: Caller, trigger: Trigger, payload: Json, grant: Grant | None = None
+) -> Receipt:
     """The operation is named after its first run."""
     if not caller.may_use(trigger):
         raise Denied("forbidden", f"this caller may not use `{trigger.id}`")
     worker.contract.types.require(trigger.input, payload, "the input")
     key, store = _key(caller, trigger, payload), worker.store
-    claim = short_id("event", [caller.customer, key])
+    claim = _claim(caller, key)
     with store.begin():
         if (earlier := store.get("claim", claim)) is not None:
-            return _repeat(worker, earlier, trigger, payload)
+            return _repeat(worker, earlier, trigger, payload, grant)
         # Whoever sent it without a token has only the id to show, so it must be past guessing.
         id_bytes = 16 if caller.is_anonymous else intake.ID_BYTES
         run = intake.new_run(worker, trigger.id, payload, key, id_bytes)
         run.customer = customers.enrol(worker, caller.customer)
+        if grant is not None:
+            run.grant = grant
+            run.log("delegated", by=grant.chain[-1], **grant.model_dump())
         limits.admit(worker, run)
         if not run.ending:
             _take_turn(worker, trigger, run)
@@ -120,8 +125,19 @@ def observe(worker: Worker, caller: Caller, operation: str) -> tuple[dict[str, J
     return document, run.result if status == "completed" else None
 
 
+def is_known(worker: Worker, caller: Caller, trigger: Trigger, payload: Json) -> bool:
+    """Whether an event with this payload's key has been stored."""
+    worker.contract.types.require(trigger.input, payload, "the input")
+    with worker.database.transaction():
+        return worker.store.get("claim", _claim(caller, _key(caller, trigger, payload))) is not None
+
+
 def acknowledge(worker: Worker, caller: Caller, receipt: Receipt) -> dict[str, Json]:
     return observe(worker, caller, receipt.operation)[0] | {"repeat": receipt.is_repeat}
+
+
+def _claim(caller: Caller, key: str) -> str:
+    return short_id("event", [caller.customer, key])
 
 
 def _key(caller: Caller, trigger: Trigger, payload: Json) -> str:
@@ -133,7 +149,9 @@ def _key_prefix(caller: Caller, trigger: Trigger) -> str:
     return f"{trigger.id}/public:" if caller.is_anonymous else f"{trigger.id}:"
 
 
-def _repeat(worker: Worker, operation: str, trigger: Trigger, payload: Json) -> Receipt:
+def _repeat(
+    worker: Worker, operation: str, trigger: Trigger, payload: Json, grant: Grant | None
+) -> Receipt:
     try:
         first = worker.store.load(operation)
     except WorkerError as error:
@@ -141,6 +159,9 @@ def _repeat(worker: Worker, operation: str, trigger: Trigger, payload: Json) -> 
         raise Denied("erased", message) from error
     if not equal(first.payload, payload):
         message = f"this `{trigger.dedup_key}` was already used with other input"
+        raise Denied("key_conflict", message)
+    if first.grant != grant:
+        message = f"this `{trigger.dedup_key}` was already used with other permissions"
         raise Denied("key_conflict", message)
     return Receipt(operation, is_repeat=True)
 

@@ -8,13 +8,21 @@ use crate::Obstacle;
 use crate::contract::{Contract, Trigger, TriggerBinding};
 
 /// The first segments of the service's own routes.
-const OWN_ROUTES: [&str; 4] = ["inbox", "operations", "health", "openapi.json"];
+const OWN_ROUTES: [&str; 5] = ["inbox", "operations", "delegations", "health", "openapi.json"];
 const OWN_TOOLS: [&str; 2] = ["get_status", "get_result"];
 const LOOPBACK: [&str; 3] = ["127.0.0.1", "localhost", "[::1]"];
 
 pub fn obstacles(contract: &Contract) -> Vec<Obstacle> {
     let url = contract.build.service_url.as_deref();
     let mut found = Vec::from_iter(url.and_then(url_obstacle));
+    let tools = contract.document["build"]["bindings"]["tools"].as_object().into_iter().flatten();
+    for (name, bound) in tools.filter(|(_, bound)| bound["worker"].is_string()) {
+        found.extend(bound["url"].as_str().and_then(url_obstacle).map(|obstacle| {
+            let message = obstacle.message.replace("`service_url`", &format!("the `url` of `{name}`"));
+            let action = "give the address of that worker's service, such as `https://worker.example.org`";
+            Obstacle::unsupported(format!("bindings.tools.{name}.url"), message, action)
+        }));
+    }
     let mcp_path = url.map_or("/mcp", path_of);
     let own = [mcp_path.to_owned(), format!("{mcp_path}/heartbeat"), format!("{mcp_path}/visits")];
     let mut taken = BTreeMap::new();

@@ -1,7 +1,8 @@
 //! Drives the commands of a worker's `main.py`.
 
+use std::cell::RefCell;
 use std::ffi::OsString;
-use std::io;
+use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
@@ -18,6 +19,9 @@ pub struct Python(());
 
 pub struct Worker {
     main: PathBuf,
+    /// What live runs may still cost, as `--max-cost` takes it. Nothing stands for the worker's default.
+    funds: RefCell<Option<String>>,
+    tell: fn(&str),
 }
 
 /// A check that could not be made, as opposed to one that failed.
@@ -40,7 +44,12 @@ impl Python {
 
 impl Worker {
     pub fn new(_python: Python, folder: &Path) -> Self {
-        Self { main: folder.join("main.py") }
+        Self { main: folder.join("main.py"), funds: RefCell::default(), tell: |_| {} }
+    }
+
+    /// All of its live runs share the cap. `tell` hears each one's estimate before anything is spent.
+    pub fn capped(self, cap: Option<String>, tell: fn(&str)) -> Self {
+        Self { funds: cap.into(), tell, ..self }
     }
 
     /// Makes the worker's environment, unless it is there already.
@@ -56,7 +65,13 @@ impl Worker {
     }
 
     pub fn eval(&self, live: bool) -> Result<Report, Failure> {
-        self.report(if live { &["eval", "--live"] } else { &["eval"] }, Report::passed)
+        let cap = self.funds.borrow().as_ref().map(|cap| format!("--max-cost={cap}"));
+        let arguments: Vec<_> = ["eval", "--live"].into_iter().chain(cap.as_deref()).collect();
+        let report = self.report(if live { &arguments } else { &["eval"] }, Report::passed)?;
+        if let Some(left) = report.outcome.get("left").as_str() {
+            self.funds.replace(Some(left.into()));
+        }
+        Ok(report)
     }
 
     /// Becomes the worker's command, so that signals reach it and no process is left behind. Returns only if it cannot.
@@ -83,7 +98,17 @@ impl Worker {
     }
 
     fn run(&self, arguments: &[&str]) -> io::Result<Output> {
-        Command::new(PYTHON).arg(&self.main).args(arguments).stdin(Stdio::null()).output()
+        let mut command = Command::new(PYTHON);
+        command.arg(&self.main).args(arguments).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn()?;
+        let (errors, tell) = (child.stderr.take(), self.tell);
+        let listener = std::thread::spawn(move || {
+            let lines = errors.into_iter().flat_map(|errors| BufReader::new(errors).split(b'\n').map_while(Result::ok));
+            let texts = lines.map(|line| String::from_utf8_lossy(&line).into_owned() + "\n");
+            texts.inspect(|line| _ = line.starts_with("estimate: ").then(|| tell(line))).collect::<String>()
+        });
+        let output = child.wait_with_output()?;
+        Ok(Output { stderr: listener.join().unwrap_or_default().into_bytes(), ..output })
     }
 
     fn failure(&self, command: &str, outcome: &io::Result<Output>) -> Failure {

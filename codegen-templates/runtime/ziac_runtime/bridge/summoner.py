@@ -55,7 +55,8 @@ class Summoner:
                 return
             _await_callback(worker, token, trigger, reference)
         # The host gives no receipt, and what is unknown is not zero.
-        Desk(worker).charge_unknown(record.run, worker.contract.build.models[task["role"]].model)
+        model = worker.contract.build.models[task["role"]].model
+        Desk(worker).charge_unknown(record.run, model, is_in_plan=True)
 
 
 def _await_callback(worker: Worker, token: str, trigger: Trigger, reference: str | None) -> None:

@@ -16,6 +16,8 @@ class Outcome:
     detail: str = ""
     expected: Json = None
     actual: Json = None
+    grade: Json = None
+    """For a rubric: who graded, against what, and why."""
 
 
 @dataclass

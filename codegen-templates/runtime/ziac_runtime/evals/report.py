@@ -17,8 +17,8 @@ def document(contract: Contract, findings: list[Finding], *, live: bool) -> dict
         total = Usage()
         for finding in of:
             total = total.plus(finding.usage)
-        cost = budget.money(contract, total.cost)
-        return {"tokens": total.tokens, "tool_calls": total.tool_calls, "cost": cost}
+        shown = budget.shown(contract, total)
+        return {name: shown[name] for name in ("tokens", "tool_calls", "cost")}
 
     def totals(of: list[Finding]) -> dict[str, Json]:
         return {
@@ -67,5 +67,6 @@ def criterion_lines(criterion: dict[str, Json]) -> Iterator[str]:
 
 
 def _totals(part: dict[str, Json]) -> str:
-    used = "{tokens} tokens, {tool_calls} tool calls, {cost}".format(**part["usage"])
+    known = {name: "unknown" if it is None else it for name, it in part["usage"].items()}
+    used = "{tokens} tokens, {tool_calls} tool calls, cost {cost}".format(**known)
     return f"{part['status']} in {part['duration_ms'] / 1000:.1f}s ({used})"

@@ -1,14 +1,16 @@
 """Plays a scenario on the real runtime, with throwaway stores."""
 
 import tempfile
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing, contextmanager
+from decimal import Decimal
 from pathlib import Path
 
 from .. import adapters, budget, decisions, flow, intake, schedules, views
+from ..adapters import Reply
 from ..contract import Contract, Trigger
 from ..database import Database
-from ..driver import Driver
+from ..driver import Driver, Model
 from ..errors import WorkerError
 from ..executor import Executor
 from ..sandbox import Sandbox
@@ -22,11 +24,13 @@ _MAX_REVIEWS = 500
 
 
 class Stage:
-    def __init__(self, contract: Contract, *, live: bool) -> None:
+    def __init__(self, contract: Contract, *, live: bool, cap: Decimal | None = None) -> None:
         self.contract = contract
         self.live = live
         self.usage = Usage()
         """What has been used since it was last reset."""
+        self.cap = cap
+        self._paid, self._has_lost_count = Decimal(0), False
         self._folder = tempfile.TemporaryDirectory(prefix="ziac-eval-", ignore_cleanup_errors=True)
         self._sandbox = Sandbox(contract.root)
         database = Database(f"sqlite:///{self._folder.name}/workflows")
@@ -37,10 +41,33 @@ class Stage:
         self._sandbox.close()
         self._folder.cleanup()
 
+    def charge(self, model: str, reply: Reply) -> None:
+        """Counts a request that belongs to no run."""
+        cost = budget.cost(self.contract, model, reply.tokens) if any(reply.tokens) else Decimal(0)
+        used = Usage(tokens=sum(reply.tokens), cost=cost, unmetered=int(reply.is_unmetered))
+        self.usage, self._paid = self.usage.plus(used), self._paid + cost
+        self._has_lost_count |= reply.is_unmetered
+
+    @property
+    def funds(self) -> Decimal | None:
+        """What is left of the cap. An unknown cost may have been all of it."""
+        if self.cap is None:
+            return None
+        return Decimal(0) if self._has_lost_count else max(Decimal(0), self.cap - self._paid)
+
+    def require_funds(self) -> None:
+        if self.cap is not None and self._has_lost_count:
+            why = "a reply had no usage, so the cap cannot be held; `--max-cost none` lifts it"
+            raise WorkerError("cost_cap", f"not run: {why}")
+        if self.cap is not None and not self.funds:
+            cap = budget.money(self.contract, self.cap)
+            raise WorkerError("cost_cap", f"stopped at the cap of {cap}; raise `--max-cost`")
+
     @contextmanager
     def worker(self, scenario: Scenario, *, live: bool = False) -> Generator[Worker]:
         folder = Path(tempfile.mkdtemp(dir=self._folder.name)).resolve()
-        rehearsal = Rehearsal(scenario=scenario, live=live).model_dump()
+        funds = self.funds if live else None
+        rehearsal = Rehearsal(scenario=scenario, live=live, funds=funds).model_dump()
         (folder / REHEARSAL_FILE).write_text(dumps(rehearsal), encoding="utf-8")
         with closing(Worker(self.contract, folder, self._sandbox)) as worker:
             try:
@@ -49,13 +76,23 @@ class Stage:
                 with worker.database.transaction():
                     for run in worker.store.runs():
                         self.usage = self.usage.plus(run.usage)
+                        if live:
+                            self._paid += run.usage.cost
+                            self._has_lost_count |= bool(
+                                run.error and run.error.code == "unmetered"
+                            )
 
-    def play(self, scenario: Scenario) -> dict[str, Json]:
-        """The scenario's trace."""
-        trigger = self._trigger(scenario)
-        with self.worker(scenario, live=self.live) as worker:
-            model = adapters.of(self.contract) if self.live else ScriptedModel(scenario.script)
-            driver = Driver(worker, self._executor, model)
+    def play(self, scenario: Scenario, stand_in: Model | None = None) -> dict[str, Json]:
+        """The scenario's trace. With a `stand_in` for the model, it is never live."""
+        trigger, live = self._trigger(scenario), self.live and stand_in is None
+        if live:
+            self.require_funds()
+        with self.worker(scenario, live=live) as worker:
+
+            def driver() -> Driver:
+                model = adapters.of(self.contract) if live else stand_in
+                return Driver(worker, self._executor, model or ScriptedModel(scenario.script))
+
             runs = [_finish(driver, scenario, _first_run(worker, trigger, scenario))]
             for turn in scenario.turns:
                 if runs[-1].status != "completed":
@@ -97,10 +134,14 @@ def _first_run(worker: Worker, trigger: Trigger, scenario: Scenario) -> Run:
         return intake.launch(worker, run)
 
 
-def _finish(driver: Driver, scenario: Scenario, run: Run) -> Run:
-    """Drives the run, deciding its requests as the scenario says, until nothing is left to do."""
-    worker = driver.worker
+def _finish(new_driver: Callable[[], Driver], scenario: Scenario, run: Run) -> Run:
+    """Drives the run, deciding its requests as the scenario says, until nothing is left to do.
+
+    After each pause a new adapter takes it up, which knows only what the store does.
+    """
     for _ in range(_MAX_REVIEWS):
+        driver = new_driver()
+        worker = driver.worker
         driver.drive([run.id])
         run = worker.load(run.id)
         reviews = ((a, scenario.reviews.get(a.subject, "none")) for a in run.pending_approvals())
@@ -122,5 +163,5 @@ def _merged(worker: Worker, runs: list[Run]) -> dict[str, Json]:
         trace["events"] = before["events"] + trace["events"]
         for name, counts in before["tools"].items():
             trace["tools"][name] = {k: n + trace["tools"][name][k] for k, n in counts.items()}
-    trace["usage"] = {**usage.model_dump(), "cost": budget.money(worker.contract, usage.cost)}
+    trace["usage"] = budget.shown(worker.contract, usage)
     return trace

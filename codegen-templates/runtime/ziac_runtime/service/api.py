@@ -10,6 +10,7 @@ from starlette.routing import Route
 
 from .. import submissions
 from ..contract import Trigger
+from ..delegation import receiver
 from ..errors import Denied, WorkerError
 from ..log import log
 from ..tokens import Caller
@@ -31,6 +32,7 @@ class Api:
                 route("POST", contract.endpoint(trigger), partial(self._submit, trigger))
                 for trigger in contract.events("webhook", "api")
             ),
+            route("POST", "/delegations", self._take_delegated),
             route("GET", "/operations/{id}", partial(self._observe, with_result=False)),
             route("GET", "/operations/{id}/result", partial(self._observe, with_result=True)),
             route("GET", "/openapi.json", self._describe),
@@ -58,6 +60,15 @@ class Api:
         log(f"{trigger.id}: {operation} from {caller.name} is {answer['status']}")
         status = 200 if answer["repeat"] else 202
         return reply(answer, status, {"Location": f"/operations/{operation}"})
+
+    async def _take_delegated(self, request: Request) -> Response:
+        caller = await self._caller(request, is_public=False)
+        order = submissions.parse(await body_of(request))
+        answer = await run_in_threadpool(receiver.take, self._worker, caller, order)
+        if not answer["repeat"]:
+            self._on_accepted(answer["operation_id"])
+            log(f"delegation: {answer['operation_id']} from {caller.name} is {answer['status']}")
+        return reply(answer)
 
     async def _observe(self, request: Request, *, with_result: bool) -> Response:
         asked = (self._worker, await self._reader(request), request.path_params["id"])

@@ -36,7 +36,7 @@ pub struct Eval {
     integration_cost: Option<Money>,
 }
 
-fn money(text: &str) -> Result<Money, &'static str> {
+pub(super) fn money(text: &str) -> Result<Money, &'static str> {
     let known = Money::parse(text).filter(|money| ziac_core::codes::is_currency(&money.currency));
     known.ok_or("write an amount and its currency, such as '0.02 USD'")
 }

@@ -31,6 +31,9 @@ pub struct Subject {
     /// Run the suite on the real host with the configured models, which costs money
     #[arg(long)]
     pub live: bool,
+    /// What a live run may cost before it is stopped, or `none` [default: 5 in the worker's currency]
+    #[arg(long, value_name = "MONEY", requires = "live", value_parser = cap)]
+    pub max_cost: Option<String>,
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
 }
@@ -44,6 +47,11 @@ pub struct Job {
     pub live: bool,
     /// A company's. Their files are among its own.
     pub workers: Vec<Job>,
+    max_cost: Option<String>,
+}
+
+fn cap(text: &str) -> Result<String, &'static str> {
+    if text == "none" { Ok(text.into()) } else { super::eval::money(text).map(|money| money.to_string()) }
 }
 
 impl Job {
@@ -57,10 +65,11 @@ impl Job {
             stubs::add(&mut project, &ziac_codegen::unwritten_bindings(&spec))?;
         }
         let out = subject.out.clone().unwrap_or_else(|| project.folder().join("dist").join(spec.config()));
-        let job = match project.is_company() {
+        let mut job = match project.is_company() {
             true => Self::of_company(project, config, spec, &out, (subject, may_write))?,
             false => Self::of(project, config, spec, out, subject.live)?,
         };
+        job.max_cost.clone_from(&subject.max_cost);
         outcome.built = Some(Built::new(&job.spec, job.shown_out()));
         Ok(job)
     }
@@ -74,7 +83,7 @@ impl Job {
         let output = direct::wire(&spec, output, &offer::known(&project, &spec))
             .map_err(|obstacle| obstacles(&project, config, vec![obstacle]))?;
         let out = output_folder(&project, &spec, &out)?;
-        Ok(Self { project, config, spec, output, out, live, workers: Vec::new() })
+        Ok(Self { project, config, spec, output, out, live, workers: Vec::new(), max_cost: None })
     }
 
     pub fn shown_out(&self) -> String {
@@ -122,7 +131,7 @@ impl Job {
     }
 
     pub fn worker(&self, python: Python) -> Worker {
-        Worker::new(python, &self.out.join(&self.output.worker))
+        Worker::new(python, &self.out.join(&self.output.worker)).capped(self.max_cost.clone(), render::note)
     }
 }
 

@@ -35,6 +35,7 @@ pub(super) fn check(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
     );
     reviewers(build, asked, out);
     out.extend(build.bound("tools").iter().filter_map(|entry| tool(build, entry)));
+    out.extend(build.bound("tools").iter().filter_map(|entry| delegate(build, entry)));
     out.extend(build.bound("triggers").iter().filter_map(|entry| trigger(build, entry)));
     out.extend(isolation(build));
     secret_names(build, out);
@@ -101,6 +102,7 @@ fn tool(build: &Build<'_>, entry: &Member) -> Option<Diagnostic> {
     };
     let (at, message, action) = match ways[..] {
         _ if binding.is_invalid() => return None,
+        [] if binding.get("worker").is_some() => return None,
         [] => (
             entry.key_loc(),
             format!("the binding of the tool `{name}` does not say what to call"),
@@ -117,6 +119,20 @@ fn tool(build: &Build<'_>, entry: &Member) -> Option<Diagnostic> {
         }
     };
     Some(rules::BAD_BINDING.at(at, message, action))
+}
+
+fn delegate(build: &Build<'_>, entry: &Member) -> Option<Diagnostic> {
+    let (binding, listed) = (&entry.item, build.spec.root.get("delegation"));
+    let (item, worker) = binding.get("worker").and_then(|it| Some((it, it.text()?)))?;
+    if listed.is_none_or(|listed| listed.is_sound() && listed.record(worker).is_none()) {
+        let message = format!("the spec does not let this worker delegate to `{worker}`");
+        let fault = rules::UNKNOWN_BINDING.at(item.name_loc(), message, "name a worker of the spec's `delegation`");
+        return Some(fault.suggest(suggest(worker, build.spec.root.list("delegation").iter().map(Item::id))));
+    }
+    let message = format!("`{}` delegates to `{worker}`, and does not say how to reach it", entry.name);
+    let action = "give `url`, its service's address, and `secrets`, with a token that it issued";
+    (binding.get("url").is_none() || binding.get("secrets").is_none_or(|it| it.is_sound() && it.elements().is_empty()))
+        .then(|| rules::BAD_BINDING.at(entry.key_loc(), message, action))
 }
 
 fn trigger(build: &Build<'_>, entry: &Member) -> Option<Diagnostic> {

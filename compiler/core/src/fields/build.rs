@@ -56,6 +56,7 @@ const BINDINGS: &[Field] = &[
         optional("function", Function, "A Python function."),
         optional("url", URL, "An HTTP endpoint, or an MCP server."),
         optional("command", NonEmpty(&List(&Text)), "An MCP server on stdio: the program and its arguments."),
+        optional("worker", Id, "Delegates each call to this entry of the spec's `delegation`, whose service is at `url`."),
         optional("secrets", TEXTS, "The secrets that it is given."),
         optional("test", Function, "Stands in for it in scenarios."),
     ])), "What each tool calls."),

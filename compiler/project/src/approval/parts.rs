@@ -46,6 +46,7 @@ const BUILD_FLOWS: &[&str] = &[
     "models.*.provider",
     "bindings.tools.*.url",
     "bindings.tools.*.command",
+    "bindings.tools.*.worker",
     "bindings.tools.*.secrets",
     "bindings.resources",
     "bindings.triggers.*.scheduler",

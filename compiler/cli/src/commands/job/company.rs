@@ -25,6 +25,7 @@ impl Job {
                 dir: own.folder(db).into(),
                 config: Some(own.name(db).into()),
                 out: Some(out.join(worker_folder(layer_id(db, config::project_of(db, own))))),
+                max_cost: subject.max_cost.clone(),
                 ..*subject
             };
             // The company's own check has their warnings.
@@ -33,6 +34,6 @@ impl Job {
         let workers = worker_configs(db, config).into_iter().map(worker).collect::<Result<Vec<_>, _>>()?;
         let builds: Vec<_> = workers.iter().map(|job| (&job.spec, &job.output)).collect();
         let output = generate(&spec, &builds).map_err(|obstacle| obstacles(&project, config, vec![obstacle]))?;
-        Ok(Self { project, config, spec, output, out, live: subject.live, workers })
+        Ok(Self { project, config, spec, output, out, live: subject.live, workers, max_cost: None })
     }
 }
