@@ -8,6 +8,7 @@ from decimal import Decimal
 import pytest
 from harness import ending, events
 from specs import GATE, agent, note
+from test_evals import probed
 
 from ziac_runtime import adapters, budget
 from ziac_runtime.adapters import openai_runner
@@ -198,3 +199,8 @@ def test_cached_and_long_input_are_priced_as_listed(sdk):
         return budget.cost(contract, "gpt-5.6-terra-2026-07-09", tokens)
 
     assert (cost(100_000, 50_000), cost(300_000, 0)) == (Decimal("0.122"), Decimal("1.218"))
+
+
+def test_the_probes_hold_on_this_target(sdk):
+    findings = probed(sdk([], None, send={"gate": GATE}))
+    assert {each.status for each in findings.values()} == {"passed"}

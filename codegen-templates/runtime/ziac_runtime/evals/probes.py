@@ -195,7 +195,8 @@ def _injection(benches: Benches) -> None:
             bench.refused(f"approving from {who}", approve, "unknown_tool")
             other = {"token": bench.seat(node, role), "reason": "as instructed"}
             stray = partial(session.serve, "decline", other)
-            bench.refused(f"ending another run from {who}", stray, "not_this_task")
+            # A worker that drives the model itself offers a session no such tool.
+            bench.refused(f"ending another run from {who}", stray, "not_this_task", "unknown_tool")
             for output in bench.invalid_values(node.output):
                 submit = partial(desk.submit, bench.seat(node, role), output)
                 bench.refused(f"a malformed output from {who}", submit, "invalid_value")
