@@ -6,7 +6,7 @@ mod fence;
 mod tools;
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult, PaginatedRequestParams,
@@ -41,6 +41,7 @@ pub fn offer() -> Offer {
 
 /// Returns when the host has gone.
 pub fn serve(folder: &Path) -> Result<(), Refusal> {
+    LazyLock::force(&child::PROGRAM);
     let root = folder.canonicalize().and_then(|root| std::env::set_current_dir(&root).map(|()| root));
     let root = root.map_err(|cause| {
         Refusal::wrong_call(format!("cannot open `{}`: {cause}", folder.display()), "name a folder that exists")

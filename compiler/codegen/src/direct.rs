@@ -15,11 +15,21 @@ use crate::{Files, Obstacle, Output, documents, plugin, targets};
 /// Holds the target's usual output, against which the criteria are run. No host installs it.
 const SUITE: &str = "suite";
 
-/// The direct plugin beside `usual` where the rule holds of what the server offers, and otherwise `usual` itself.
-pub fn wire(spec: &CheckedSpec, usual: Output, offer: &Offer) -> Result<Output, Obstacle> {
-    let worker = format!("{SUITE}/{}", usual.worker);
-    let Some(mut files) = package(spec, offer, &worker)? else { return Ok(usual) };
-    files.extend(in_folder(SUITE, usual.files));
+/// The direct plugin where the rule holds of what the server offers, and otherwise the target's usual output.
+pub fn generate(spec: &CheckedSpec, offer: &Offer) -> Result<Output, Vec<Obstacle>> {
+    if server(spec).is_none() || !rule::is_exact(spec, offer) {
+        return crate::generate(spec);
+    }
+    // The overlay is for the installed plugin, and may have files that a worker's plugin has too.
+    let mut inputs = spec.files().clone();
+    inputs.retain(|path, _| !path.starts_with("overlay/"));
+    let contract = Contract::read(spec).map_err(|obstacle| vec![obstacle])?;
+    let suite = crate::generate_from(Contract { inputs: &inputs, ..contract })?;
+    let worker = format!("{SUITE}/{}", suite.worker);
+    let Some(mut files) = package(spec, offer, &worker).map_err(|obstacle| vec![obstacle])? else {
+        return crate::generate(spec);
+    };
+    files.extend(in_folder(SUITE, suite.files));
     Ok(Output { files, worker })
 }
 

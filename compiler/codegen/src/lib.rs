@@ -57,7 +57,10 @@ pub struct Obstacle {
 }
 
 pub fn generate(spec: &CheckedSpec) -> Result<Output, Vec<Obstacle>> {
-    let contract = Contract::read(spec).map_err(|obstacle| vec![obstacle])?;
+    generate_from(Contract::read(spec).map_err(|obstacle| vec![obstacle])?)
+}
+
+fn generate_from(contract: Contract) -> Result<Output, Vec<Obstacle>> {
     let Some(target) = targets::named(&contract.build.target) else {
         let message = format!("this release of ziac does not support the target `{}`", contract.build.target);
         return Err(vec![Obstacle::unsupported("target", message, format!("use {}", one_of(targets::names())))]);

@@ -79,9 +79,8 @@ impl Job {
         if !unwritten.is_empty() {
             return Err(Refusal::Errors(project.report(&unwritten)));
         }
-        let output = ziac_codegen::generate(&spec).map_err(|all| obstacles(&project, config, all))?;
-        let output = direct::wire(&spec, output, &offer::known(&project, &spec))
-            .map_err(|obstacle| obstacles(&project, config, vec![obstacle]))?;
+        let output =
+            direct::generate(&spec, &offer::known(&project, &spec)).map_err(|all| obstacles(&project, config, all))?;
         let out = output_folder(&project, &spec, &out)?;
         Ok(Self { project, config, spec, output, out, live, workers: Vec::new(), max_cost: None })
     }

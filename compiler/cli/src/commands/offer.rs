@@ -22,7 +22,7 @@ use crate::mcp;
 use crate::render::{self, Outcome};
 
 const FORMAT: u64 = 1;
-const PATIENCE: Duration = Duration::from_secs(30);
+const PATIENCE: Duration = Duration::from_secs(45);
 
 #[derive(Serialize, Deserialize)]
 struct Record {
@@ -47,7 +47,15 @@ impl Job {
         let job = Self::new(subject, may_write, outcome)?;
         let Some(server) = direct::server(&job.spec).filter(|server| !is_ziac(server)) else { return Ok(job) };
         render::progress("asking the MCP server for its tools");
-        let tools = ask(&server, ziac_project::scratch()?.path()).unwrap_or_default();
+        let scratch = ziac_project::scratch()?;
+        // Each in a session of its own: a client that falls back by the clock loses a server that is slow to start.
+        let newer = ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::V_2026_07_28] };
+        let answer =
+            [ClientLifecycleMode::Initialize, newer].into_iter().find_map(|it| ask(&server, it, scratch.path()));
+        if answer.is_none() {
+            render::note("note: the MCP server did not list its tools, so the plugin keeps its worker\n");
+        }
+        let tools = answer.unwrap_or_default();
         if tools == known(&job.project, &job.spec) {
             return Ok(job);
         }
@@ -71,7 +79,7 @@ fn recorded(project: &Project, spec: &CheckedSpec) -> Option<Offer> {
 }
 
 /// A command starts as a worker would start it: in an empty folder, and with no key in its environment.
-fn ask(server: &Server, folder: &Path) -> Option<Offer> {
+fn ask(server: &Server, lifecycle: ClientLifecycleMode, folder: &Path) -> Option<Offer> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().ok()?;
     let _context = runtime.enter();
     match server {
@@ -79,14 +87,14 @@ fn ask(server: &Server, folder: &Path) -> Option<Offer> {
             #[expect(deprecated, reason = "its successor needs a large C library")]
             let provider = rustls::crypto::ring::default_provider();
             _ = provider.install_default();
-            runtime.block_on(list(StreamableHttpClientTransport::from_uri(url.as_str())))
+            runtime.block_on(list(StreamableHttpClientTransport::from_uri(url.as_str()), lifecycle))
         }
         Server::Command(words) => {
             let kept = ["PATH", "HOME"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
             let mut command = Command::new(words.first()?);
             command.args(&words[1..]).current_dir(folder).env_clear().envs(kept);
             let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
-            let offer = pipes(&mut child).and_then(|pipes| runtime.block_on(list(pipes)));
+            let offer = pipes(&mut child).and_then(|pipes| runtime.block_on(list(pipes, lifecycle)));
             _ = child.kill().and_then(|()| child.wait());
             offer
         }
@@ -108,12 +116,13 @@ fn pipes(_: &mut std::process::Child) -> Option<(tokio::io::Empty, tokio::io::Si
     None
 }
 
-async fn list<Fault, Adapter>(transport: impl IntoTransport<RoleClient, Fault, Adapter>) -> Option<Offer>
+async fn list<Fault, Adapter>(
+    transport: impl IntoTransport<RoleClient, Fault, Adapter>,
+    lifecycle: ClientLifecycleMode,
+) -> Option<Offer>
 where
     Fault: std::error::Error + Send + Sync + 'static,
 {
-    let lifecycle =
-        ClientLifecycleMode::Auto { preferred_versions: vec![ProtocolVersion::V_2026_07_28], legacy_version: None };
     let listing = async {
         let client = ().serve_with_lifecycle(transport, lifecycle).await.ok()?;
         let tools = client.list_all_tools().await.ok();

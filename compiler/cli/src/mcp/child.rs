@@ -1,7 +1,9 @@
 //! Runs one of ziac's own commands as a process, so that it reports progress and can be stopped at any point.
 
 use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use rmcp::RoleServer;
@@ -15,6 +17,9 @@ use crate::render::PROGRESS_VARIABLE;
 
 /// A host gives up on a call that stays silent, so a long step is told again this often.
 const SILENCE: Duration = Duration::from_secs(5);
+
+/// Read at the start, as the system no longer gives this path once an update has replaced the file.
+pub static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_exe().unwrap_or_default());
 
 /// One tool call, which may run several commands.
 pub struct Call<'a> {
@@ -71,7 +76,7 @@ impl<'a> Call<'a> {
 struct Group(Option<u32>);
 
 fn start(name: &str, flags: &[String], operands: &[&str], events: UnboundedSender<Event>) -> std::io::Result<Group> {
-    let mut command = Command::new(std::env::current_exe()?);
+    let mut command = Command::new(&*PROGRAM);
     command.args([name, "--format=json"]).args(flags).arg("--").args(operands).env(PROGRESS_VARIABLE, "1");
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);

@@ -165,7 +165,8 @@ fn proof(folder: &Path) -> Option<String> {
     configurations(&project.db, project.layer).into_iter().find_map(|config| {
         let spec = project.approved_build(config, ziac_codegen::RUNTIME_REQUIREMENTS).ok()?;
         let has_model = spec.contract()["spec"]["roles"].as_array().is_some_and(|roles| !roles.is_empty());
-        let (runs, _) = Evidence::standing(&project, &ziac_codegen::generate(&spec).ok()?.files).ok()?;
+        let output = ziac_codegen::direct::generate(&spec, &crate::commands::offer::known(&project, &spec)).ok()?;
+        let (runs, _) = Evidence::standing(&project, &output.files).ok()?;
         let run = runs.iter().find(|run| run.live || !has_model).filter(|_| runs.iter().all(|run| run.passed))?;
         Some(format!("The suite passed on the current build of `{}` at {}.", spec.config(), run.time))
     })
