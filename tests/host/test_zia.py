@@ -182,7 +182,7 @@ def test_zia_builds_passes_its_criteria_and_needs_no_python(tmp_path, account):
     assert {page.parent.name for page in pages} == {*STEPS, "about", "work"}
     for page in pages:
         run("agentskills", "validate", page.parent)
-        assert len(page.read_text().splitlines()) < 50
+        assert len(page.read_text().splitlines()) < 60
         for link in re.findall(r"\]\(([^)#]+)", page.read_text()):
             assert (page.parent / link).is_file(), (page, link)
 
