@@ -63,6 +63,7 @@ examples: ziac .tools/uv.done
 	for project in examples/ref-preview examples/ref-preview/workers/registrar; do \
 	  "$(ZIAC)" lock $$project && "$(ZIAC)" approve $$project --as developer@example.org --yes || exit 1; \
 	done
+	"$(ZIAC)" approve examples/company --as developer@example.org --yes
 
 # Writes again what is made from the declarations, and the snapshots. Read the difference before you commit it.
 generated: .tools/python.done

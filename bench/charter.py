@@ -1,17 +1,17 @@
-"""Times `ziac check` on companies that list ever more employees, and prints how the time grows."""
+"""Prints how the CPU time of `ziac check` grows with the employees that a company lists."""
 
+import os
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 BASE = Path(__file__).resolve().parent.parent / "tests/ui/base"
 SIZES = (8_000, 80_000)
-RUNS = 5
+RUNS = 3
 HEAD = "employees: [{id: head, role: judge}]\n"
 # The number of each employee's manager. No employee has a number past the last.
 SHAPES: dict[str, Callable[[int], int]] = {
@@ -34,11 +34,11 @@ def seconds(ziac: str, folder: Path, size: int, manager: Callable[[int], int]) -
     (folder / "firm/company.spec.md").write_text(charter)
     times: list[float] = []
     for _ in range(RUNS):
-        start = time.perf_counter()
+        start = sum(os.times()[2:4])
         done = subprocess.run(
             [ziac, "check", "--format", "json", folder / "firm"], capture_output=True, check=False
         )
-        times.append(time.perf_counter() - start)
+        times.append(sum(os.times()[2:4]) - start)
         if done.returncode != (manager(1) >= size) or b"past-limit" in done.stdout:
             sys.exit(f"the check gave another verdict: {done.stdout[:1000]!r} {done.stderr!r}")
     return statistics.median(times)

@@ -1,7 +1,7 @@
 //! A spec or configuration file, cut into pieces that are parsed on their own. Knows where each piece lies,
 //! so that no later query has to.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use ziac_syntax::front_matter::{self, Missing};
 use ziac_syntax::{Parsed, Span, cut, parse_yaml};
 
@@ -27,6 +27,8 @@ pub struct Piece<'db> {
 pub struct Layout<'db> {
     /// Each with what to add to its offsets to get the file's.
     pub pieces: Vec<(Piece<'db>, i64)>,
+    /// Each piece's position, by its name. A large file has thousands, and every diagnostic looks for one.
+    positions: FxHashMap<u32, usize>,
     pub body: Span,
     /// Where there is one, the file has no pieces.
     pub fault: Option<Diagnostic>,
@@ -62,7 +64,9 @@ pub fn layout(db: &dyn Db, file: File) -> Layout<'_> {
         let own_text = [&piece.prefix, piece.span.of(front.of(text))].concat();
         (Piece::new(db, file, name, own_text, piece.prefix.lines().count()), shift)
     });
-    Layout { pieces: pieces.collect(), body, fault: None }
+    let pieces: Vec<_> = pieces.collect();
+    let positions = pieces.iter().map(|(piece, _)| piece.name(db)).zip(0..).collect();
+    Layout { pieces, positions, body, fault: None }
 }
 
 /// The pieces without their places, so that an edit to the body or to one piece leaves the answer equal.
@@ -90,7 +94,8 @@ pub fn piece_of(db: &dyn Db, loc: Loc) -> Option<(Piece<'_>, i64)> {
     if loc.piece == Loc::WHOLE {
         return None;
     }
-    layout(db, loc.file).pieces.iter().find(|(piece, _)| piece.name(db) == loc.piece).copied()
+    let layout = layout(db, loc.file);
+    layout.pieces.get(*layout.positions.get(&loc.piece)?).copied()
 }
 
 /// Why a file has no text to read, if it has none.

@@ -163,6 +163,21 @@ mod tests {
     use super::Report;
 
     #[test]
+    fn a_company_fails_with_any_of_its_workers_and_an_unknown_count_stays_unknown() {
+        let report = |status: &str, tokens: Option<u64>| -> Report {
+            let criterion = json!({"id": "fee", "statement": "Cites the fee.", "priority": "must", "status": status});
+            let tiers = json!([{"tier": "project", "status": status, "criteria": [criterion]}]);
+            let usage = json!({"tokens": tokens, "tool_calls": 2, "cost": "0.25 USD"});
+            serde_json::from_str(&json!({"live": false, "status": status, "usage": usage, "tiers": tiers}).to_string())
+                .unwrap()
+        };
+        let all = Report::of_workers(vec![("one", report("passed", Some(5))), ("two", report("failed", None))]);
+        assert!(!all.passed());
+        assert_eq!(Vec::from_iter(all.with_status("failed").map(|it| it.id.as_str())), ["two/fee"]);
+        assert_eq!(*all.outcome.get("usage"), json!({"tokens": null, "tool_calls": 4, "cost": "0.50 USD"}));
+    }
+
+    #[test]
     fn a_failure_shows_expected_beside_actual_and_an_unknown_cost_is_not_zero() {
         let usage = json!({"tokens": 0, "tool_calls": 2, "cost": null});
         let criterion = json!({"id": "fee", "statement": "Cites the fee.", "priority": "must", "status": "failed",

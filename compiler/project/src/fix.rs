@@ -50,8 +50,12 @@ fn apply(report: &Report) -> Result<usize, Refusal> {
         let is_checked =
             |(text, _): &(String, _)| report.sources.get(name).is_some_and(|source| source.digest == sha256(text));
         let Some((before, encoding)) = current.filter(is_checked) else { continue };
-        let mut text = before.clone();
-        edits.iter().rev().for_each(|edit| text.replace_range(edit.span.bytes.clone(), &edit.text));
+        let (mut text, mut kept_from) = (String::with_capacity(before.len()), 0);
+        for edit in &edits {
+            text.extend([before.get(kept_from..edit.span.bytes.start).unwrap_or_default(), &edit.text]);
+            kept_from = edit.span.bytes.end;
+        }
+        text.push_str(before.get(kept_from..).unwrap_or_default());
         if text != before {
             replace_file(path, &encode(&text, encoding))?;
             made += edits.len();

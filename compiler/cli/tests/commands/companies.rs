@@ -115,3 +115,18 @@ fn the_tools_take_a_charter_or_say_that_they_do_not() {
     firm.ok(APPROVE);
     assert!(firm.fails(&["run", "firm", "--input", "{}"], 2).contains("this is a company"));
 }
+
+#[test]
+fn the_example_builds_from_a_copy_of_its_folder_alone() {
+    let (examples, source) = (Examples::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/company"));
+    for name in files(&source, "".as_ref()) {
+        examples.write(Path::new("far/away").join(&name), fs::read(source.join(&name)).unwrap());
+    }
+    examples.ok(&["check", "--locked", "far"]);
+    assert!(examples.ok(&["build", "far/away", "--no-eval"]).contains("far/away/dist/local"));
+    for name in files(&examples.path("far/away/.zia"), "approvals".as_ref()) {
+        examples.assert_fits("project-record", &examples.read(Path::new("far/away/.zia").join(name)));
+    }
+    let charter = examples.json(&["resolve", "far/away"])["spec"].to_string();
+    examples.assert_fits("company", &charter);
+}
