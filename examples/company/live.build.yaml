@@ -1,4 +1,5 @@
 # The same company, with Claude Code doing the writing and the judging.
+spec_hash: sha256:b0ca52da390fd0dfbd24ca0ba984de2313c50f0752f43f725e71c33b294af80a
 roles:
   manager: {config: local, options: {method: model}}
   cataloguer: {config: local, options: {method: model}}

@@ -1,3 +1,4 @@
+spec_hash: sha256:ab2bb5d65f8562ec796c6b37abc81a8e653eeb982f8a5c2bfff1d3bbd2753682
 target: host-plugin/claude-code
 
 models:

@@ -1,3 +1,4 @@
+spec_hash: sha256:fe7c0e35b3e429da9dde935394b786648fba79bb2f3ff0b26ba01926dcdcc993
 target: host-plugin/claude-code
 
 models:
