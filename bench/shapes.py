@@ -1,0 +1,188 @@
+"""Projects that are large in one way each. Every function fills a folder, given a size."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+Fields = dict[str, Any]
+
+ANY = {"type": "object"}
+FLAG = {"type": "object", "required": ["go"], "properties": {"go": {"type": "boolean"}}}
+PROMISE = {"statement": "It completes.", "priority": "must", "owner": "o"}
+COMPLETED = {"path": "status", "op": "eq", "value": "completed"}
+
+
+def write(folder: Path, fields: Fields, body: str = "") -> None:
+    """One line for each field and record, as a person would have it."""
+
+    def lines(name: str, value: Any, indent: str) -> list[str]:
+        if name == "graph":
+            return ["graph:", *lines("nodes", value["nodes"], "  ")]
+        if name in ("nodes", "resources", "invariants", "acceptance", "actions"):
+            return [f"{indent}{name}:", *(f"{indent}  - {json.dumps(each)}" for each in value)]
+        return [f"{indent}{name}: {json.dumps(value)}"]
+
+    front = (line for name, value in fields.items() for line in lines(name, value, ""))
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "agent.spec.md").write_text("\n".join(["---", *front, "---", body]))
+
+
+def node(number: int, after: list[int], **more: Any) -> Fields:
+    own = {"id": f"step_{number}", "kind": "deterministic", "action": "act", "with": {}}
+    return own | {"depends_on": [f"step_{each}" for each in after]} | more
+
+
+def project(folder: Path, nodes: list[Fields], body: str = "", **more: Any) -> None:
+    enforced = {"enforcement": {"kind": "code", "binding": "act"}, "validation": ["ends"]}
+    judged = {"oracle": "trace", "assert": {"language": "af-trace/1", "all": [COMPLETED]}}
+    fields: Fields = {"af_spec": 1, "kind": "project", "name": "wide", "owner": "o"}
+    fields |= {"extends": "horizontal@1.0.0", "mode": 2, "level": "assistant", "shape": "pipeline"}
+    fields["decisions"] = [{"id": "agent_problem", "answer": True, "cite": "deciding#agent-problem"}]
+    fields["triggers"] = [{"id": "ask", "kind": "chat", "input": ANY}]
+    fields["actions"] = [{"id": "act", "input": ANY, "output": FLAG}]
+    fields["graph"] = {"nodes": nodes}
+    fields["invariants"] = [{"id": "holds", **PROMISE, **enforced}]
+    fields["acceptance"] = [{"id": "ends", **PROMISE, "scenario": "scenario.json", **judged}]
+    write(folder, fields | more, body)
+    (folder / "scenario.json").write_text('{"input": {}}')
+    (folder / "work.py").write_text("def act(value, context): ...\n")
+    stores = {each["id"]: {"store": "sqlite:own.db"} for each in more.get("resources", [])}
+    bindings = {"actions": {"act": "work.py:act"}, "resources": stores}
+    config = {"target": "host-plugin/claude-code", "bindings": bindings}
+    (folder / "local.build.yaml").write_text(json.dumps(config))
+
+
+def package(folder: Path, parent: str, **more: Any) -> None:
+    own = {"id": folder.name, "version": "1.0.0", "approval_status": "approved"}
+    fields = {"af_spec": 1, "kind": "vertical", "owner": "o", "extends": parent, "package": own}
+    write(folder, fields | more)
+
+
+def layers(folder: Path, size: int) -> None:
+    parent = "horizontal@1.0.0"
+    for number in range(size):
+        settings = {f"own_{number}_{each}": each for each in range(100)}
+        budget = {"max_tool_calls": 1000 - number}
+        package(folder.parent / f"v{number}", parent, budget=budget, settings=settings)
+        parent = f"../v{number}"
+    project(folder, [node(0, [])], extends=parent)
+
+
+def siblings(folder: Path, size: int) -> None:
+    layers(folder, 3)
+    for number in range(size):
+        project(folder / f"p{number}", [node(0, [])], extends="../../v2")
+
+
+def chain(folder: Path, size: int) -> None:
+    project(folder, [node(n, [n - 1] if n else []) for n in range(size)])
+
+
+def one_resource(folder: Path, size: int) -> None:
+    shared = {"reads": ["tally"], "writes": ["tally"]}
+    tally = {"id": "tally", "scope": "worker", "schema": ANY, "mutable": True}
+    nodes = [node(n, [n - 1] if n else [], **shared) for n in range(size)]
+    project(folder, nodes, resources=[tally])
+
+
+def fan_out(folder: Path, size: int) -> None:
+    middle = [node(n, [0]) for n in range(1, size)]
+    project(folder, [node(0, []), *middle, node(size, list(range(1, size)))])
+
+
+def branches(folder: Path, size: int) -> None:
+    """Each pair forks from the first of the pair before."""
+
+    def arm(number: int) -> Fields:
+        fork = max((number - 1) // 2 * 2 - 1, 0)
+        return node(number, [fork], when={"path": f"step_{fork}.go", "in": [number % 2 == 1]})
+
+    project(folder, [node(0, []), *map(arm, range(1, size))])
+
+
+def typed(folder: Path, gives: Fields, takes: Fields, definitions: Fields | None = None) -> None:
+    trigger = {"id": "ask", "kind": "chat", "input": "types.json#/$defs/Given"}
+    action = {"id": "act", "input": "types.json#/$defs/Taken", "output": FLAG}
+    project(folder, [node(0, []) | {"with": "trigger"}], triggers=[trigger], actions=[action])
+    every = {"Given": gives, "Taken": takes, **(definitions or {})}
+    (folder / "types.json").write_text(json.dumps({"$defs": every}, indent=1))
+
+
+def big_schema(folder: Path, size: int) -> None:
+    def record(most: int) -> Fields:
+        fields = {f"f{n}": {"type": "integer", "maximum": most + n} for n in range(size)}
+        return {"type": "object", "required": list(fields), "properties": fields}
+
+    typed(folder, record(0), record(1))
+
+
+def recursive_schema(folder: Path, size: int) -> None:
+    def ring(name: str, most: int) -> Fields:
+        def link(n: int) -> Fields:
+            onward = {"$ref": f"#/$defs/{name}{(n + 1) % size}"}
+            fields = {"n": {"type": "integer", "maximum": most}, "next": onward}
+            return {"type": "object", "properties": fields}
+
+        return {f"{name}{n}": link(n) for n in range(size)}
+
+    typed(folder, {"$ref": "#/$defs/A0"}, {"$ref": "#/$defs/B0"}, ring("A", 1) | ring("B", 2))
+
+
+def union(folder: Path, size: int) -> None:
+    def arms(most: int) -> Fields:
+        def arm(n: int) -> Fields:
+            fields = {"tag": {"const": f"t{n}"}, "n": {"type": "integer", "maximum": most}}
+            return {"type": "object", "required": ["tag", "n"], "properties": fields}
+
+        return {"oneOf": [arm(n) for n in range(size)]}
+
+    typed(folder, arms(1), arms(2))
+
+
+def fixture(folder: Path, size: int) -> None:
+    project(folder, [node(0, [])])
+    rows = [{"id": n, "text": "word " * 15} for n in range(size // 100)]
+    (folder / "scenario.json").write_text(json.dumps({"input": {"rows": rows}}))
+
+
+def citations(folder: Path, size: int) -> None:
+    body = "".join(f"Rule {n} rests on [this](policy#rule-{n}).\n\n" for n in range(size))
+    project(folder, [node(0, [])], body)
+    (folder / "knowledge").mkdir()
+    (folder / "knowledge/policy.md").write_text("".join(f"## Rule {n}\n\n" for n in range(size)))
+
+
+def bad_values(folder: Path, size: int) -> None:
+    project(folder, [node(n, [], join="either") for n in range(size)])
+
+
+def unknown_names(folder: Path, size: int) -> None:
+    project(folder, [node(n, []) | {"depends_on": [f"setp_{n}"]} for n in range(size)])
+
+
+def ignored_folder(folder: Path, size: int) -> None:
+    project(folder, [node(0, [])])
+    (folder / ".gitignore").write_text("/data\n")
+    for number in range(size):
+        (folder / f"data/{number % 100}/{number}").mkdir(parents=True)
+
+
+# Each with its large size. The small one is a tenth of that.
+SHAPES: dict[Callable[[Path, int], None], int] = {
+    layers: 30,
+    siblings: 1000,
+    chain: 5000,
+    one_resource: 5000,
+    fan_out: 5000,
+    branches: 5000,
+    big_schema: 10_000,
+    recursive_schema: 1000,
+    union: 200,
+    fixture: 10_000_000,
+    citations: 10_000,
+    bad_values: 5000,
+    unknown_names: 5000,
+    ignored_folder: 20_000,
+}
+WITH_ERRORS = (bad_values, unknown_names)
