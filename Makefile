@@ -82,7 +82,16 @@ bench-build:
 	$(CARGO) build --locked --release
 	python3 bench/build.py "$(subst /debug/,/release/,$(ZIAC))"
 
-.PHONY: bench-catalog
+.PHONY: bench-catalog bench-wide fuzz
+# Needs GNU time.
+bench-wide:
+	$(CARGO) build --locked --release
+	python3 bench/wide.py "$(subst /debug/,/release/,$(ZIAC))"
+
+# Ten minutes for each reader. ZIAC_FUZZ_SEED starts elsewhere.
+fuzz:
+	ZIAC_FUZZ_SECONDS=600 $(CARGO) test --locked --workspace --test commands --test lsp fuzz:: -- --show-output
+
 bench-catalog:
 	$(CARGO) build --locked --release
 	python3 bench/catalog.py "$(subst /debug/,/release/,$(ZIAC))"

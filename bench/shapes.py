@@ -38,7 +38,9 @@ def project(folder: Path, nodes: list[Fields], body: str = "", **more: Any) -> N
     judged = {"oracle": "trace", "assert": {"language": "af-trace/1", "all": [COMPLETED]}}
     fields: Fields = {"af_spec": 1, "kind": "project", "name": "wide", "owner": "o"}
     fields |= {"extends": "horizontal@1.0.0", "mode": 2, "level": "assistant", "shape": "pipeline"}
-    fields["decisions"] = [{"id": "agent_problem", "answer": True, "cite": "deciding#agent-problem"}]
+    fields["decisions"] = [
+        {"id": "agent_problem", "answer": True, "cite": "deciding#agent-problem"}
+    ]
     fields["triggers"] = [{"id": "ask", "kind": "chat", "input": ANY}]
     fields["actions"] = [{"id": "act", "input": ANY, "output": FLAG}]
     fields["graph"] = {"nodes": nodes}

@@ -1,12 +1,12 @@
 //! A resolved spec with its records indexed by id, as the gates read it.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use rustc_hash::FxHashMap;
 
 use crate::compose::Composed;
 use crate::fields::{Names, Shape};
-use crate::suggest::{Suggestion, suggest};
+use crate::suggest::{Suggestion, folded, suggest};
 use crate::types::Types;
 use crate::{Db, File, Item};
 
@@ -27,6 +27,10 @@ pub struct Table<'db> {
     /// False where a record could not be read, so that an unknown name may be that record's.
     pub is_complete: bool,
     index: OnceCell<FxHashMap<&'db str, usize>>,
+    /// The ids by their spelling without case or separators.
+    near_index: OnceCell<FxHashMap<String, Vec<&'db str>>>,
+    /// How many ids have been offered to a search for a close name.
+    compared: Cell<usize>,
 }
 
 impl<'db> Spec<'db> {
@@ -85,7 +89,7 @@ impl<'db> Table<'db> {
         // Invalid records have no id, so they sort first.
         let records = &all[all.partition_point(Item::is_invalid)..];
         let is_complete = records.len() == all.len() && !list.is_some_and(Item::is_invalid);
-        Self { records, is_complete, index: OnceCell::new() }
+        Self { records, is_complete, index: OnceCell::new(), near_index: OnceCell::new(), compared: Cell::new(0) }
     }
 
     pub fn has(&self, id: &str) -> bool {
@@ -103,9 +107,31 @@ impl<'db> Table<'db> {
     /// A near miss is read as the id that it stands for.
     pub fn position(&self, id: &str) -> Option<usize> {
         self.exact(id).or_else(|| {
-            let meant = self.ids().filter(|known| crate::suggest::is_near_miss(id, known));
+            let meant = self.near_misses(id).iter().copied();
             self.exact(suggest(id, meant).filter(|it| matches!(it, Suggestion::Meant(_)))?.name())
         })
+    }
+
+    /// The ids that an unknown name may stand for. Thousands of them in a long list would cost the square, so
+    /// the later ones are compared only with their near misses.
+    pub fn candidates<'short>(&self, unknown: &str) -> Vec<&'short str>
+    where
+        'db: 'short,
+    {
+        const MOST_COMPARISONS: usize = 200_000;
+        match self.compared.replace(self.compared.get() + self.records.len()) {
+            ..MOST_COMPARISONS => self.ids().collect(),
+            _ => self.near_misses(unknown).to_vec(),
+        }
+    }
+
+    fn near_misses(&self, id: &str) -> &[&'db str] {
+        let index = self.near_index.get_or_init(|| {
+            let mut index: FxHashMap<String, Vec<&str>> = FxHashMap::default();
+            self.ids().for_each(|known| index.entry(folded(known).collect()).or_default().push(known));
+            index
+        });
+        index.get(&folded(id).collect::<String>()).map_or(&[], Vec::as_slice)
     }
 
     pub fn ids<'short>(&self) -> impl Iterator<Item = &'short str> + use<'short, 'db>

@@ -43,6 +43,6 @@ pub fn is_near_miss(typed: &str, name: &str) -> bool {
     folded(typed).eq(folded(name))
 }
 
-fn folded(name: &str) -> impl Iterator<Item = char> {
+pub(crate) fn folded(name: &str) -> impl Iterator<Item = char> {
     name.chars().filter(|character| !"-_ “”‘’".contains(*character)).map(|character| character.to_ascii_lowercase())
 }

@@ -8,12 +8,11 @@ use std::thread;
 
 use ziac_core::output::requirements::Requirements;
 use ziac_core::report::Report;
-use ziac_core::{
-    COMPANY_FILE, Database, Db, DiskEntry, File, SPEC_FILE, check_layer, config, gates, read, secrets, source,
-};
+use ziac_core::{Database, Db, DiskEntry, File, check_layer, config, gates, read, secrets, source};
 
 use crate::project::{locate, no_spec, working_folder};
-use crate::{RealDisk, Refusal, approval, disk};
+use crate::walk::{Folder, specs_among};
+use crate::{RealDisk, Refusal, approval};
 
 /// Fewer folders than this are not worth a thread.
 const MANY_FOLDERS: usize = 8;
@@ -37,7 +36,7 @@ pub fn visit<T: Send>(paths: &[PathBuf], each: &Visitor<'_, T>) -> Result<(Vec<T
     let (mut results, mut total) = (Vec::new(), 0);
     for path in paths {
         let (root, is_file) = locate(path)?;
-        let (mut level, before) = (vec![root.clone()], total);
+        let (mut level, before) = (vec![Folder::root(root.clone())], total);
         while !level.is_empty() {
             let found = visit_level(&level, each)?;
             level = Vec::new();
@@ -60,11 +59,12 @@ pub fn specs(paths: &[PathBuf]) -> Result<BTreeSet<(PathBuf, Option<String>)>, R
     for path in paths {
         let (root, is_file) = locate(path)?;
         let only = path.file_name().filter(|_| is_file).map(|name| name.to_string_lossy().into_owned());
-        let (mut pending, mut has_layer) = (vec![root.clone()], false);
+        let (mut pending, mut has_layer) = (vec![Folder::root(root.clone())], false);
         while let Some(folder) = pending.pop() {
-            let (entries, is_layer) = look_in(&folder)?;
-            pending.extend(subfolders(&entries, is_layer).filter(|_| !is_file).map(|name| folder.join(name)));
-            found.extend(is_layer.then(|| (folder, only.clone())));
+            let (entries, deeper) = folder.open()?;
+            let is_layer = specs_among(&entries).next().is_some();
+            pending.extend(deeper.into_iter().filter(|_| !is_file));
+            found.extend(is_layer.then(|| (folder.path, only.clone())));
             has_layer |= is_layer;
         }
         if !has_layer {
@@ -74,42 +74,24 @@ pub fn specs(paths: &[PathBuf]) -> Result<BTreeSet<(PathBuf, Option<String>)>, R
     Ok(found)
 }
 
-/// A folder's entries, and whether it is a layer or a company.
-fn look_in(folder: &Path) -> Result<(Vec<DiskEntry>, bool), Refusal> {
-    let entries = disk::entries(folder).map_err(|cause| {
-        Refusal::failed(
-            format!("cannot look in `{}`: {cause}", folder.display()),
-            "let ziac read it, or name other paths",
-        )
-    })?;
-    let is_layer = specs_among(&entries).next().is_some();
-    Ok((entries, is_layer))
-}
-
-/// The names of the specs in a folder. Two are an error, which the company's check reports.
-pub fn specs_among(entries: &[DiskEntry]) -> impl Iterator<Item = &str> {
-    let names = entries.iter().filter(|entry| !entry.is_folder).map(|entry| entry.name.as_str());
-    names.filter(|name| matches!(*name, SPEC_FILE | COMPANY_FILE))
-}
-
 /// What one thread found in its folders.
 struct Share<T> {
     layers: usize,
     results: Vec<T>,
-    deeper: Vec<PathBuf>,
+    deeper: Vec<Folder>,
 }
 
-fn visit_level<T: Send>(folders: &[PathBuf], each: &Visitor<'_, T>) -> Result<Vec<Share<T>>, Refusal> {
+fn visit_level<T: Send>(folders: &[Folder], each: &Visitor<'_, T>) -> Result<Vec<Share<T>>, Refusal> {
     let next = AtomicUsize::new(0);
     let work = || {
         let (mut share, mut db) = (Share { layers: 0, results: Vec::new(), deeper: Vec::new() }, None);
         while let Some(folder) = folders.get(next.fetch_add(1, Relaxed)) {
-            let (entries, is_layer) = look_in(folder)?;
-            share.deeper.extend(subfolders(&entries, is_layer).map(|name| folder.join(name)));
-            if is_layer {
+            let (entries, deeper) = folder.open()?;
+            share.deeper.extend(deeper);
+            if specs_among(&entries).next().is_some() {
                 db.take_if(|_| share.layers % LAYERS_PER_DATABASE == 0);
                 let db = db.get_or_insert_with(|| Database::new(Arc::new(RealDisk)));
-                share.results.extend(each(db, folder, &entries));
+                share.results.extend(each(db, &folder.path, &entries));
                 share.layers += 1;
             }
         }
@@ -128,18 +110,6 @@ fn visit_level<T: Send>(folders: &[PathBuf], each: &Visitor<'_, T>) -> Result<Ve
             .chain([own])
             .collect()
     })
-}
-
-/// Leaves out what holds no source: hidden folders, build output, and other tools' caches and environments.
-pub fn subfolders(entries: &[DiskEntry], is_layer: bool) -> impl Iterator<Item = &str> {
-    let is_cache = !is_layer && entries.iter().any(|entry| matches!(&*entry.name, "CACHEDIR.TAG" | "pyvenv.cfg"));
-    let is_skipped = move |name: &str| {
-        name.starts_with('.') || matches!(name, "node_modules" | "__pycache__") || (is_layer && name == "dist")
-    };
-    entries
-        .iter()
-        .filter(move |entry| entry.is_folder && !is_cache && !is_skipped(&entry.name))
-        .map(|entry| &*entry.name)
 }
 
 /// Nothing where the layer and its configurations are clean.

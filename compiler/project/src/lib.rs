@@ -19,10 +19,12 @@ mod refusal;
 pub mod release;
 pub mod stored;
 pub mod targets;
+mod walk;
 
-pub use check::{check, check_folder, specs, specs_among, subfolders, visit};
+pub use check::{check, check_folder, specs, visit};
 pub use disk::RealDisk;
 pub use lock::{Locked, lock};
 pub use program::scratch;
 pub use project::{Project, real_path};
 pub use refusal::Refusal;
+pub use walk::{Folder, specs_among, subfolders};

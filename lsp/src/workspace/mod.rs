@@ -144,12 +144,11 @@ impl Workspace {
         let open: Vec<PathBuf> = self.overlay.buffers().keys().cloned().collect();
         let sources = open.iter().filter(|path| is_source(&path.file_name().unwrap_or_default().to_string_lossy()));
         let mut found: BTreeSet<PathBuf> = sources.filter_map(|path| path.parent()).flat_map(specs).collect();
-        let mut queue = VecDeque::from(self.roots.clone());
+        let mut queue = VecDeque::from_iter(self.roots.iter().cloned().map(ziac_project::Folder::root));
         for _ in 0..MOST_FOLDERS {
             let Some(folder) = queue.pop_front() else { break };
-            let own = specs(&folder);
-            queue.extend(ziac_project::subfolders(db.list(&folder), !own.is_empty()).map(|name| folder.join(name)));
-            found.extend(own);
+            queue.extend(folder.deeper(db.list(&folder.path), |path| db.file(path).text(db).into()));
+            found.extend(specs(&folder.path));
         }
         for (_, gone) in self.layers.extract_if(.., |spec, _| !found.remove(spec)) {
             self.touched.extend(gone.findings.into_iter().map(|finding| finding.span.path));

@@ -52,6 +52,18 @@ fn output_caches_and_links_are_not_searched() {
 }
 
 #[test]
+fn a_folder_that_git_ignores_is_searched_only_when_it_is_named() {
+    let examples = Examples::new();
+    for folder in ["data/a", "work/old", "work/kept"] {
+        examples.write(format!("{folder}/agent.spec.md"), "broken");
+    }
+    examples.write(".gitignore", "/data\r\n[\nold/\nkept/\n").write("work/.gitignore", "!kept\n");
+    let files: Vec<_> = examples.findings().iter().map(|it| it["span"]["file"].clone()).collect();
+    assert_eq!(files, ["work/kept/agent.spec.md"]);
+    examples.fails(&["check", "data"], 1);
+}
+
+#[test]
 fn a_parents_fault_is_told_once_however_many_projects_reach_it() {
     let examples = Examples::new();
     examples.edit(VERTICAL, "priority: must", "priority: Must");

@@ -9,6 +9,9 @@ mod decisions;
 mod diffs;
 mod fixes;
 mod formats;
+mod fuzz;
+#[path = "../fuzzing/mod.rs"]
+mod fuzzing;
 mod generated;
 mod intake;
 mod limits;

@@ -2,6 +2,10 @@
 #![expect(clippy::unwrap_used, clippy::panic, clippy::string_slice, reason = "a test fails by panicking")]
 
 mod disk;
+mod fuzz;
+#[expect(dead_code, reason = "whole texts are mutated only for the commands")]
+#[path = "../fuzzing/mod.rs"]
+mod fuzzing;
 mod protocol;
 
 use std::collections::BTreeMap;

@@ -209,7 +209,7 @@ impl Translator<'_> {
             Naming::Claimed(name) => name.to_owned(),
             Naming::Hint(hint) => self.module.scope.type_name(hint),
         };
-        let required = schema::texts(&schema["required"]);
+        let required = std::collections::BTreeSet::from_iter(schema::texts(&schema["required"]));
         let mut properties: Vec<_> = schema["properties"].as_object().into_iter().flat_map(Keywords::keys).collect();
         properties.sort_by_key(|property| (!required.contains(&property.as_str()), *property));
         let mut fields = Vec::new();

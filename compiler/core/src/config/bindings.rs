@@ -64,7 +64,8 @@ impl Build<'_> {
         let entries = map.map_or(&[][..], Item::members);
         entries.iter().for_each(|entry| _ = needed.remove(entry.name.as_str()));
         for entry in entries.iter().filter(|entry| !table.has(&entry.name)) {
-            let close = suggest(&entry.name, table.ids().filter(|id| entries.iter().all(|other| other.name != id)));
+            let is_unbound = |id: &&str| entries.binary_search_by(|other| other.name.as_str().cmp(id)).is_err();
+            let close = suggest(&entry.name, table.candidates(&entry.name).into_iter().filter(is_unbound));
             close.inspect(|close| _ = needed.remove(close.name()));
             if table.is_complete
                 && !self.reported.contains(&entry.name)

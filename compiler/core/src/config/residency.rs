@@ -84,7 +84,7 @@ fn resource_names(build: &Build<'_>, entries: &[Item], out: &mut Vec<Diagnostic>
         if let Some(name) = item.text().filter(|name| !table.has(name) && !build.reported.contains(*name)) {
             let fault =
                 rules::UNKNOWN_BINDING.at(item.name_loc(), format!("the spec has no resource `{name}`"), "remove it");
-            out.push(fault.suggest(suggest(name, table.ids())));
+            out.push(fault.suggest(suggest(name, table.candidates(name))));
         }
     }
     out.len() == before

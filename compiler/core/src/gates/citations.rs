@@ -83,7 +83,7 @@ fn judge(db: &dyn Db, layer: File, checked: File, citation: &str, at: Loc) -> Op
     let outside = knowledge.and_then(|_| snapshot::of(db, checked));
     found.extend(outside.and_then(|it| it.pages.get(slug)));
     let known = || found.iter().flat_map(|page| concepts(db, *page)).map(|(id, _)| id.as_str());
-    if known().any(|id| id == concept) {
+    if found.iter().any(|page| concept_ids(db, *page).contains(concept)) {
         return None;
     }
     if let Some(page) = found.first() {
@@ -112,6 +112,11 @@ fn judge(db: &dyn Db, layer: File, checked: File, citation: &str, at: Loc) -> Op
             .at(part(0, slug), message, "add the page, or cite another")
             .suggest(close.filter(|_| is_exact)),
     )
+}
+
+#[salsa::tracked]
+fn concept_ids(db: &dyn Db, page: File) -> rustc_hash::FxHashSet<Text> {
+    concepts(db, page).iter().map(|(id, _)| id.clone()).collect()
 }
 
 /// Each heading's `{#id}`, else its GitHub slug, with its place.

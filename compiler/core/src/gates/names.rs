@@ -67,7 +67,8 @@ fn removed(spec: &Spec<'_>, names: Names, field: &Field, item: &Item) -> Option<
 }
 
 pub(crate) fn unknown(spec: &Spec<'_>, names: Names, item: &Item, rule: &'static Rule) -> Diagnostic {
-    undeclared(names, item, rule).suggest(suggest(item.text().unwrap_or_default(), spec.table(names).ids()))
+    let name = item.text().unwrap_or_default();
+    undeclared(names, item, rule).suggest(suggest(name, spec.table(names).candidates(name)))
 }
 
 /// The same, with no search for the name that was meant.

@@ -69,7 +69,7 @@ fn known(spec: &Spec<'_>, names: Names, name: &str, path: &Item, out: &mut Vec<D
     if !is_known && table.is_complete {
         let message = format!("the trace has no {} named {}", names.noun(), quoted(name));
         let fault = rules::UNKNOWN_SELECTOR.at(path.step_loc(1), message, format!("name a declared {}", names.noun()));
-        out.push(crate::graph::selectors::suggest_step(fault, path, 1, suggest(name, table.ids())));
+        out.push(crate::graph::selectors::suggest_step(fault, path, 1, suggest(name, table.candidates(name))));
     }
     is_known
 }

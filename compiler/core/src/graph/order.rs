@@ -13,6 +13,8 @@ use crate::{Diagnostic, Loc, rules};
 pub struct Order {
     /// Every node after its dependencies.
     pub sequence: Vec<usize>,
+    /// Each node's place in `sequence`.
+    rank: Vec<usize>,
     upstream: Vec<FixedBitSet>,
     /// Empty where no node has `join: any`, since all that is upstream then surely ran.
     surely: Vec<FixedBitSet>,
@@ -43,7 +45,9 @@ impl Order {
             upstream[index] = own;
         }
         let surely = if nodes.iter().any(Node::joins_any) { surely(nodes, &sequence, &upstream) } else { Vec::new() };
-        Some(Self { sequence, upstream, surely })
+        let mut rank = vec![0; nodes.len()];
+        sequence.iter().enumerate().for_each(|(place, node)| rank[*node] = place);
+        Some(Self { sequence, rank, upstream, surely })
     }
 
     pub fn is_upstream(&self, earlier: usize, node: usize) -> bool {
@@ -53,6 +57,18 @@ impl Order {
     /// Whether `earlier` has run whenever `node` runs.
     pub fn is_surely_upstream(&self, earlier: usize, node: usize) -> bool {
         self.surely.get(node).unwrap_or(&self.upstream[node]).contains(earlier)
+    }
+
+    /// Whether each of `some` is ordered with every other, and with each of `others`, without trying every pair.
+    pub fn take_turns(&self, some: impl Iterator<Item = usize>, mut others: impl Iterator<Item = usize>) -> bool {
+        let mut line: Vec<usize> = some.collect();
+        line.sort_unstable_by_key(|node| self.rank[*node]);
+        let follows = |earlier: usize, node: usize| earlier == node || self.is_upstream(earlier, node);
+        line.windows(2).all(|pair| follows(pair[0], pair[1]))
+            && others.all(|other| {
+                let (before, after) = line.split_at(line.partition_point(|node| self.rank[*node] < self.rank[other]));
+                before.last().is_none_or(|it| follows(*it, other)) && after.first().is_none_or(|it| follows(other, *it))
+            })
     }
 
     pub fn are_ordered(&self, one: usize, other: usize) -> bool {

@@ -135,6 +135,9 @@ fn races(spec: &Spec<'_>, graph: &Graph<'_>, flow: &Flow, aliases: &Aliases, out
     for (resource, writers) in
         writers(spec, graph, aliases).iter().enumerate().filter(|(it, _)| !is_immutable(&resources[*it]))
     {
+        if order.take_turns(writers.iter().map(|it| it.0), users[resource].iter().map(|(user, _)| user.0)) {
+            continue;
+        }
         // Under aliases, races on one name are already reported by the spec.
         let writers = writers.iter().filter(|(_, write)| aliases.is_empty() || write.resource != resource);
         let mut pairs = writers.flat_map(|writer| users[resource].iter().map(move |user| (writer, user)));

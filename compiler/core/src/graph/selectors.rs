@@ -225,7 +225,11 @@ impl<'spec, 'db> Resolver<'spec, 'db> {
     fn node(&self, name: &str, path: &Item, scope: Scope<'_>, out: &mut Vec<Diagnostic>) -> Option<usize> {
         let (table, at) = (self.spec.table(Names::Node), path.step_loc(0));
         let Some(index) = table.position(name).filter(|_| table.has(name)) else {
-            let starts = table.ids().chain(["trigger", "settings"]).chain(scope.element.map(|(name, _)| name));
+            let starts = table
+                .candidates(name)
+                .into_iter()
+                .chain(["trigger", "settings"])
+                .chain(scope.element.map(|(name, _)| name));
             let message =
                 format!("a selector starts at `trigger`, `settings` or a node, and {} is none of them", quoted(name));
             let fault = rules::BAD_SELECTOR.at(

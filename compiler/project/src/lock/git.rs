@@ -210,7 +210,10 @@ fn write(copy: &Path, blobs: &[Blob], mut contents: &[u8]) -> io::Result<()> {
         contents = rest;
     }
     for (path, target) in &links {
+        #[cfg(unix)]
         std::os::unix::fs::symlink(target, copy.join(path))?;
+        #[cfg(windows)]
+        std::os::windows::fs::symlink_file(target, copy.join(path))?;
     }
     match links
         .iter()

@@ -4,9 +4,6 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{CWD, RenameFlags, renameat_with};
-use rustix::io::Errno;
-
 use super::{OutputError, at};
 
 /// A folder with more in it is somebody's home or source tree, which must not be exchanged.
@@ -34,7 +31,7 @@ impl Site {
             return Err(OutputError::Crowded);
         };
         fs::create_dir_all(parent).map_err(at(parent))?;
-        let lock = File::open(parent).and_then(|file| file.lock().map(|()| file)).map_err(at(parent))?;
+        let lock = lock_file(parent).and_then(|file| file.lock().map(|()| file)).map_err(at(parent))?;
         let beside = |suffix: &str| parent.join(format!(".{}.ziac-{suffix}", name.display()));
         let site = Self { mirror: beside("mirror"), parked: beside("parked"), folder, _lock: lock };
         if site.parked.exists() && !site.folder.exists() {
@@ -67,14 +64,19 @@ impl Site {
     }
 
     fn exchange(&self) -> io::Result<()> {
-        match renameat_with(CWD, &self.folder, CWD, &self.mirror, RenameFlags::EXCHANGE) {
-            Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {
-                fs::rename(&self.folder, &self.parked)?;
-                fs::rename(&self.mirror, &self.folder)?;
-                fs::rename(&self.parked, &self.mirror)
+        #[cfg(unix)]
+        {
+            use rustix::fs::{CWD, RenameFlags, renameat_with};
+            use rustix::io::Errno;
+
+            match renameat_with(CWD, &self.folder, CWD, &self.mirror, RenameFlags::EXCHANGE) {
+                Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {}
+                outcome => return Ok(outcome?),
             }
-            outcome => Ok(outcome?),
         }
+        fs::rename(&self.folder, &self.parked)?;
+        fs::rename(&self.mirror, &self.folder)?;
+        fs::rename(&self.parked, &self.mirror)
     }
 
     fn clear(&self) -> Result<(), OutputError> {
@@ -107,6 +109,11 @@ impl Edit<'_> {
         }
         Ok(())
     }
+}
+
+/// Windows cannot lock a folder.
+fn lock_file(folder: &Path) -> io::Result<File> {
+    if cfg!(windows) { File::create(folder.join(".ziac-lock")) } else { File::open(folder) }
 }
 
 fn link_tree(from: &Path, to: &Path, entries: &mut usize) -> Result<(), OutputError> {
