@@ -16,6 +16,7 @@ mod generated;
 mod intake;
 mod limits;
 mod locks;
+mod machine;
 mod releases;
 mod saved;
 mod targets;
