@@ -88,7 +88,7 @@ def test_a_workspace_agent_passes_the_suite_by_calling_the_service_back(tmp_path
         worker.env |= chatgpt.variables | {HOST_TOKEN: token}
         worker.env |= {"OPENAI_API_KEY": "dummy", "OPENAI_BASE_URL": f"{model.url}/v1"}
         with worker.serving():
-            assert worker("eval", "--live")["status"] == "passed"
+            assert worker("eval", "--live", "--max-cost", "none")["status"] == "passed"
             assert sum("task" in message for message in chatgpt.started.values()) >= 6
             assert worker("qualify")["status"] == "stand_in"
             chatgpt.session = lambda message: None

@@ -1,6 +1,7 @@
 //! What a valid spec may ask for and the runtime cannot enforce. It is refused, never left out.
 
 use serde_json::Value;
+use ziac_core::config::matrix::MATRIX;
 use ziac_core::words::one_of;
 
 use crate::contract::Contract;
@@ -59,7 +60,8 @@ fn isolation_obstacle(spec: &Value, build: &Value) -> Option<Obstacle> {
 }
 
 fn in_configuration(contract: &Contract, target: &Target, found: &mut Vec<Obstacle>) {
-    if !target.has_surfaces && is_set(&contract.document["build"]["surfaces"]) {
+    let lacks = |capability| MATRIX.targets.get(target.name).is_none_or(|profile| profile.lacks(capability));
+    if lacks("surfaces") && is_set(&contract.document["build"]["surfaces"]) {
         let message = format!("`{}` has no wrapper plugins", target.name);
         found.push(Obstacle::unsupported("surfaces", message, "remove `surfaces`"));
     }
@@ -73,7 +75,7 @@ fn in_configuration(contract: &Contract, target: &Target, found: &mut Vec<Obstac
         }
     }
     let in_vault = contract.build.secrets.iter().filter(|(_, reference)| reference.starts_with("vault:"));
-    for (name, _) in in_vault.filter(|_| !target.has_vault) {
+    for (name, _) in in_vault.filter(|_| lacks("vault")) {
         let message = format!("the target `{}` has no vault", target.name);
         found.push(Obstacle::unsupported(format!("secrets.{name}"), message, "use `env:VARIABLE` or `file:PATH`"));
     }

@@ -36,8 +36,6 @@ pub struct Target {
     pub schedulers: &'static [&'static str],
     /// The keys of a configuration's `environment`.
     pub settings: &'static [Setting],
-    pub has_vault: bool,
-    pub has_surfaces: bool,
     /// What it cannot do, beyond what `support` refuses for every target.
     pub obstacles: fn(&Contract) -> Vec<Obstacle>,
     pub generate: fn(&Contract) -> Result<Output, Obstacle>,

@@ -19,8 +19,6 @@ pub const TARGET: Target = Target {
     },
     schedulers: &["builtin", github_actions::SCHEDULER, routines::SCHEDULER],
     settings: &[],
-    has_vault: false,
-    has_surfaces: false,
     obstacles: |_| Vec::new(),
     generate,
 };

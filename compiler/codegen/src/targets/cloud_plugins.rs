@@ -19,8 +19,6 @@ pub const COWORK: Target = Target {
     },
     schedulers: &["builtin", github_actions::SCHEDULER, "host"],
     settings: &[],
-    has_vault: false,
-    has_surfaces: false,
     obstacles,
     generate: cowork,
 };

@@ -21,8 +21,6 @@ pub const TARGET: Target = Target {
     },
     schedulers: &["builtin", github_actions::SCHEDULER],
     settings: &[],
-    has_vault: false,
-    has_surfaces: false,
     obstacles: |contract| Vec::from_iter(plugin::long_name(contract, LONGEST_NAME, "Codex")),
     generate,
 };

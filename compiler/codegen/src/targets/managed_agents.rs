@@ -27,8 +27,6 @@ pub const TARGET: Target = Target {
         about: "The model that signals schedules, and calls tools whose credential is in a vault. By default \
                 `claude-haiku-4-5`.",
     }],
-    has_vault: true,
-    has_surfaces: true,
     obstacles,
     generate,
 };

@@ -22,8 +22,6 @@ pub const TARGET: Target = Target {
     },
     schedulers: &["builtin", github_actions::SCHEDULER],
     settings: SETTINGS,
-    has_vault: false,
-    has_surfaces: true,
     obstacles,
     generate,
 };

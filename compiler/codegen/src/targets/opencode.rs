@@ -19,8 +19,6 @@ pub const TARGET: Target = Target {
     },
     schedulers: &["builtin", github_actions::SCHEDULER],
     settings: &[],
-    has_vault: false,
-    has_surfaces: false,
     obstacles,
     generate,
 };

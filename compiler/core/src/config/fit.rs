@@ -6,10 +6,11 @@ use super::matrix::{Form, MATRIX, Target};
 use super::models::allows;
 use super::target::needs;
 use crate::chain::layer_and_owner;
+use crate::fields::Names;
 use crate::report::field_at;
 use crate::spec::Spec;
 use crate::words::all_of;
-use crate::{Diagnostic, Item, rules};
+use crate::{Diagnostic, Item, Loc, rules};
 
 #[derive(Debug, Serialize)]
 pub struct Fit {
@@ -60,7 +61,7 @@ pub fn gaps(spec: &Spec<'_>, name: &str, target: &Target) -> Vec<Diagnostic> {
     if let Some(level) = service_level(spec, target) {
         found.push(rules::PLUGIN_NOT_SERVICE.at(level.loc, not_a_service(name), ACTION));
     }
-    for (need, loc) in needs(spec).into_iter().filter(|(need, _)| target.lacks(need)) {
+    for (need, loc) in needs(spec).into_iter().chain(ceilings(spec)).filter(|(need, _)| target.lacks(need)) {
         found.push(rules::UNSUPPORTED.at(loc, format!("`{name}` does not support `{need}`"), ACTION));
     }
     if let Some((provider, allowed)) = target.provider.filter(|it| !allows(spec, it)).zip(root.get("allowed_providers"))
@@ -86,6 +87,13 @@ pub(super) fn service_level<'db>(spec: &Spec<'db>, target: &Target) -> Option<&'
 
 pub(super) fn not_a_service(target: &str) -> String {
     format!("`{target}` runs only while its host does, so it cannot be an `autonomous_service`")
+}
+
+/// `build` refuses these where nothing is metered.
+fn ceilings<'db>(spec: &Spec<'db>) -> impl Iterator<Item = (&'db str, Loc)> {
+    let paths: [&[&str]; 3] = [&["max_cost"], &["max_tokens"], &["inbound", "max_cost_per_day"]];
+    let budget = spec.root.get("budget").filter(|_| !spec.all(Names::Role).is_empty());
+    paths.into_iter().filter_map(move |path| Some(("metering", budget?.at(path)?.loc)))
 }
 
 fn is_preview(spec: &Spec<'_>, target: &Target) -> bool {
