@@ -1,5 +1,5 @@
 # An application that drives OpenAI's models itself: SQLite, its own scheduler, no host.
-spec_hash: sha256:67fe44ab538856f6094b98602b577a4f060826b2a4ef3bb7541e821028d80746
+spec_hash: sha256:8cbd009f6060f6383bc7856509c593b5f8d09d7493863aea704dbab93444871f
 target: openai-agents-sdk
 requirements: requirements.txt
 

@@ -50,8 +50,11 @@ pub fn render(name: &str, context: &Value) -> Result<String, Refusal> {
 
 pub fn one_line(text: &str) -> String {
     let line = text.split_whitespace().collect::<Vec<_>>().join(" ").replace(char::is_control, "");
-    let cut = line.chars().nth(LONGEST_LINE).map(|_| '…');
-    line.chars().take(LONGEST_LINE).chain(cut).collect()
+    if line.chars().nth(LONGEST_LINE).is_none() {
+        return line;
+    }
+    let start: String = line.chars().take(LONGEST_LINE).collect();
+    format!("{}…", start.rsplit_once(' ').map_or(&*start, |(words, _)| words))
 }
 
 fn shown(answer: &Value) -> String {
