@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..values import Json, printable
 from .sheets import Sheet, Table
 
-_WIDEST_COLUMN = 48
+_WIDEST_COLUMN = 64
 
 
 def lines(sheet: Sheet) -> Iterator[str]:
