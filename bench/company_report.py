@@ -51,7 +51,7 @@ def page(results: list[Result], client_zero: Any) -> Iterator[str]:
     yield "# The company's report\n"
     yield (
         "`make company-report` writes this page from the results of the acceptance tests, and from"
-        " ledgers. A test's runs are its cases, on SQLite and on PostgreSQL. No test reaches a real"
+        " ledgers. All but R13's run on both SQLite and PostgreSQL. No test reaches a real"
         " model, so they prove controls, and nothing about the quality of a model's work.\n"
     )
     yield "| Requirement | Verdict | Tests (runs passed of runs made) |\n| --- | --- | --- |"
