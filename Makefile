@@ -69,6 +69,10 @@ examples: ziac .tools/uv.done
 generated: .tools/python.done
 	BLESS=1 INSTA_UPDATE=always $(CARGO) test --locked -p ziac -- --include-ignored
 
+.PHONY: criteria
+criteria: ziac .tools/uv.done
+	python3 bench/criteria.py "$(ZIAC)"
+
 # Pins what each target needs beyond requirements.txt, after a change to that or to a file in vendors/.
 .PHONY: vendors
 vendors: .tools/uv.done

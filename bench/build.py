@@ -1,4 +1,4 @@
-"""Times a warm `ziac build --no-eval` of ref-core as a multiple of an empty `ziac --version`.
+"""Times a warm `ziac build --no-eval` of ref-core, on every target, as a multiple of an empty `ziac --version`.
 
 usage: build.py ZIAC
 """
@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
-ROUNDS = 200
+ROUNDS = 50
 LIMIT = 50
 
 
@@ -22,19 +22,21 @@ def seconds(command: list[str]) -> float:
     return time.perf_counter() - start
 
 
+def ratio(ziac: str, project: Path, config: str) -> float:
+    build = [ziac, "build", str(project), "--config", config, "--no-eval"]
+    seconds(build)
+    # Taking turns gives both commands the same share of whatever else the machine does.
+    pairs = [(seconds([ziac, "--version"]), seconds(build)) for _ in range(ROUNDS)]
+    empty, warm = (statistics.median(times) for times in zip(*pairs, strict=True))
+    print(f"{config:14}{warm * 1000:6.1f} ms against {empty * 1000:.1f} ms: {warm / empty:.1f}")
+    return warm / empty
+
+
 def main(ziac: str) -> int:
     with tempfile.TemporaryDirectory() as scratch:
-        examples = shutil.copytree(EXAMPLES, Path(scratch) / "examples")
-        build = [ziac, "build", str(examples / "ref-core"), "--config", "local", "--no-eval"]
-        seconds(build)
-        # Taking turns gives both commands the same share of whatever else the machine does.
-        pairs = [(seconds([ziac, "--version"]), seconds(build)) for _ in range(ROUNDS)]
-    empty = statistics.median(pair[0] for pair in pairs)
-    warm = statistics.median(pair[1] for pair in pairs)
-    print(f"ziac --version   {empty * 1000:6.2f} ms (median of {ROUNDS})")
-    print(f"build --no-eval  {warm * 1000:6.2f} ms")
-    print(f"ratio            {warm / empty:6.1f} (limit {LIMIT})")
-    return 0 if warm < LIMIT * empty else 1
+        project = shutil.copytree(EXAMPLES, Path(scratch) / "examples") / "ref-core"
+        names = sorted(path.name.partition(".")[0] for path in project.glob("*.build.yaml"))
+        return int(max(ratio(ziac, project, name) for name in names) >= LIMIT)
 
 
 if __name__ == "__main__":
