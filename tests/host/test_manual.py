@@ -55,3 +55,15 @@ def test_every_ziac_command_shown_has_the_flags_shown():
     ]
     assert len(flags) > 20
     assert [(command, flag) for command, flag in flags if flag not in helps[command]] == []
+
+
+def test_every_test_that_the_requirements_name_exists():
+    def exists(path, test):
+        declared = rf"(?m)^def {test}\(|#\[test\]\s+fn {test}\("
+        file = ROOT / path
+        return file.is_file() and (not test or re.search(declared, file.read_text()))
+
+    page = (ROOT / "docs/requirements.md").read_text()
+    named = re.findall(r"`([^`\s:]+/[^`\s:]+)(?:::([^`]+))?`", page)
+    assert len(named) > 200
+    assert [each for each in named if not exists(*each)] == []
