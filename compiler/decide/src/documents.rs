@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use ziac_codegen::Templates;
 use ziac_project::Refusal;
 
-use crate::gates::{Decided, Outcome};
+use crate::Kind;
+use crate::gates::{Decided, Outcome, Unused};
 use crate::intake::Intake;
 
 const BRIEFS: [(Outcome, &str, &str); 3] = [
@@ -100,6 +101,14 @@ impl Brief {
         }
         brief.missing.extend(decided.open.iter().map(|question| format!("`{}`: {}", question.id, question.ask)));
         brief.missing.extend(decided.texts("open_rules").into_iter().map(|rule| format!("For the owner: {rule}")));
+        if decided.outcome == Some(Outcome::Draft) {
+            let is_lost = |it: &&Unused| decided.knows(&it.cause) && it.question.default.as_ref() != Some(&it.answer);
+            let unused = decided.unused.iter().filter(is_lost);
+            brief.missing.extend(unused.map(|Unused { question, cause, .. }| {
+                let (id, fact) = (&question.id, decided.facts.get(cause).map(shown).unwrap_or_default());
+                format!("The answer to `{id}` is not in the draft, because `{cause}` is `{fact}`. Is that meant?")
+            }));
+        }
         let paused = decided.decisions.iter().filter_map(|it| Some((&it.id, it.paused.as_ref()?)));
         brief
             .missing
@@ -117,6 +126,11 @@ impl Brief {
         let mut context = context(decided, intake);
         (context["assumptions"], context["missing"]) = (json!(self.assumptions), json!(self.missing));
         context["targets"] = json!(self.targets);
+        let unused = decided.unused.iter().map(|Unused { question, answer, .. }| {
+            let is_prose = matches!(question.kind, Kind::Text | Kind::List);
+            json!({"id": question.id, "shown": shown(answer), "is_prose": is_prose})
+        });
+        context["unused"] = unused.filter(|it| it["shown"] != "").collect();
         files.brief.insert((*name).into(), render(template, &context)?);
         Ok(())
     }

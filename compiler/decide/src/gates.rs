@@ -36,6 +36,14 @@ pub struct Decision {
     pub paused: Option<Unavailable>,
 }
 
+/// An answer to a question that other answers make irrelevant to the gates.
+pub struct Unused {
+    pub question: Question,
+    pub answer: Value,
+    /// The fact that keeps the question from applying.
+    pub cause: String,
+}
+
 #[derive(Default)]
 pub struct Decided {
     /// Each question's and each gate's value, settled or not.
@@ -47,6 +55,7 @@ pub struct Decided {
     /// The questions that apply, and stand at a default that was accepted.
     pub assumed: Vec<Question>,
     pub open: Vec<Question>,
+    pub unused: Vec<Unused>,
     /// The facts that a later answer may change.
     unsure: BTreeSet<String>,
 }
@@ -68,6 +77,12 @@ impl Decided {
         for gate in &method.gates {
             if decided.holds(&gate.when) {
                 decided.pass(gate, record, request);
+            }
+            for question in &gate.asks {
+                let cause = decided.unmet(&gate.when).or_else(|| decided.unmet(&question.when));
+                if let (Some(cause), Some(answer)) = (cause, record.answers.get(&question.id)) {
+                    decided.unused.push(Unused { question: question.clone(), answer: answer.clone(), cause });
+                }
             }
         }
         let sure = |id: &str| decided.facts.get(id).filter(|_| !decided.unsure.contains(id));
@@ -128,7 +143,13 @@ impl Decided {
     }
 
     fn holds(&self, condition: &Condition) -> bool {
-        condition.iter().all(|(id, values)| self.facts.get(id).is_some_and(|value| values.contains(value)))
+        self.unmet(condition).is_none()
+    }
+
+    /// The first fact that has none of its values.
+    fn unmet(&self, condition: &Condition) -> Option<String> {
+        let is_met = |id: &str, values: &[Value]| self.facts.get(id).is_some_and(|value| values.contains(value));
+        condition.iter().find(|(id, values)| !is_met(id, values)).map(|(id, _)| id.clone())
     }
 
     fn is_sure(&self, condition: &Condition) -> bool {

@@ -65,6 +65,24 @@ fn a_fixed_calculation_or_export_gets_a_brief_and_no_scaffold() {
 }
 
 #[test]
+fn no_answer_is_dropped_in_silence() {
+    let examples = Examples::new();
+    for (dir, judgment, page) in [("export", false, "AUTOMATION.md"), ("once", true, "PLAYBOOK.md")] {
+        let stated = json!({
+            "judgment": judgment, "reuse": false, "cron": "0 9 * * 1", "timezone": "Asia/Karachi", "providers": [],
+        });
+        examples.decide(dir, worker(stated));
+        let page = examples.read(format!("{dir}/{page}"));
+        assert!(page.contains("- `cron`: `0 9 * * 1`\n- `timezone`: `Asia/Karachi`\n\n"), "{page}");
+    }
+    let stated = json!({"cron": "0 9 * * 1", "amount_limit": "200 USD", "waits": "none"});
+    let missing = examples.decide("desk", worker(stated))["missing"].to_string();
+    assert!(missing.contains("`cron` is not in the draft, because `level` is `assistant`"), "{missing}");
+    assert!(missing.contains("`amount_limit` is not in the draft, because `effect` is `none`"), "{missing}");
+    assert!(!missing.contains("`waits`"), "{missing}");
+}
+
+#[test]
 fn explaining_a_rate_keeps_the_sum_in_code() {
     let examples = Examples::new();
     let step =
