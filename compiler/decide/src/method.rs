@@ -125,6 +125,9 @@ impl Question {
                 let items: Option<Vec<_>> = items.iter().enumerate().filter(is_new).map(|(_, it)| one(it)).collect();
                 items.filter(|items| !items.is_empty()).map(Value::Array)
             }
+            Value::String(text) if matches!(self.kind, Kind::Ids | Kind::Regions) && text.contains(',') => {
+                return self.accept(&text.split(',').collect::<Value>());
+            }
             _ if self.kind.is_list() => one(given).map(|item| json!([item])),
             _ => one(given),
         };

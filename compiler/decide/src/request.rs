@@ -60,6 +60,8 @@ impl Request {
             ));
         };
         let beside: Vec<_> = method.questions().filter_map(|question| fields.remove_entry(&question.id)).collect();
+        // Some hosts' models send null for what they leave out.
+        fields.retain(|_, value| !value.is_null());
         let mut request: Self = serde_json::from_value(value).map_err(|cause| {
             Refusal::wrong_call(format!("the request cannot be read: {cause}"), "give only the fields of its schema")
         })?;

@@ -231,6 +231,15 @@ fn the_target_follows_the_limits_on_data() {
 }
 
 #[test]
+fn a_request_may_have_nulls_and_codes_with_commas() {
+    let examples = Examples::new();
+    examples.decide("desk", worker(json!({"later": null, "cites": null, "answers": null})));
+    examples.ok(&["decide", "desk", "--answer", "regions=pk, AE"]);
+    assert!(examples.read("desk/BRIEF.md").contains("- Regions: pk, ae"));
+    assert!(examples.fails(&["decide", "desk", "--answer", "regions=,"], 2).contains("two-letter"));
+}
+
+#[test]
 fn a_draft_is_renewed_until_someone_edits_it() {
     let examples = Examples::new();
     examples.decide("desk", worker(json!({"effect": "irreversible"})));
