@@ -94,6 +94,11 @@ impl Step {
 
 fn next(status: Status, decided: &Decided) -> String {
     match (status, decided.outcome) {
+        (Status::NeedsApproval, Some(Outcome::Automation | Outcome::Playbook)) => {
+            "No worker is needed, and the page is written without the files. To finish so, decide again with each \
+             list of files empty, and any schema as empty text. To have the page draw on them, show the person \
+             `statement`. Only they can approve it, by running `ziac approve --data-statement` in the project's folder."
+        }
         (Status::NeedsApproval, _) => {
             "No file has been read. Show the person `statement`. Only they can approve it, by running \
              `ziac approve --data-statement` in the project's folder. Then decide again."

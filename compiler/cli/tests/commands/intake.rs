@@ -45,6 +45,16 @@ fn no_file_is_read_before_a_person_approves_the_statement() {
 }
 
 #[test]
+fn automation_can_do_without_the_files_and_their_statement() {
+    let examples = Examples::new();
+    examples.write("desk/policy.md", "A refund must have a receipt.\n");
+    let step = examples.decide("desk", worker(json!({"judgment": false, "policies": ["policy.md"]})));
+    assert!(step["status"] == "needs_approval" && step["next"].as_str().unwrap().contains("list of files empty"));
+    assert!(!examples.read("desk/AUTOMATION.md").contains("receipt"));
+    assert_eq!(examples.decide("desk", json!({"policies": []}))["status"], "done");
+}
+
+#[test]
 fn samples_give_the_types_and_the_fixtures() {
     let examples = approved();
     examples.write(
