@@ -153,6 +153,19 @@ def test_from_a_problem_to_a_handover(desk):
     assert "never more than" in (desk.folder / "dist/local.handover/report.html").read_text()
 
 
+def test_claude_code_starts_the_language_server(tmp_path, model):
+    account = Account(tmp_path / "a home", model)
+    account.run(ZIAC, "install", "claude-code")
+    spec = write(account.home / "work/refunds", example()) / "agent.spec.md"
+    line = spec.read_text().splitlines().index("level: rostered_worker") + 1
+
+    def script(_request):
+        yield "LSP", {"operation": "hover", "filePath": str(spec), "line": line, "character": 2}
+
+    [hover] = account.chat(script, allowed=["LSP"])
+    assert "Resolved value: `rostered_worker`" in hover.text
+
+
 def test_zia_builds_passes_its_criteria_and_needs_no_python(tmp_path, account):
     folder = shutil.copytree(ROOT / "zia", tmp_path / "zia", ignore=shutil.ignore_patterns("dist"))
     env = installer_environment()
