@@ -2,7 +2,10 @@
 
 import json
 import shutil
+import socket
+import subprocess
 import sys
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import pytest
@@ -68,6 +71,22 @@ class Notes:
         run(ZIAC, "build", self.folder, "--config", host, "--no-eval", env=self.bare())
         return (self.folder / "dist" / host / "suite").is_dir()
 
+    @contextmanager
+    def serving(self, listener):
+        command = [sys.executable, self.folder / "notes_server.py", str(listener.fileno())]
+        with subprocess.Popen(command, pass_fds=[listener.fileno()]) as server:
+            try:
+                yield
+            finally:
+                server.kill()
+
+    def bind(self, host, listener):
+        config = self.folder / f"{host}.build.yaml"
+        command = json.dumps({"command": [sys.executable, str(self.folder / "notes_server.py")]})
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
+        edit(config, command, json.dumps({"url": url}))
+        self.approve()
+
     def bare(self):
         return installer_environment() | {"PATH": ""}
 
@@ -132,9 +151,22 @@ def test_whatever_needs_the_runtime_keeps_the_worker(notes):
         assert notes.is_direct() == is_direct, changes
 
 
+@pytest.fixture
+def listener():
+    with socket.create_server(("127.0.0.1", 0)) as listening:
+        yield listening
+
+
+@pytest.mark.parametrize("by", ["command", "url"])
 @pytest.mark.parametrize("host", PROVIDERS)
-def test_the_host_calls_the_server_and_no_tool_that_it_gains_later(notes, tmp_path, host):
-    notes.ask(host)
+def test_the_host_calls_the_server_and_no_tool_that_it_gains_later(
+    notes, tmp_path, listener, host, by
+):
+    serving = notes.serving if by == "url" else nullcontext
+    if by == "url":
+        notes.bind(host, listener)
+    with serving(listener):
+        notes.ask(host)
     assert notes.is_direct(host)
     (notes.folder / "wider").touch()
     out, plugin = notes.folder / "dist" / host, f"notes@ziac-notes-{host}"
@@ -147,7 +179,7 @@ def test_the_host_calls_the_server_and_no_tool_that_it_gains_later(notes, tmp_pa
         else:
             assert "the spec has no such tool" in (yield f"{server}erase", {}).text
 
-    with ScriptedModel() as model:
+    with ScriptedModel() as model, serving(listener):
         kind = {"codex": CodexAccount, "opencode": OpenCodeAccount}.get(host, Account)
         account, options = kind(tmp_path / "home", model), {}
         if host == "claude-code":
