@@ -7,7 +7,7 @@ a workflow on a DBOS queue, delayed until that time. Only a run's latest alarm c
 
 import secrets
 
-from . import durable
+from . import deployments, durable
 from .contract import Trigger
 from .state import now
 from .values import short_id
@@ -47,7 +47,8 @@ class Alarms:
     def set_missing(self) -> bool:
         """Sets a page of them, nearest first. Whether more are left that will soon be due."""
         store, woken = self._worker.store, set[str]()
-        with self._worker.database.transaction():
+        with store.begin():
+            deployments.require_not_replaced(self._worker)
             if store.is_paused():
                 return False
             unset = store.without_alarm(self._customer, _PAGE)
@@ -65,7 +66,8 @@ class Alarms:
     def accept(self, run_id: str, alarm: str) -> bool:
         """Whether the run is to be visited now. A paused worker gives the alarm up."""
         store = self._worker.store
-        with self._worker.database.transaction():
+        with store.begin():
+            deployments.require_not_replaced(self._worker)
             if store.is_paused():
                 store.clear_alarm(run_id, alarm)
             return store.wake_for(run_id, alarm) is not None

@@ -180,6 +180,8 @@ class Dispatcher:
         except WorkerError as error:
             if error.code == "old_build":
                 self._superseded = error
+                # A caller's session may stay connected, and must not keep work from others.
+                self._stopping.set()
                 self._driver.stop()
                 self._on_superseded()
             # A run may be erased while it waits its turn.
