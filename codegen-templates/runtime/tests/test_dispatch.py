@@ -10,12 +10,17 @@ import specs
 from dbos import DBOSClient
 from faults import AFTER_THE_EFFECT, finish, spawn
 from harness import ending
-from serving import serving, stored, token, until
+from serving import DAY, serving, stored, token, until
 from specs import CAREFUL, SIGNED_OFF, action, checkpoint, note, schedule, sender
 
 from ziac_runtime import durable, schedules
+from ziac_runtime.alarms import Alarms
 from ziac_runtime.errors import WorkerError
+from ziac_runtime.state import now
+from ziac_runtime.submissions import submit
+from ziac_runtime.tokens import Caller
 from ziac_runtime.upkeep import pausing
+from ziac_runtime.values import loads
 
 
 class Dbos:
@@ -122,3 +127,47 @@ def test_a_build_comes_back_when_it_is_built_over_its_successor(build):
         built.deploy(specs.contract(SIGNED_OFF) | {"build_hash": f"sha256:{name}"})
         assert built.driver().take_over() == runs[-1:]
         runs.append(built.run()["run_id"])
+
+
+def test_a_replaced_build_takes_no_alarm_or_call_from_its_successor(with_events, database):
+    old, new = with_events(SIGNED_OFF), with_events(SIGNED_OFF)
+    new.state = old.state
+    new.deploy(loads(new.contract.file.read_bytes()) | {"build_hash": "sha256:new"})
+    for each in (old, new):
+        each.driver().take_over()
+    run_id, store = new.start(), new.worker.store
+    with new.worker.database.transaction():
+        store.call_for("api")
+    alarms = Alarms(old.worker, old.contract.customer, [])
+    for attempt in (alarms.set_missing, lambda: alarms.accept(run_id, "an alarm")):
+        with pytest.raises(WorkerError, match="was replaced"):
+            attempt()
+    with new.worker.database.transaction():
+        assert (store.without_alarm(None, 9), store.take_calls(["api"])) == ([(run_id, 0)], ["api"])
+
+
+def test_a_period_and_a_turn_are_found_when_dbos_has_lost_their_call(with_events, monkeypatch):
+    built = with_events(rules={"overlap": "queue_one"}, more=[schedule()])
+    worker, store, triggers = built.worker, built.worker.store, built.contract.triggers
+    for name in ("keep_schedules", "gets_ticks", "forget_spent"):
+        monkeypatch.setattr(durable, name, lambda *arguments: True)
+    alarms = Alarms(worker, None, [triggers["rounds"]])
+    alarms.begin()
+    caller = Caller(name="partner", customer=built.contract.customer)
+    first, second = (submit(worker, caller, triggers["api"], note("hi", id))[0] for id in "ab")
+    built.drive(first)
+
+    def calls():
+        with worker.database.transaction():
+            return store.take_calls(triggers)
+
+    assert "api" in calls()
+    assert worker.load(second).queued
+    alarms.audit(set())
+    assert (worker.load(second).queued, calls()) == (False, [])
+
+    tomorrow = now() + DAY
+    monkeypatch.setattr("ziac_runtime.alarms.now", lambda: tomorrow)
+    for expected in (["rounds"], []):
+        alarms.audit(set())
+        assert calls() == expected

@@ -6,9 +6,12 @@ a workflow on a DBOS queue, delayed until that time. Only a run's latest alarm c
 """
 
 import secrets
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
-from . import deployments, durable
+from . import deployments, durable, submissions
 from .contract import Trigger
+from .schedules import latest_period
 from .state import now
 from .values import short_id
 from .worker import Worker
@@ -26,6 +29,9 @@ class Alarms:
         self._customer = customer
         self._prefix = f"{worker.name} "
         self._schedules = list(map(self._schedule, schedules))
+        self._timed = schedules
+        self._periods = self._latest_periods()
+        """Each schedule's last period for which a look is known to have been asked."""
         self._runs = self._prefix + (short_id("runs", customer) if customer else "runs")
         events = (each.id for each in worker.contract.spec.triggers if each.is_event)
         self._queue_of = dict.fromkeys(events, self._runs)
@@ -110,9 +116,32 @@ class Alarms:
         with worker.database.transaction():
             for alarm, run_id in overdue.items():
                 worker.store.clear_alarm(run_id, alarm)
+        self._make_up_for_lost_calls()
         if self._customer is None and not durable.gets_ticks():
             self.begin()
         durable.forget_spent(list(self.queues))
+
+    def _make_up_for_lost_calls(self) -> None:
+        """DBOS drops a tick that it cannot store, or that comes before it has read the schedule.
+
+        A caller's session may also end with a look at a trigger still on its own queue.
+        """
+        store, periods = self._worker.store, self._latest_periods()
+        with store.begin():
+            if store.is_paused():
+                return
+            submissions.release(self._worker)
+            for trigger, due in periods.items():
+                if due != self._periods[trigger] and (store.get("fired", trigger) or 0) < due:
+                    store.call_for(trigger)
+        self._periods = periods
+
+    def _latest_periods(self) -> dict[str, int]:
+        moment, periods = datetime.fromtimestamp(now() / 1000, UTC), dict[str, int]()
+        for each in self._timed:
+            _, instant = latest_period(each.fires or each.cron, ZoneInfo(each.timezone), moment)
+            periods[each.id] = int(instant.timestamp())
+        return periods
 
     def _schedule(self, trigger: Trigger) -> durable.Schedule:
         is_builtin = trigger in self._worker.contract.schedules(builtin=True)
