@@ -2,7 +2,7 @@
 
 import json
 
-from harness import ROOT, edit, tree
+from harness import ROOT, WORKER, edit, tree
 
 
 def test_a_promotion_reruns_the_suite_and_leaves_the_approvals_to_people(project):
@@ -34,3 +34,24 @@ def test_the_table_has_every_criterion_and_configuration(project):
     configs = json.loads((project.folder / "af.lock").read_text())["configurations"]
     names = [*(each["id"] for each in criteria), *configs]
     assert [name for name in names if f"| `{name}` |" not in page] == [], "run `make criteria`"
+
+
+def test_smoke_names_the_revision_and_both_hashes(project, account):
+    build = project.build("--no-eval")["build"]
+    account.main = project.out / WORKER / "main.py"
+    report = account.worker("smoke")
+    assert [report[name] for name in ("spec_hash", "build_hash")] == [
+        build["spec_hash"],
+        build["build_hash"],
+    ]
+    assert report["ok"] and report["source_revision"].startswith("sha256:")
+
+    git = ["git", "-C", project.out, "-c", "user.name=Tests", "-c", "user.email=tests@example.org"]
+    edit(project.out / WORKER / "bound/src/support.py", "passed=not faults", "passed=True")
+    for arguments in (["init"], ["add", "--all"], ["commit", "--message=Deploy"]):
+        account.run(*git, *arguments)
+    report = account.worker("smoke", status=1)
+    assert (
+        report["source_revision"] == "git:" + account.run(*git, "rev-parse", "HEAD").stdout.strip()
+    )
+    assert [each["name"] for each in report["checks"] if not each["ok"]] == ["suite"]

@@ -29,8 +29,8 @@ impl Examples {
 
 #[test]
 fn the_examples_are_locked_approved_and_valid_against_the_published_schemas() {
-    let examples = Examples::new();
-    examples.ok(&["check", "--locked"]);
+    let examples = Examples::whole();
+    examples.ok(&["check", "--locked", concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples")]);
     examples.assert_fits("lock", &examples.read(LOCK));
     for name in ["knowledge", "praxis", "developer"] {
         examples.assert_fits(&format!("{name}-record"), &examples.read(format!("ref-core/.zia/{name}.json")));

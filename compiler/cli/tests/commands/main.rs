@@ -36,7 +36,22 @@ const VERTICAL: &str = "education-support/agent.spec.md";
 struct Examples(TempDir);
 
 impl Examples {
+    /// With only the configurations `local` and `ci`, and no manifests: the rest would slow most tests, or be edited by mistake.
     fn new() -> Self {
+        let examples = Self::whole();
+        for name in files(examples.0.path(), "".as_ref()).iter().filter_map(|name| name.to_str()) {
+            if name.ends_with(".build.yaml") && !["ref-core/local.build.yaml", "ref-core/ci.build.yaml"].contains(&name)
+            {
+                fs::remove_file(examples.path(name)).unwrap();
+            } else if let Some((fields, rest)) = examples.read(name).split_once("\nmanifest:\n") {
+                examples.write(name, format!("{}\n---\n{}", fields.trim_end(), rest.split_once("\n---\n").unwrap().1));
+            }
+        }
+        examples.ok(&["lock", "ref-core"]);
+        examples
+    }
+
+    fn whole() -> Self {
         let examples = Self(TempDir::new().unwrap());
         let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples");
         for name in

@@ -108,9 +108,8 @@ fn read(schema: &Value, document: &Value, side: &str, definitions: &mut Definiti
     let mut pending = BTreeSet::new();
     let root = one(schema, &mut pending)?;
     while let Some(pointer) = pending.pop_first() {
-        if !definitions.contains_key(&key(&pointer)) {
-            let target = one(document.pointer(pointer.strip_prefix('#')?)?, &mut pending)?;
-            definitions.insert(key(&pointer), target);
+        if let std::collections::hash_map::Entry::Vacant(place) = definitions.entry(key(&pointer)) {
+            place.insert(one(document.pointer(pointer.strip_prefix('#')?)?, &mut pending)?);
         }
     }
     ziac_core::types::ill_founded(definitions).is_empty().then_some(root)
