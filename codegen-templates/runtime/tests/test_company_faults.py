@@ -6,7 +6,18 @@ import signal
 from collections import Counter
 
 import pytest
-from companies import OWNER, PAGE, RATE, REVIEW_TOKENS, STAFF, WORK_TOKENS, described, leaf, seat
+from companies import (
+    OWNER,
+    PAGE,
+    RATE,
+    REVIEW_TOKENS,
+    STAFF,
+    WORK_TOKENS,
+    charter,
+    described,
+    leaf,
+    seat,
+)
 from harness import TESTS
 
 from ziac_runtime.company import fleet
@@ -70,6 +81,25 @@ def test_r12_one_command_halts_the_fleet_within_the_tick(found):
     assert firm.command("resume").returncode == 0
     firm.tick()
     assert_each_task_was_done_and_paid_once(firm, 2)
+
+
+def test_r12_a_broken_worker_does_not_keep_the_halt_from_the_others(found):
+    firm, document = found(), charter()
+    document["roles"]["manager"]["root"] = "../workers/absent"
+    firm.deploy(document)
+    done = firm.command("pause")
+    assert done.returncode == 1 and "absent" in done.stderr
+    with fleet.opened(firm.company, firm.role) as worker, worker.database.transaction():
+        assert worker.store.is_paused()
+
+
+def test_r12_an_approved_proposal_is_not_published_during_the_halt(found):
+    firm = found()
+    firm.tick()
+    firm.decide()
+    firm.command("pause")
+    assert "paused" in firm.command("tick").stdout
+    assert firm.page() == PAGE.format("a")
 
 
 def test_r12_a_double_tick_assigns_and_charges_nothing_twice(found):

@@ -234,8 +234,13 @@ def _for_fleet(
     with closing(Worker(contract)) as office:
         company = Company(office)
         for root in fleet.roots(company):
-            with fleet.opened(company, root) as worker:
-                switch(worker)
+            # One that is broken must not keep a halt from the rest.
+            try:
+                with fleet.opened(company, root) as worker:
+                    switch(worker)
+            except (WorkerError, OSError) as error:
+                print(printable(f"error: the worker in {root}: {error}"), file=sys.stderr)
+                status = 1
     return status
 
 
