@@ -18,7 +18,7 @@ from companies import (
 )
 from specs import LEAD
 
-from ziac_runtime.company import acts, printing, roster, sheets
+from ziac_runtime.company import acts, cycle, fleet, printing, roster, sheets
 from ziac_runtime.errors import WorkerError
 
 pytestmark = pytest.mark.usefixtures("database")
@@ -274,3 +274,15 @@ def test_the_audit_finds_a_balance_that_the_ledger_does_not_give(found):
             firm.company, [roster.load(firm.company, "ann").model_copy(update={"balance": 1})]
         )
     assert firm.audit()["faults"] == ["`ann` has 0.01, not the ledger's 100.00"]
+
+
+def test_a_new_charter_also_gets_back_what_open_jobs_held(found):
+    staff = [*STAFF, seat("ann", fill="human"), seat("bo", fill="human")]
+    firm = found(employees=staff, projects=[leaf(each=["docs/a.md", "docs/b.md"])])
+    firm.tick()
+    firm.deploy(charter(employees=[*STAFF, seat("bo", allowance=0)], allowance=50_000, projects=[]))
+    for name in ("t1", "t2"):
+        acts.drop(firm.company, firm.owner, name)
+    firm.tick()
+    assert [firm.employee(name)["remaining"] for name in ("ann", "bo", "chief")] == [0, 0, 0]
+    assert firm.audit()["funded"] == 50_000

@@ -91,6 +91,7 @@ def _open_job(company: Company, task: Task, employee: Employee) -> None:
         brief={"id": name, "kind": kind, **_brief(company, task, employee)},
         max_tokens=company.charter.roles[employee.role].max_tokens,
         rate=roster.rate(company, employee),
+        build=company.worker.contract.build_hash,
     )
     task.jobs.append(job)
     task.stage, task.reason = "working" if kind == "work" else "reviewing", None

@@ -85,8 +85,16 @@ def follow_charter(company: Company) -> None:
             with company.transaction():
                 _fill(company, seat, names)
     with company.transaction():
-        followed = {"seats": [seat.model_dump() for seat in seats], "followed": digest(wanted)}
-        shelves.put(store, "charter", "staff", {"format": FORMAT, **followed})
+        # One who has left may yet get a refund, so its seat is remembered while money is held.
+        kept = either if books.totals(company)["held"] else [seat.model_dump() for seat in seats]
+        followed = {"format": FORMAT, "seats": kept, "followed": digest(wanted)}
+        shelves.put(store, "charter", "staff", followed)
+
+
+def follow_again(company: Company) -> None:
+    """After a refund that the charter could not yet take back. Needs a transaction."""
+    known = shelves.get(company.store, "charter", "staff")
+    shelves.put(company.store, "charter", "staff", known | {"followed": None})
 
 
 def _objection(

@@ -91,6 +91,8 @@ def settle(company: Company, task: Task, job: Job, outcome: Outcome) -> str | No
     for entry in entries:
         entry.task, entry.employee = task.id, employee.id
     books.record(company, entries, [employee])
+    if job.build != company.worker.contract.build_hash:
+        hiring.follow_again(company)
     shelves.add(store, "uncharged tokens" if fault else "charged tokens", job.tokens)
     shelves.add(
         store,

@@ -103,6 +103,8 @@ class Job(BaseModel):
     brief: dict[str, Json]
     max_tokens: int
     rate: int
+    build: str = ""
+    """The company's, when the money was set aside."""
     person: str | None = None
     """Who took it from the work board."""
     run: str | None = None
