@@ -286,3 +286,12 @@ def test_a_new_charter_also_gets_back_what_open_jobs_held(found):
     firm.tick()
     assert [firm.employee(name)["remaining"] for name in ("ann", "bo", "chief")] == [0, 0, 0]
     assert firm.audit()["funded"] == 50_000
+
+
+def test_r4_a_run_that_was_erased_before_it_was_settled_has_no_receipt(found):
+    firm = found()
+    cycle.tick(firm.company, lambda company, root: None)
+    with fleet.opened(firm.company, firm.role) as worker, worker.database.transaction():
+        worker.store.delete_run(*worker.store.due())
+    firm.tick()
+    assert "no receipt" in firm.employee()["not_executable"]

@@ -160,7 +160,9 @@ def _dispatch(
                 job.run = fleet.submit(worker, job)
             except Denied as refusal:
                 trouble = f"its worker refused the brief: {refusal.message}"
-                _collect(company, task, job, Outcome(trouble=trouble), done)
+                # What an erased run used is not known.
+                lost = Outcome(trouble=trouble, has_receipt=refusal.code != "erased")
+                _collect(company, task, job, lost, done)
         with _noting(company, done, names):
             if not company.is_paused():
                 perform(company, root)
