@@ -50,10 +50,24 @@ def test_a_manifest_may_only_gain_fields(old, new, why):
         (TEST.replace("f()", "True"), True),
         ("@pytest.mark.skip\n" + TEST, True),
         (TEST.replace("    assert", "    return\n    assert"), True),
+        (TEST.replace("    assert", "    return  # For now.\n    assert"), True),
+        (TEST.replace("    assert", "    if slow: return None\n    assert"), True),
+        (f'"""\n{TEST}"""\n', True),
+        (TEST + "\n\ndef test_it():\n    pass\n", True),
+        (TEST + "__test__ = False\n", True),
+        (TEST + '\n\ndef helper():\n    """Its\n    words.\n    """\n    return 1\n', False),
     ],
 )
 def test_a_test_may_only_grow(after, is_weakened):
     assert bool(faults(Guard(paths=["**"]), "src/test_it.py", TEST, after)) == is_weakened
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["src/tests.rs", "App.spec.tsx", "spec/a_spec.rb", "Tests/A.swift", "src/ParserTest.java"],
+)
+def test_the_usual_names_of_tests_are_guarded(path):
+    assert "loses or alters" in faults(Guard(paths=["**"]), path, "a\nb\n", "a\n")
 
 
 def test_a_star_stays_within_its_folder():

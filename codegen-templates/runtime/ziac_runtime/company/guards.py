@@ -9,13 +9,17 @@ from .tasks import Change, Finding
 
 _TESTS = (
     *("**/test/**", "**/tests/**", "**/__tests__/**", "**/fixtures/**", "**/test_*", "**/*_test.*"),
-    *("**/*.test.*", "**/*.spec.js", "**/*.spec.ts", "**/conftest.py", "**/pytest.ini"),
+    *("**/*.test.*", "**/conftest.py", "**/pytest.ini", "**/tests.*", "**/*_tests.*"),
+    *("**/Tests/**", "**/*Test.*", "**/*Tests.*", "**/*_spec.rb", "**/testdata/**"),
+    *(f"**/*.spec.{ending}" for ending in ("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts")),
 )
 _SWITCHED_OFF = re.compile(
     r"\b(skip\w*|xfail|xit|xdescribe|deselect|collect_ignore\w*)\b|#\[ignore|--ignore|\.only\("
-    r"|^\s*return;?\s*$",
+    r"|\b__test__\b|(^|[:){])\s*return(\s+None)?[\s;}]*(#.*|//.*)?$",
     re.IGNORECASE,
 )
+_ADDED_TOGETHER = re.compile(r"(?:^\+.*\n)+", re.MULTILINE)
+_PYTHON_TEST = re.compile(r"^(?:(?:async )?def|class) (test\w*)", re.MULTILINE | re.IGNORECASE)
 
 
 def judge(guard: Guard, targets: list[str], changes: list[Change]) -> list[Finding]:
@@ -70,8 +74,21 @@ def _weakened(guard: Guard, made: list[tuple[Change, str]]) -> Iterator[str]:
             continue
         if any(line.strip() for line in diffs.marked(diff, "-")):
             yield f"`{change.path}` loses or alters a line"
-        elif any(map(_SWITCHED_OFF.search, diffs.marked(diff, "+"))):
+        elif any(map(_SWITCHED_OFF.search, diffs.marked(diff, "+"))) or _hides(change, diff):
             yield f"`{change.path}` gains a line that can switch a test off"
+
+
+def _hides(change: Change, diff: str) -> bool:
+    """Whether it defines a test a second time, or puts old lines in a string or a comment."""
+    old = set(_PYTHON_TEST.findall(change.before or ""))
+    if old & set(_PYTHON_TEST.findall("".join(diffs.marked(diff, "+")))):
+        return True
+    return bool(change.before) and any(
+        added.count('"""') % 2
+        or added.count("'''") % 2
+        or len(re.findall(r"^\+\s*/\*", added, re.MULTILINE)) > added.count("*/")
+        for added in _ADDED_TOGETHER.findall(diff)
+    )
 
 
 def _outside_class(guard: Guard, made: list[tuple[Change, str]]) -> Iterator[str]:
