@@ -130,3 +130,16 @@ def test_publishing_writes_all_or_nothing_and_finishes_what_a_kill_began(tmp_pat
     (repository / "new").symlink_to(tmp_path / "outside")
     with pytest.raises(PermanentError, match="is a link"):
         publishing.publish(*call)
+
+
+@pytest.mark.parametrize("blocked", ["folder", "file/below"])
+def test_a_file_that_cannot_be_written_leaves_the_others_unwritten(tmp_path, blocked):
+    (repository := tmp_path / "client").mkdir()
+    (repository / "folder").mkdir()
+    (repository / "file").touch()
+    new = {"diff": diffs.make(None, "a\n"), "before": None, "after": diffs.fingerprint("a\n")}
+    changes = [new | {"path": path} for path in ("a", "new/b", blocked)]
+    value = {"repository": str(repository), "changes": changes}
+    with pytest.raises(PermanentError, match=f"`{blocked}` cannot be written"):
+        publishing.publish(value, SimpleNamespace(state_dir=tmp_path))
+    assert sorted(path.name for path in repository.rglob("*")) == ["file", "folder"]

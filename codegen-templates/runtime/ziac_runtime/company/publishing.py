@@ -1,9 +1,11 @@
 """The head office's one tool, and the only code that writes to the client's repository."""
 
+import errno
 import fcntl
 import os
 import shutil
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 from ..context import Context
@@ -29,8 +31,7 @@ def publish(value: Json, context: Context) -> Json:
                 found = diffs.fingerprint(current), diffs.fingerprint(texts[path])
                 if found != (change["before"], change["after"]):
                     raise PermanentError(f"`{path}` has changed since the proposal was made")
-        for path, text in texts.items():
-            _replace(repository / path, text)
+        _replace_all(repository, texts)
     return _receipt(value)
 
 
@@ -49,16 +50,34 @@ def _receipt(value: Json) -> Json:
     return {"published": [change["path"] for change in value["changes"]]}
 
 
-def _replace(file: Path, text: str | None) -> None:
-    if text is None:
-        file.unlink()
-        return
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=file.parent, prefix=".ziac-") as folder:
-        with (draft := Path(folder, file.name)).open("wb") as output:
-            output.write(text.encode())
-            output.flush()
-            os.fsync(output.fileno())
-        if file.exists():
-            shutil.copymode(file, draft)
-        draft.replace(file)
+def _replace_all(repository: Path, texts: dict[str, str | None]) -> None:
+    """Drafts every file first, so that a full disk or a closed folder changes none."""
+    deleted = {repository / path for path, text in texts.items() if text is None}
+    with ExitStack() as scratch:
+        drafts: dict[Path, Path] = {}
+        for path, text in texts.items():
+            file = repository / path
+            try:
+                near = next(each for each in file.parents if each.exists() and each not in deleted)
+                folder = tempfile.TemporaryDirectory(dir=near, prefix=".ziac-")
+                drafts[file] = Path(scratch.enter_context(folder), file.name)
+                _draft(drafts[file], file, text or "")
+            except OSError as error:
+                raise PermanentError(f"`{path}` cannot be written: {error.strerror}") from error
+        for file, draft in drafts.items():
+            if file in deleted:
+                file.unlink()
+            else:
+                file.parent.mkdir(parents=True, exist_ok=True)
+                draft.replace(file)
+
+
+def _draft(draft: Path, file: Path, text: str) -> None:
+    if file.is_dir():
+        raise IsADirectoryError(errno.EISDIR, "it is a folder")
+    with draft.open("wb") as output:
+        output.write(text.encode())
+        output.flush()
+        os.fsync(output.fileno())
+    if file.exists():
+        shutil.copymode(file, draft)
