@@ -125,6 +125,12 @@ fn unfit(db: &dyn Db, worker: File, stage: Stage) -> Option<(String, String, Loc
             return Some((lack, format!("write `{field}: {wanted}` there"), own.map_or(trigger.id_loc(), |it| it.loc)));
         }
     }
+    // The company runs its heartbeat, which would start these with no money set aside.
+    let starts_itself = |it: &&Item| it.is("kind", "schedule") || it.is("kind", "queue");
+    if let Some(own) = root.get("triggers")?.elements().iter().find(starts_itself) {
+        let lack = format!("its trigger `{}` would start runs that no employee pays for", own.id());
+        return Some((lack, "move that trigger to a worker outside the company".into(), own.id_loc()));
+    }
     let at = root.at(&["budget", "max_tokens"]).map_or(start, |ceiling| ceiling.loc);
     let (lack, action) = ("nothing says how many tokens to pay for", "give it a `budget.max_tokens` above zero");
     max_tokens(db, worker).is_none_or(|tokens| tokens == 0).then(|| (lack.into(), action.into(), at))

@@ -128,6 +128,13 @@ fn one_cause_gives_one_error() {
 }
 
 #[test]
+fn a_roles_worker_starts_no_run_of_its_own() {
+    let daily = "triggers:\n  - {id: daily, kind: schedule, cron: 0 9 * * *, timezone: UTC, misfire: skip, \
+                 overlap: forbid, dedup_scope: logical_period}\n";
+    assert!(rules(&[(CLERK, "triggers:\n", daily)]).contains(&"unfit-worker"));
+}
+
+#[test]
 fn a_configuration_cannot_split_a_worker_or_leave_too_few_approvers() {
     let shared = (CHARTER, "worker: ../judge", "worker: ../firm/../clerk/");
     assert_eq!(rules(&[shared]), [""; 0]);
