@@ -93,3 +93,16 @@ fn a_wrong_choice_is_told_with_its_flag() {
     assert!(examples.fails(&promote("claude-cowork", &[]), 1).contains("--allow-preview"));
     assert!(examples.fails(&promote("claude-cowork", &["--allow-preview"]), 1).contains("--service-url"));
 }
+
+#[test]
+fn a_limit_on_locations_needs_an_entry_for_the_cloud_that_runs_the_sessions() {
+    for config in ["managed", "cowork", "routines", "workspace"] {
+        let examples = Examples::new();
+        examples.add("data_policy: {locations: {session_records: [us]}}");
+        let is_missed = || examples.findings().iter().any(|it| it.to_string().contains("which runs the sessions"));
+        assert!(!is_missed(), "{config}");
+        let entry = "category: session_records\n    provider: ";
+        examples.edit(&format!("ref-core/{config}.build.yaml"), entry, &format!("{entry}not-"));
+        assert!(is_missed(), "{config}");
+    }
+}

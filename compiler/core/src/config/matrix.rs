@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 type Text = &'static str;
 
+/// The categories of data that a provider has when it runs the sessions.
+pub const HOSTED: [Text; 4] = ["execution", "session_records", "logs", "inference"];
+
 #[derive(Debug, Deserialize)]
 #[serde(bound = "'de: 'static")]
 pub struct Matrix {
@@ -86,6 +89,8 @@ pub struct Scheduler {
     pub needs_service_url: bool,
     pub needs_capacity: bool,
     pub service_controls_only: bool,
+    /// It runs the target's host in its provider's cloud.
+    pub is_hosted: bool,
 }
 
 #[expect(clippy::expect_used, reason = "the file is compiled in, and every test of a configuration loads it")]
@@ -102,6 +107,11 @@ impl Matrix {
 }
 
 impl Target {
+    /// Whether its sessions run in its provider's cloud.
+    pub fn is_hosted(&self) -> bool {
+        self.form == Form::Managed || self.needs_service_url
+    }
+
     /// What the matrix does not list is not supported.
     pub fn lacks(&self, capability: &str) -> bool {
         self.cells.get(capability).is_none_or(|cell| cell.support == Support::Unsupported)

@@ -1,6 +1,7 @@
 //! Checks the data inventory against the regions that the spec allows.
 
 use super::Build;
+use super::matrix::{HOSTED, MATRIX};
 use crate::chain::layer_and_owner;
 use crate::fields::Names;
 use crate::suggest::suggest;
@@ -17,6 +18,8 @@ pub(super) fn check(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
     for policy in policies.iter().filter(|policy| matches!(policy.item.data, Data::List(_)) && policy.item.is_sound()) {
         let own: Vec<&Item> = entries.iter().filter(|entry| entry.is("category", &policy.name)).collect();
         out.extend(own.iter().filter_map(|entry| unproven(build, policy, entry)));
+        let is_listed =
+            |provider: &str| own.iter().any(|entry| entry.text_of("provider").is_none_or(|it| it == provider));
         let lacks = match &*policy.name {
             _ if !is_complete => continue,
             _ if own.is_empty() => "that category".into(),
@@ -34,12 +37,14 @@ pub(super) fn check(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
                 lacks
             }
             "inference" => {
-                let is_listed =
-                    |provider: &str| own.iter().any(|entry| entry.text_of("provider").is_none_or(|it| it == provider));
                 let unlisted =
                     build.providers().into_keys().filter(|provider| build.allows(provider) && !is_listed(provider));
                 let Some(lacks) = phrase("provider", unlisted.collect()) else { continue };
                 lacks
+            }
+            category if HOSTED.contains(&category) => {
+                let Some(host) = cloud_host(build).filter(|host| !is_listed(host)) else { continue };
+                format!("the provider `{host}`, which runs the sessions")
             }
             _ => continue,
         };
@@ -48,6 +53,13 @@ pub(super) fn check(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
         let fault = rules::INVENTORY_INCOMPLETE.at(build.place(&["data_inventory"]), message, action);
         out.push(fault.related(policy.key_loc(), "the limit").field(format!("data_policy.locations.{}", policy.name)));
     }
+}
+
+/// Evidence for the worker's own machine says nothing of the provider in whose cloud its sessions run.
+fn cloud_host(build: &Build<'_>) -> Option<&'static str> {
+    let target = MATRIX.targets.get(build.root.text_of("target")?)?;
+    let is_hosted = target.is_hosted() || build.schedules().any(|(_, profile, _)| profile.is_hosted);
+    target.provider.filter(|provider| is_hosted && build.allows(provider))
 }
 
 fn phrase(noun: &str, names: Vec<&str>) -> Option<String> {
