@@ -106,3 +106,43 @@ fn a_limit_on_locations_needs_an_entry_for_the_cloud_that_runs_the_sessions() {
         assert!(is_missed(), "{config}");
     }
 }
+
+#[test]
+fn evidence_does_not_follow_a_provider_that_is_reached_another_way() {
+    let address = "environment: {base_url: \"https://eu.example.org/v1\"}\n";
+    for (target, setting, is_proven) in [
+        ("codex", "", true),
+        ("codex", address, false),
+        ("openai-agents-sdk", address, true),
+        ("chatgpt-work", "", false),
+    ] {
+        let examples = Examples::new();
+        let evidence = "provider: openai\n    location: us\n    evidence: The contract.\n    verified: 2027-01-01";
+        examples.add("data_policy: {locations: {inference: [us]}}");
+        examples.edit("ref-core/sdk.build.yaml", "provider: openai\n    location: unknown", evidence);
+        examples.edit("ref-core/sdk.build.yaml", "\nmodels:", &format!("\n{setting}models:"));
+        let flags = ["--draft", "--allow-preview", "--service-url", "https://worker.example.org/mcp"];
+        examples.ok(&[&["promote", "ref-core", "--from", "sdk", "--name", "next", "--to", target][..], &flags[..]].concat());
+        let draft = examples.read("ref-core/next.build.yaml");
+        assert_eq!(!draft.contains("provider: openai\n  location: unknown"), is_proven, "{draft}");
+        assert_eq!(draft.contains("base_url"), target == "openai-agents-sdk", "{draft}");
+    }
+}
+
+#[test]
+fn a_draft_keeps_the_entries_of_a_surfaces_provider() {
+    let examples = Examples::new();
+    examples.edit("ref-core/managed.build.yaml", "\nmodels:", "\nsurfaces: [host-plugin/claude-code]\nmodels:");
+    examples.ok(&[
+        "promote",
+        "ref-core",
+        "--from",
+        "managed",
+        "--name",
+        "next",
+        "--to",
+        "openai-agents-sdk",
+        "--draft",
+    ]);
+    assert!(examples.read("ref-core/next.build.yaml").contains("provider: anthropic"));
+}

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use yaml_serde::{Mapping, Value};
-use ziac_core::config::matrix::{Form, MATRIX, Target};
+use ziac_core::config::matrix::{HOSTED, MATRIX, Target};
 use ziac_core::words::one_of;
 use ziac_syntax::{Node, parse_yaml};
 
@@ -29,6 +29,8 @@ impl Draft {
     pub fn of(source: &str, choices: &Choices<'_>) -> Result<Self, Refusal> {
         let (mut root, mut notes) = (value(&parse_yaml(source).root), Vec::new());
         let before = (root["target"].as_str().and_then(|name| MATRIX.targets.get(name)), providers(&root));
+        let is_moved = root["target"].as_str() != Some(choices.name);
+        let loses_address = is_moved && !root["environment"]["base_url"].is_null();
         root["target"] = choices.name.into();
         if let Some(url) = choices.service_url {
             root["service_url"] = url.into();
@@ -38,14 +40,14 @@ impl Draft {
         }
         models(&mut root, choices, &mut notes)?;
         schedulers(&mut root, choices.name, &mut notes);
-        let is_foreign = |field: &str| field == "environment" || choices.target.lacks(field);
+        let is_foreign = |field: &str| if field == "environment" { is_moved } else { choices.target.lacks(field) };
         for field in ["environment", "surfaces"].into_iter().filter(|field| is_foreign(field)) {
             let removed = root.as_mapping_mut().and_then(|fields| fields.shift_remove(field));
             notes.extend(removed.map(|_| format!("`{field}` is left out, as it belongs to the other target")));
         }
         let left: BTreeSet<String> =
             before.1.into_iter().chain(before.0.and_then(|it| it.provider).map(Into::into)).collect();
-        inventory(&mut root, choices, &left, &mut notes);
+        inventory(&mut root, choices, &left, loses_address, &mut notes);
         let failed =
             |cause| Refusal::failed(format!("cannot write the draft: {cause}"), "copy the configuration by hand");
         Ok(Self { text: yaml_serde::to_string(&root).map_err(failed)?, notes })
@@ -73,9 +75,13 @@ fn record<const N: usize>(fields: [(&str, Value); N]) -> Value {
     Value::Mapping(fields.into_iter().map(|(name, value)| (name.into(), value)).collect::<Mapping>())
 }
 
+/// Those of the models, and of the surfaces' hosts.
 fn providers(root: &Value) -> BTreeSet<String> {
     let models = root["models"].as_mapping().into_iter().flat_map(Mapping::values);
-    models.filter_map(|model| model["provider"].as_str().map(Into::into)).collect()
+    let mut all: BTreeSet<String> = models.filter_map(|model| model["provider"].as_str().map(Into::into)).collect();
+    let surfaces = root["surfaces"].as_sequence().into_iter().flatten();
+    all.extend(surfaces.filter_map(|it| MATRIX.targets.get(it.as_str()?)?.provider).map(String::from));
+    all
 }
 
 /// A target's own provider takes every role, so that no data goes on to the provider that is being left.
@@ -117,20 +123,32 @@ fn schedulers(root: &mut Value, target: &str, notes: &mut Vec<String>) {
     }
 }
 
-/// Evidence about one provider says nothing of another, so each new one starts at an unknown location.
-fn inventory(root: &mut Value, choices: &Choices<'_>, before: &BTreeSet<String>, notes: &mut Vec<String>) {
+/// Evidence about one provider says nothing of another, or of another way to reach it, so each starts as unknown.
+fn inventory(
+    root: &mut Value,
+    choices: &Choices<'_>,
+    before: &BTreeSet<String>,
+    loses_address: bool,
+    notes: &mut Vec<String>,
+) {
     let now: BTreeSet<String> = providers(root).into_iter().chain(choices.target.provider.map(Into::into)).collect();
     let mut entries = root["data_inventory"].as_sequence().cloned().unwrap_or_default();
     entries.retain(|entry| entry["provider"].as_str().is_none_or(|it| now.contains(it) || !before.contains(it)));
-    let is_hosted = choices.target.form == Form::Managed || choices.target.needs_service_url;
-    let host = choices.target.provider.filter(|_| is_hosted);
-    let hosted = host.into_iter().flat_map(|host| ["execution", "session_records", "logs"].map(|it| (host, it)));
-    let wanted = now.difference(before).map(|provider| (provider.as_str(), "inference")).chain(hosted);
-    for (provider, category) in wanted {
-        let component = match category {
-            "inference" => format!("Models of {provider}"),
-            _ => format!("{}, {}", choices.name, category.replace('_', " ")),
-        };
+    // `environment.base_url` says where `openai` is reached.
+    let is_rerouted = |provider: &str| loses_address && provider == "openai";
+    entries.retain(|entry| {
+        entry["category"].as_str() != Some("inference") || !entry["provider"].as_str().is_some_and(is_rerouted)
+    });
+    let unproven = now.iter().filter(|provider| !before.contains(*provider) || is_rerouted(provider.as_str()));
+    let models = unproven.map(|provider| (provider.as_str(), "inference", format!("Models of {provider}")));
+    let host = choices.target.provider.filter(|_| choices.target.is_hosted());
+    let hosted = host
+        .into_iter()
+        .flat_map(|host| HOSTED.map(|it| (host, it, format!("{}, {}", choices.name, it.replace('_', " ")))));
+    for (provider, category, component) in models.chain(hosted) {
+        if entries.iter().any(|entry| entry["component"].as_str() == Some(component.as_str())) {
+            continue;
+        }
         notes.push(format!("`data_inventory` has a new entry, \"{component}\", whose location is unknown"));
         entries.push(record([
             ("component", component.into()),
