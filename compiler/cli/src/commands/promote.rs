@@ -226,6 +226,8 @@ impl Promote {
         out += if impact.approvals.is_empty() { "\nit has every approval\n" } else { "\napprovals needed:\n" };
         impact.approvals.iter().for_each(|it| _ = writeln!(out, "  {}, from {}", it.subject, one_of(&it.members)));
         out += "\nrehearsed: every tier passes with a scripted model, which proves the controls and not the answers\n";
+        out +=
+            "state does not move by itself: on another machine or store, `restore` a `backup`, or work is done twice\n";
         let approve =
             if impact.approvals.is_empty() { String::new() } else { format!("`ziac approve --config {name}`, then ") };
         _ = writeln!(out, "next: {approve}`ziac build --config {name} --live`");
