@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{Examples, PROJECT, files};
+use crate::{Examples, PROJECT, VERTICAL, files};
 
 fn fit(examples: &Examples, target: &str) -> Value {
     let all = examples.json(&["targets", "ref-core", "--format", "json"]);
@@ -145,4 +145,22 @@ fn a_draft_keeps_the_entries_of_a_surfaces_provider() {
         "--draft",
     ]);
     assert!(examples.read("ref-core/next.build.yaml").contains("provider: anthropic"));
+}
+
+#[test]
+fn a_model_checker_does_not_fit_an_agent_that_may_remember() {
+    let examples = Examples::new();
+    examples.edit(
+        VERTICAL,
+        "    kind: deterministic\n    action: check_draft\n    criteria",
+        "    kind: model\n    role: judge\n    criteria",
+    );
+    examples.edit(
+        VERTICAL,
+        "\nroles:\n",
+        "\nroles:\n  - {id: judge, instructions: roles/adviser.md, permissions: []}\n",
+    );
+    examples.edit(VERTICAL, "kind: deterministic\n      action: check_draft\n", "kind: agent\n      role: judge\n      input: schemas/support.json#/$defs/Submission\n      output: schemas/support.json#/$defs/Verdict\n");
+    assert_eq!(fit(&examples, "chatgpt-workspace-agent")["gaps"][0]["code"], "E-CAP");
+    assert_eq!(fit(&examples, "claude-managed-agents")["fits"], true);
 }

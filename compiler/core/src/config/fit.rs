@@ -64,6 +64,10 @@ pub fn gaps(spec: &Spec<'_>, name: &str, target: &Target) -> Vec<Diagnostic> {
     for (need, loc) in needs(spec).into_iter().chain(ceilings(spec)).filter(|(need, _)| target.lacks(need)) {
         found.push(rules::UNSUPPORTED.at(loc, format!("`{name}` does not support `{need}`"), ACTION));
     }
+    if let Some(checker) = spec.checker().filter(|checker| target.may_remember && checker.is("kind", "model")) {
+        let message = format!("`{name}` cannot give a model checker a fresh context");
+        found.push(rules::UNSUPPORTED.at(checker.get("kind").unwrap_or(checker).loc, message, ACTION));
+    }
     if let Some((provider, allowed)) = target.provider.filter(|it| !allows(spec, it)).zip(root.get("allowed_providers"))
     {
         let setter = layer_and_owner(spec.db, allowed.loc.file);

@@ -30,6 +30,8 @@ pub struct Target {
     /// It has not met its real service.
     pub preview: bool,
     pub needs_service_url: bool,
+    /// Its agent may remember its own work, so a checker would have no fresh context.
+    pub may_remember: bool,
     /// Nothing where the target has no scheduler of its own.
     pub host_scheduler_gap: Option<Text>,
     pub host_scheduler_timing: Option<Text>,
