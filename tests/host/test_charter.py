@@ -3,7 +3,7 @@
 import json
 import shutil
 
-from harness import Project, installer_environment
+from harness import Project, edit, installer_environment
 
 
 def test_the_example_rehearses_each_roles_worker_and_runs(tmp_path):
@@ -21,3 +21,7 @@ def test_the_example_rehearses_each_roles_worker_and_runs(tmp_path):
 
     env = installer_environment() | {"ZIAC_STATE_DIR": str(tmp_path / "state")}
     assert "Employees chartered" in project.ziac("run", "--", "org", env=env).stdout
+
+    edit(project.folder / "company.spec.md", "\nmax_active:", "\nmax_activ:")
+    project.ziac("run", "--", "org", env=env, status=1)
+    assert "paused" in project.ziac("run", "--", "pause", env=env).stdout.lower()

@@ -54,6 +54,16 @@ fn cap(text: &str) -> Result<String, &'static str> {
     if text == "none" { Ok(text.into()) } else { super::eval::money(text).map(|money| money.to_string()) }
 }
 
+impl Subject {
+    /// The folder of a company's `main.py` as it was last built, whatever has been edited since.
+    pub fn built_company(&self) -> Option<PathBuf> {
+        let project = Project::open_any(&self.dir).ok().filter(Project::is_company)?;
+        let config = config::name(&project.db, project.config(self.config.as_deref()).ok()?);
+        let out = self.out.clone().unwrap_or_else(|| project.folder().join("dist").join(config));
+        Some(out.join("worker")).filter(|folder| folder.join("main.py").is_file())
+    }
+}
+
 impl Job {
     /// Passes every gate and generates the files, in memory. `may_write` lets it add stubs to the bound code.
     pub fn new(subject: &Subject, may_write: bool, outcome: &mut Outcome) -> Result<Self, Refusal> {

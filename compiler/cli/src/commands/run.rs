@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use ziac_eval::Python;
+use ziac_eval::{Python, Worker};
 use ziac_project::Refusal;
 
 use super::job::{Job, Subject, refusal};
@@ -59,6 +59,13 @@ impl Run {
 
     /// Returns only where the worker is not built, or else with why it could not be started.
     fn start(&self, outcome: &mut Outcome) -> Result<Refusal, Refusal> {
+        // A halt must not wait for an approval.
+        if let Some(built) =
+            self.serve.first().filter(|word| *word == "pause").and_then(|_| self.subject.built_company())
+        {
+            let head_office = Worker::new(Python::find().map_err(refusal)?, &built);
+            return Ok(refusal(head_office.hand_over(&self.company_arguments()?, &[])));
+        }
         let job = Job::new(&self.subject, false, outcome)?;
         let (arguments, variables) = match job.project.is_company() {
             true => (self.company_arguments()?, vec![("PATH", path_with_ziac()?)]),

@@ -96,14 +96,21 @@ fn a_wrong_choice_is_told_with_its_flag() {
 
 #[test]
 fn a_limit_on_locations_needs_an_entry_for_the_cloud_that_runs_the_sessions() {
-    for config in ["managed", "cowork", "routines", "workspace"] {
-        let examples = Examples::new();
+    for (config, host) in [("managed", "anthropic"), ("routines", "anthropic"), ("workspace", "openai")] {
+        let (examples, name) = (Examples::new(), format!("ref-core/{config}.build.yaml"));
+        let settings = Examples::whole().read(&name);
         examples.add("data_policy: {locations: {session_records: [us]}}");
-        let is_missed = || examples.findings().iter().any(|it| it.to_string().contains("which runs the sessions"));
-        assert!(!is_missed(), "{config}");
-        let entry = "category: session_records\n    provider: ";
-        examples.edit(&format!("ref-core/{config}.build.yaml"), entry, &format!("{entry}not-"));
-        assert!(is_missed(), "{config}");
+        ["local", "ci"]
+            .into_iter()
+            .for_each(|other| std::fs::remove_file(examples.path(format!("ref-core/{other}.build.yaml"))).unwrap());
+        let with_entry_of = |provider: &str| {
+            let entry = json!([{"component": "Sessions", "category": "session_records", "provider": provider, "location": "us",
+                "evidence": "The contract.", "verified": "2027-01-01", "data_classes": ["chats"], "retention": "A day."}]);
+            examples
+                .write(&name, format!("{}data_inventory: {entry}", settings.split_once("data_inventory:").unwrap().0))
+        };
+        assert!(with_entry_of("us").fails(&["lock", "ref-core"], 1).contains("which runs the sessions"), "{config}");
+        assert!(!with_entry_of(host).run(&["check", "--locked"]).stdout.windows(11).any(|it| it == b"E-RESIDENCY"));
     }
 }
 
@@ -116,7 +123,7 @@ fn evidence_does_not_follow_a_provider_that_is_reached_another_way() {
         ("openai-agents-sdk", address, true),
         ("chatgpt-work", "", false),
     ] {
-        let examples = Examples::new();
+        let examples = Examples::whole();
         let evidence = "provider: openai\n    location: us\n    evidence: The contract.\n    verified: 2027-01-01";
         examples.add("data_policy: {locations: {inference: [us]}}");
         examples.edit("ref-core/sdk.build.yaml", "provider: openai\n    location: unknown", evidence);
@@ -131,7 +138,7 @@ fn evidence_does_not_follow_a_provider_that_is_reached_another_way() {
 
 #[test]
 fn a_draft_keeps_the_entries_of_a_surfaces_provider() {
-    let examples = Examples::new();
+    let examples = Examples::whole();
     examples.edit("ref-core/managed.build.yaml", "\nmodels:", "\nsurfaces: [host-plugin/claude-code]\nmodels:");
     examples.ok(&[
         "promote",

@@ -5,7 +5,7 @@ mod code;
 pub mod fit;
 pub mod matrix;
 mod models;
-mod residency;
+pub(crate) mod residency;
 mod schedulers;
 pub mod stores;
 mod target;

@@ -18,8 +18,6 @@ pub(super) fn check(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
     for policy in policies.iter().filter(|policy| matches!(policy.item.data, Data::List(_)) && policy.item.is_sound()) {
         let own: Vec<&Item> = entries.iter().filter(|entry| entry.is("category", &policy.name)).collect();
         out.extend(own.iter().filter_map(|entry| unproven(build, policy, entry)));
-        let is_listed =
-            |provider: &str| own.iter().any(|entry| entry.text_of("provider").is_none_or(|it| it == provider));
         let lacks = match &*policy.name {
             _ if !is_complete => continue,
             _ if own.is_empty() => "that category".into(),
@@ -37,25 +35,39 @@ pub(super) fn check(build: &Build<'_>, out: &mut Vec<Diagnostic>) {
                 lacks
             }
             "inference" => {
+                let is_listed =
+                    |provider: &str| own.iter().any(|entry| entry.text_of("provider").is_none_or(|it| it == provider));
                 let unlisted =
                     build.providers().into_keys().filter(|provider| build.allows(provider) && !is_listed(provider));
                 let Some(lacks) = phrase("provider", unlisted.collect()) else { continue };
                 lacks
             }
-            category if HOSTED.contains(&category) => {
-                let Some(host) = cloud_host(build).filter(|host| !is_listed(host)) else { continue };
-                format!("the provider `{host}`, which runs the sessions")
-            }
             _ => continue,
         };
-        let message = format!("{}, and `data_inventory` has no entry for {lacks}", limit(build, policy));
-        let action = format!("add an entry with `category: {}`, its location and its evidence", policy.name);
-        let fault = rules::INVENTORY_INCOMPLETE.at(build.place(&["data_inventory"]), message, action);
-        out.push(fault.related(policy.key_loc(), "the limit").field(format!("data_policy.locations.{}", policy.name)));
+        out.push(incomplete(build, policy, &lacks));
     }
 }
 
 /// Evidence for the worker's own machine says nothing of the provider in whose cloud its sessions run.
+/// That is a fact of the target and no rule of the language, so a build is held to it and `check` is not.
+pub(crate) fn unlisted_cloud(build: &Build<'_>) -> Vec<Diagnostic> {
+    let Some(host) = cloud_host(build) else { return Vec::new() };
+    let entries = || build.root.list("data_inventory").iter().filter(|entry| entry.is("provider", host));
+    let policies = build.spec.root.at(&["data_policy", "locations"]).map_or(&[][..], Item::members).iter();
+    let limited = policies.filter(|policy| HOSTED.contains(&&*policy.name) && !policy.item.elements().is_empty());
+    let unlisted = limited.filter(|policy| !entries().any(|entry| entry.is("category", &policy.name)));
+    unlisted
+        .map(|policy| incomplete(build, policy, &format!("the provider `{host}`, which runs the sessions")))
+        .collect()
+}
+
+fn incomplete(build: &Build<'_>, policy: &Member, lacks: &str) -> Diagnostic {
+    let message = format!("{}, and `data_inventory` has no entry for {lacks}", limit(build, policy));
+    let action = format!("add an entry with `category: {}`, its location and its evidence", policy.name);
+    let fault = rules::INVENTORY_INCOMPLETE.at(build.place(&["data_inventory"]), message, action);
+    fault.related(policy.key_loc(), "the limit").field(format!("data_policy.locations.{}", policy.name))
+}
+
 fn cloud_host(build: &Build<'_>) -> Option<&'static str> {
     let target = MATRIX.targets.get(build.root.text_of("target")?)?;
     let is_hosted = target.is_hosted() || build.schedules().any(|(_, profile, _)| profile.is_hosted);

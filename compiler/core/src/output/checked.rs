@@ -39,6 +39,7 @@ impl CheckedSpec {
             return Err(found);
         };
         let mut files = shipped::files(&build, &mut found);
+        found.extend(config::residency::unlisted_cloud(&build));
         if !is_clean(&found) {
             return Err(found);
         }
