@@ -104,12 +104,12 @@ class Attendant:
         self._only = only
         self._customer = worker.contract.customer
         self._transcript = transcript.of(worker.contract, worker.state_dir)
-        self._hands_out_tasks = _may_work(worker.contract, is_metered=self._transcript is not None)
+        self.hands_out_tasks = _may_work(worker.contract, is_metered=self._transcript is not None)
         self._desk = Desk(worker)
         self._offers = offers(worker.contract)
         self._executor = Executor(worker.database, worker.contract.build_hash)
         model = adapters.of(worker.contract)
-        self._driver = Driver(worker, self._executor, model, attached=self._hands_out_tasks)
+        self._driver = Driver(worker, self._executor, model, attached=self.hands_out_tasks)
         self._metering = threading.Lock()
         self._claimed_at: dict[str, int] = {}
         self._unmetered_bytes = 0
@@ -119,8 +119,8 @@ class Attendant:
         """For a host on another machine, whose model cannot be metered from here."""
         attendant = Attendant(driver.worker)
         attendant._customer, attendant._transcript = customer, None
-        attendant._hands_out_tasks = _may_work(driver.worker.contract, is_metered=False)
-        attendant._driver = driver.attached() if attendant._hands_out_tasks else driver
+        attendant.hands_out_tasks = _may_work(driver.worker.contract, is_metered=False)
+        attendant._driver = driver.attached() if attendant.hands_out_tasks else driver
         return attendant
 
     def serve(self, name: str, arguments: dict[str, Json], call_id: str = "") -> Json:
@@ -188,7 +188,7 @@ class Attendant:
         return {"task": task, "runs": runs, **paused}
 
     def _take_task(self, run_id: str) -> Json:
-        while self._hands_out_tasks and (token := self._desk.claim(run_id)):
+        while self.hands_out_tasks and (token := self._desk.claim(run_id)):
             self._claimed_at[token] = now()
             with suppress(Closed):
                 return self._desk.brief(token)

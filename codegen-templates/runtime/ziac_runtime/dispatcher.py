@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Self
 
-from . import schedules, submissions, telemetry
+from . import presence, schedules, submissions, telemetry
 from .driver import Driver
 from .errors import WorkerError
 from .log import log
@@ -133,13 +133,15 @@ class Dispatcher:
                 self._guarded(visit)
 
     def _drive(self, run_id: str) -> None:
-        worker, chat = self._driver.worker, self._driver.worker.contract.chat
-        if chat and any(node.kind == "agent" for node in worker.graph.nodes.values()):
+        driver, worker, chat = self._driver, self._driver.worker, self._driver.worker.contract.chat
+        if any(node.kind == "agent" for node in worker.graph.nodes.values()):
             run = worker.load(run_id)
+            if presence.is_awaited(worker, run):
+                driver = driver.attached()
             # A person's session that is carrying the run gets its next task first.
-            if run.trigger == chat.id and 0 <= now() - run.counted_at < _SESSION_MS:
+            if chat and run.trigger == chat.id and 0 <= now() - run.counted_at < _SESSION_MS:
                 return
-        self._driver.drive([run_id], sits_out_retries=False)
+        driver.drive([run_id], sits_out_retries=False)
 
     def _tick(self, trigger: str, at: datetime | None = None) -> None:
         with self._working(trigger) as may_start:

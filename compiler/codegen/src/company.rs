@@ -31,7 +31,8 @@ pub fn generate(company: &CheckedSpec, workers: &[(&CheckedSpec, &Output)]) -> R
     for role in document["roles"].as_object_mut().into_iter().flat_map(|roles| roles.values_mut()) {
         role["root"] = json!(role["worker"].as_str().and_then(|name| roots.get(name)));
     }
-    let mut files: Files = worker::runtime().into_iter().map(|(path, it)| (format!("{RUNTIME}/{path}"), it)).collect();
+    let mut files: Files =
+        worker::runtime("").into_iter().map(|(path, it)| (format!("{RUNTIME}/{path}"), it)).collect();
     files.extend(BOUND.iter().map(|(name, bytes)| (format!("{RUNTIME}/bound/{name}"), bytes.to_vec())));
     for (spec, output) in workers {
         let folder = worker_folder(spec.name());

@@ -7,11 +7,13 @@ use crate::python::models::{self, Models};
 use crate::{Files, text};
 
 const RUNTIME: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/runtime.rs"));
+/// Each vendor's package, with the adapter that imports it.
+const ADAPTERS: [(&str, &str); 2] = [("anthropic", "managed"), ("openai-agents", "openai_runner.py")];
 const MODEL_SUPPORT: &[u8] = include_bytes!("../../../codegen-templates/python/model_support.py");
 
 /// Paths are relative to the worker's folder. `plugin` is the name by which the host knows the worker.
 pub fn files(contract: &Contract, plugin: &str) -> Files {
-    let mut files = runtime();
+    let mut files = runtime(contract.requirements);
     let shipped = contract.inputs.iter().filter(|(path, _)| !path.starts_with("overlay/"));
     files.extend(shipped.map(|(path, bytes)| (path.clone(), bytes.clone())));
     if !contract.requirements.is_empty() {
@@ -29,8 +31,17 @@ pub fn files(contract: &Contract, plugin: &str) -> Files {
     files
 }
 
-pub fn runtime() -> Files {
-    RUNTIME.iter().map(|(path, bytes)| ((*path).to_owned(), bytes.to_vec())).collect()
+/// An adapter whose SDK is not among the `requirements` is never loaded, and cannot be type-checked.
+pub fn runtime(requirements: &str) -> Files {
+    const EXCLUDE: &str = "\nexclude = [";
+    let mut files: Files = RUNTIME.iter().map(|(path, bytes)| ((*path).to_owned(), bytes.to_vec())).collect();
+    let has = |package: &str| requirements.lines().any(|line| line.split("==").next() == Some(package));
+    let idle = ADAPTERS.iter().filter(|(package, _)| !has(package));
+    let paths: String = idle.map(|(_, path)| format!("\"ziac_runtime/adapters/{path}\", ")).collect();
+    if let Some(settings) = files.get_mut("pyproject.toml") {
+        *settings = String::from_utf8_lossy(settings).replacen(EXCLUDE, &format!("{EXCLUDE}{paths}"), 1).into();
+    }
+    files
 }
 
 /// The overlay's `SKILL.md` for each `skill` tool. A task carries it, as a headless host loads no skills.

@@ -9,7 +9,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 from starlette.types import Message, Receive, Scope, Send
 
-from .. import attendant, inbound, server
+from .. import attendant, inbound, presence, server
 from ..attendant import Attendant, Offer, Tools
 from ..driver import Driver
 from ..errors import Denied, WorkerError
@@ -19,6 +19,7 @@ from ..values import Json
 from . import callers, completion, linking, visits
 from .replies import refuse
 
+_AT_WORK = ("heartbeat", "next_task")
 _INSTRUCTIONS = "This is an AI worker whose limits are enforced here. Only a person can approve."
 
 
@@ -75,6 +76,14 @@ class Remote:
 
     def _serve(self, caller: Caller, name: str, arguments: dict[str, Json], call_id: str) -> Json:
         worker = self._driver.worker
+        is_host = caller.access == "host" and visits.may_visit(worker, caller)
+        if (
+            is_host
+            and name in _AT_WORK
+            and "challenge" not in arguments
+            and self._attendant(caller).hands_out_tasks
+        ):
+            presence.note(worker)
         if name == "heartbeat" and visits.may_visit(worker, caller):
             return visits.visit(worker, caller, arguments)
         if caller.access != "host":

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from .. import schedules
+from .. import presence, schedules
 from ..attendant import Offer
 from ..bridge import deferral
 from ..errors import Denied, WorkerError
@@ -26,15 +26,12 @@ HEARTBEAT = Offer(
     },
 )
 _CHALLENGES_KEPT = 10
-_HOSTS_OWN = ("host", "claude-code-routines")
 
 
 def may_visit(worker: Worker, caller: Caller) -> bool:
     """Schedules belong to the worker's own customer."""
     contract = worker.contract
-    is_awaited = any(
-        b.get("scheduler") in _HOSTS_OWN for b in contract.build.bindings.triggers.values()
-    )
+    is_awaited = bool(presence.hosts_schedules(contract))
     is_host = caller.access == "host" or (caller.access == "scheduler" and is_awaited)
     return is_host and caller.customer == contract.customer
 
@@ -65,13 +62,13 @@ def listed(worker: Worker, caller: Caller) -> Json:
 
 def fire(worker: Worker, caller: Caller) -> Json:
     """A host fires only its own schedules. One schedule's fault does not hold up the rest."""
-    moment, started, bound = datetime.now(UTC), 0, worker.contract.build.bindings.triggers
+    moment, started, own = datetime.now(UTC), 0, presence.hosts_schedules(worker.contract)
     with worker.database.transaction():
         if worker.store.is_paused():
             return {"started": 0, "paused": True}
     faults: list[WorkerError] = []
     for trigger in worker.contract.schedules(builtin=False):
-        if caller.access == "scheduler" or bound[trigger.id]["scheduler"] in _HOSTS_OWN:
+        if caller.access == "scheduler" or trigger.id in own:
             try:
                 started += len(schedules.fire_due(worker, trigger, moment))
             except WorkerError as error:

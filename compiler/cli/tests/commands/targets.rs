@@ -97,12 +97,13 @@ fn a_wrong_choice_is_told_with_its_flag() {
 #[test]
 fn a_limit_on_locations_needs_an_entry_for_the_cloud_that_runs_the_sessions() {
     for (config, host) in [("managed", "anthropic"), ("routines", "anthropic"), ("workspace", "openai")] {
-        let (examples, name) = (Examples::new(), format!("ref-core/{config}.build.yaml"));
-        let settings = Examples::whole().read(&name);
+        let (examples, name) = (Examples::whole(), format!("ref-core/{config}.build.yaml"));
+        let settings = examples.read(&name);
         examples.add("data_policy: {locations: {session_records: [us]}}");
-        ["local", "ci"]
+        let all = files(examples.0.path(), "ref-core".as_ref())
             .into_iter()
-            .for_each(|other| std::fs::remove_file(examples.path(format!("ref-core/{other}.build.yaml"))).unwrap());
+            .filter(|it| it.to_string_lossy().ends_with(".build.yaml"));
+        all.for_each(|file| std::fs::remove_file(examples.path(file)).unwrap());
         let with_entry_of = |provider: &str| {
             let entry = json!([{"component": "Sessions", "category": "session_records", "provider": provider, "location": "us",
                 "evidence": "The contract.", "verified": "2027-01-01", "data_classes": ["chats"], "retention": "A day."}]);
@@ -110,7 +111,7 @@ fn a_limit_on_locations_needs_an_entry_for_the_cloud_that_runs_the_sessions() {
                 .write(&name, format!("{}data_inventory: {entry}", settings.split_once("data_inventory:").unwrap().0))
         };
         assert!(with_entry_of("us").fails(&["lock", "ref-core"], 1).contains("which runs the sessions"), "{config}");
-        assert!(!with_entry_of(host).run(&["check", "--locked"]).stdout.windows(11).any(|it| it == b"E-RESIDENCY"));
+        with_entry_of(host).ok(&["lock", "ref-core"]);
     }
 }
 
