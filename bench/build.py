@@ -1,4 +1,4 @@
-"""Times a warm `ziac build --no-eval` of ref-core, on every target, as a multiple of an empty `ziac --version`.
+"""Times a warm `build --no-eval` of ref-core, on every target, against an empty `ziac --version`.
 
 usage: build.py ZIAC
 """

@@ -144,7 +144,7 @@ def test_the_service_starts_the_routine_by_its_api_and_hears_back(worker, model)
     with triggers.TriggerService("routine", session) as anthropic:
         worker.env |= anthropic.variables
         with worker.serving():
-            worker.call(routine.token, "heartbeat")
+            worker.call(worker("issue-token", "clock", "--for", "scheduler")["token"], "heartbeat")
             until(lambda: worker("runs")["runs"][0]["status"] == "awaiting_approval")
         anthropic.shutdown()
     assert [each["status"] for each in worker("dispatches")["dispatches"]] == ["awaiting_approval"]
