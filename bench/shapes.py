@@ -29,7 +29,7 @@ def write(folder: Path, fields: Fields, body: str = "") -> None:
 
 
 def node(number: int, after: list[int], **more: Any) -> Fields:
-    own = {"id": f"step_{number}", "kind": "deterministic", "action": "act", "with": {}}
+    own: Fields = {"id": f"step_{number}", "kind": "deterministic", "action": "act", "with": {}}
     return own | {"depends_on": [f"step_{each}" for each in after]} | more
 
 

@@ -14,8 +14,10 @@ import shapes
 
 LIMIT, ROUNDS = 12, 3
 # In this order, since each of the last ones needs the one before.
-COMMANDS = ("check", "resolve", "graph", "why graph", "targets", "fmt", "lock", "approve --yes")
-COMMANDS += ("check --locked", "diff", "build --no-eval", "catalog")
+COMMANDS = (
+    *("check", "resolve", "graph", "why graph", "targets", "fmt", "lock", "approve --yes"),
+    *("diff", "build --no-eval", "catalog"),
+)
 
 
 def cost(command: list[str], folder: Path, status: int) -> tuple[float, float]:
