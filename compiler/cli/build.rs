@@ -29,7 +29,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     Ok(fs::write(PathBuf::from(env::var("OUT_DIR")?).join("zia.rs"), format!("&[{}]", entries.join(",\n")))?)
 }
 
-/// Relocating the program's data at every start would cost a tenth of a small check.
+/// Relocating the program's data at every start would add a quarter to a small check.
 fn link_at_a_fixed_address() {
     let is = |name: &str, value: &str| std::env::var(name).is_ok_and(|found| found == value);
     if is("CARGO_CFG_TARGET_OS", "linux") && is("CARGO_CFG_TARGET_ENV", "gnu") && is("PROFILE", "release") {

@@ -16,8 +16,8 @@ use crate::{RealDisk, Refusal, approval};
 
 /// Fewer folders than this are not worth a thread.
 const MANY_FOLDERS: usize = 8;
-/// A thread starts a new database after this many layers, so that its memory is used again.
-const LAYERS_PER_DATABASE: usize = 64;
+/// A thread starts a new database after so many layers, so that its memory is used again while it is in the cache.
+const LAYERS_PER_DATABASE: (usize, usize) = (8, 64);
 
 /// Gives the report and the number of layers.
 /// With `locked`, the runtime's own pinned requirements, each lock and approval is judged too.
@@ -85,13 +85,16 @@ fn visit_level<T: Send>(folders: &[Folder], each: &Visitor<'_, T>) -> Result<Vec
     let next = AtomicUsize::new(0);
     let work = || {
         let (mut share, mut db) = (Share { layers: 0, results: Vec::new(), deeper: Vec::new() }, None);
+        let mut left = 0;
         while let Some(folder) = folders.get(next.fetch_add(1, Relaxed)) {
             let (entries, deeper) = folder.open()?;
             share.deeper.extend(deeper);
             if specs_among(&entries).next().is_some() {
-                db.take_if(|_| share.layers % LAYERS_PER_DATABASE == 0);
+                let is_first = left == 0;
+                db.take_if(|_| is_first);
                 let db = db.get_or_insert_with(|| Database::new(Arc::new(RealDisk)));
                 share.results.extend(each(db, &folder.path, &entries));
+                left = if is_first { layers_worth_keeping(db, &folder.path) } else { left } - 1;
                 share.layers += 1;
             }
         }
@@ -110,6 +113,15 @@ fn visit_level<T: Send>(folders: &[Folder], each: &Visitor<'_, T>) -> Result<Vec
             .chain([own])
             .collect()
     })
+}
+
+/// A new database reads the shared parents again, so the larger they are beside one layer, the longer it is kept.
+fn layers_worth_keeping(db: &Database, first: &Path) -> usize {
+    let (mut own, mut shared, (fewest, most)) = (1, 0, LAYERS_PER_DATABASE);
+    for file in db.files() {
+        *(if file.path(db).starts_with(first) { &mut own } else { &mut shared }) += file.text(db).len();
+    }
+    (fewest * shared / own).clamp(fewest, most)
 }
 
 /// Nothing where the layer and its configurations are clean.

@@ -76,7 +76,7 @@ fn judge(db: &dyn Db, layer: File, checked: File, citation: &str, at: Loc) -> Op
     let is_exact = at.span.range().len() == citation.len();
     let mut found: Vec<File> = local_pages(db, layer, slug).collect();
     // Verifying a snapshot reads all of it, so that waits until no layer has the concept.
-    if found.iter().any(|page| concepts(db, *page).iter().any(|(id, _)| id == concept)) {
+    if found.iter().any(|page| concept_ids(db, *page).contains(concept)) {
         return None;
     }
     let knowledge = composed(db, layer).and_then(|composed| composed.root.get("knowledge"));
