@@ -50,9 +50,10 @@ impl Host {
     }
 
     pub fn install(self, folder: &Path) -> Result<(), Refusal> {
-        let (files, plugin, place) = (self.files()?, format!("zia@{}", self.marketplace()), folder.to_string_lossy());
+        let (mut files, plugin, place) =
+            (self.files()?, format!("zia@{}", self.marketplace()), folder.to_string_lossy());
         if self == Self::Opencode {
-            let settings = opencode::with_zia(folder, &files)?;
+            let settings = opencode::with_zia(folder, &mut files)?;
             write(folder, &files)?;
             return settings.save();
         }

@@ -13,7 +13,7 @@ mod step;
 
 use std::path::{Path, PathBuf};
 
-use ziac_project::{Refusal, real_path};
+use ziac_project::{Refusal, real_path, records};
 
 use self::gates::Decided;
 pub use self::gates::Outcome;
@@ -38,6 +38,7 @@ pub struct Caller {
 
 /// Adds the request to what `dir` has kept, and takes the work as far as that allows. A refused call keeps nothing.
 pub fn decide(dir: &Path, request: &Request, caller: &Caller) -> Result<Step, Refusal> {
+    records::keep_out(dir)?;
     let (method, folder) = (Method::load()?, real_path(dir)?);
     let mut record = Record::read(&folder)?;
     record.host = caller.host.clone().or(record.host);

@@ -16,7 +16,7 @@ use ziac_core::report::Report;
 use ziac_core::snapshot::Source;
 use ziac_core::{Database, Db, SPEC_FILE};
 use ziac_project::records::{DECISION, FOLDER};
-use ziac_project::{RealDisk, Refusal, fix, git, real_path, stored};
+use ziac_project::{RealDisk, Refusal, git, real_path, stored, write};
 
 use crate::Materials;
 use crate::documents::Files;
@@ -67,7 +67,7 @@ pub fn write(folder: &Path, name: &str, text: &str) -> Result<(), Refusal> {
     match real_path(&path)?.starts_with(folder) {
         false => Err(Refusal::cannot_write(&path, "a link leads out of the project")),
         true if fs::read(&path).is_ok_and(|old| old == text.as_bytes()) => Ok(()),
-        true => fix::write_file(&path, text.as_bytes()),
+        true => write::file(&path, text.as_bytes()),
     }
 }
 

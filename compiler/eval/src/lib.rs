@@ -6,4 +6,4 @@ mod worker;
 
 pub use attempts::{Attempts, Charges};
 pub use report::{Criterion, Report, Tier, TypeFault};
-pub use worker::{Failure, Python, Worker};
+pub use worker::{Funds, Python, Worker};

@@ -1,12 +1,14 @@
-//! Reads one release of an outside System of Record over MCP. Knows no spec, and writes no file.
+//! The MCP client: one release of an outside System of Record, or a server's tools. Knows no spec, and writes no file.
 
 mod generations;
+mod listing;
 mod session;
 mod versions;
 
 use std::collections::BTreeMap;
 
-use self::session::Session;
+pub use self::listing::{Tools, tools_at, tools_of};
+use self::session::{Session, block_on};
 
 const MOST_PAGES: usize = 5000;
 const MOST_MEBIBYTES: usize = 64;
@@ -31,10 +33,7 @@ pub fn release(url: &str, release: &str, token: Option<&str>) -> Fetched<Pages> 
         session.close().await;
         pages.and_then(|pages| if pages.is_empty() { Err("it has no pages".into()) } else { Ok(pages) })
     };
-    let run = || {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-        runtime.map_err(|cause| cause.to_string())?.block_on(read())
-    };
+    let run = || block_on(read())?;
     // On a thread of its own, as the caller may be inside another runtime.
     std::thread::scope(|scope| scope.spawn(run).join()).unwrap_or_else(|_| Err("the client could not start".into()))
 }

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use rmcp::model::{CallToolRequestParams, ProtocolVersion};
 use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RoleClient, RunningService};
-use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use rmcp::transport::{StreamableHttpClientTransport, Transport};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -21,16 +21,10 @@ pub struct Session {
 
 impl Session {
     pub async fn open(url: &str, token: Option<&str>) -> Fetched<Self> {
-        #[expect(deprecated, reason = "its successor adds post-quantum algorithms at the cost of a large C library")]
-        let provider = rustls::crypto::ring::default_provider();
-        // It fails only where a provider is installed already.
-        _ = provider.install_default();
-        let mut config = StreamableHttpClientTransportConfig::with_uri(url);
-        config.auth_header = token.map(Into::into);
         let lifecycle =
             ClientLifecycleMode::Auto { preferred_versions: vec![ProtocolVersion::LATEST], legacy_version: None };
         let opening = async {
-            let opened = ().serve_with_lifecycle(StreamableHttpClientTransport::from_config(config), lifecycle).await;
+            let opened = ().serve_with_lifecycle(over_http(url, token), lifecycle).await;
             opened.map_err(|cause| match cause.is_authorization_required() {
                 true => "the server wants a valid token",
                 false => "no MCP server can be reached there",
@@ -62,6 +56,21 @@ impl Session {
     pub async fn close(self) {
         _ = patiently(self.client.cancel()).await;
     }
+}
+
+pub fn block_on<T>(work: impl Future<Output = T>) -> Fetched<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    Ok(runtime.map_err(|cause| cause.to_string())?.block_on(work))
+}
+
+pub fn over_http(url: &str, token: Option<&str>) -> impl Transport<RoleClient> + use<> {
+    #[expect(deprecated, reason = "its successor adds post-quantum algorithms at the cost of a large C library")]
+    let provider = rustls::crypto::ring::default_provider();
+    // It fails only where a provider is installed already.
+    _ = provider.install_default();
+    let mut config = StreamableHttpClientTransportConfig::with_uri(url);
+    config.auth_header = token.map(Into::into);
+    StreamableHttpClientTransport::from_config(config)
 }
 
 async fn patiently<T, E: Display>(work: impl Future<Output = Result<T, E>>) -> Fetched<T> {

@@ -19,9 +19,12 @@ use ziac_core::{CheckedSpec, File};
 
 pub(crate) use self::gate::{approved, locked};
 pub use self::parts::Change;
-pub(crate) use self::parts::{Parts, steps};
+pub(crate) use self::parts::Parts;
+use self::record::Filed;
 pub(crate) use self::record::History;
 pub use self::review::{Question, Request, Review};
+use self::roles::Role;
+use crate::Judged;
 
 /// In the order in which a missing approval is reported: one change often reopens those after it too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,6 +50,14 @@ impl Subject {
     pub fn name(self) -> &'static str {
         ["spec", "fixtures", "data_flows", "build"][self as usize]
     }
+}
+
+/// An approval that a build still needs.
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Missing {
+    pub subject: String,
+    pub role: String,
+    pub members: Vec<String>,
 }
 
 /// One subject as it is now.
@@ -81,6 +92,16 @@ impl Matter {
         let hash = build.map_or_else(|| digest::spec_hash(spec), |(_, build)| build.spec_hash().into());
         all.insert(0, Self { subject: Subject::Spec, config: None, hash, parts: of_spec });
         all
+    }
+
+    pub fn missing(&self, spec: &Spec<'_>, config: Option<File>, records: &[Filed]) -> Judged<Vec<Missing>> {
+        let mut roles = roles::of(spec, config, self.subject)?;
+        roles.retain(|role| !History::new(spec.db, records, self, role).approves(&self.hash));
+        let missing = |role: Role<'_>| {
+            let members = role.members.iter().map(|member| member.identity.into()).collect();
+            Missing { subject: self.to_string(), role: role.id.into(), members }
+        };
+        Ok(roles.into_iter().map(missing).collect())
     }
 }
 

@@ -8,7 +8,7 @@ use ziac_core::output::digest::sha256;
 use ziac_core::{Disk, GitSource};
 
 use crate::lock::{GitPin, Lock};
-use crate::{Refusal, fix};
+use crate::{Refusal, write};
 
 /// The same folder in which workers keep their environments.
 fn root() -> Option<PathBuf> {
@@ -49,7 +49,7 @@ pub(crate) fn own_pin(disk: &dyn Disk, folder: &Path, source: &GitSource) -> Opt
 }
 
 pub(crate) fn note(folder: &Path, source: &GitSource, pin: &GitPin) -> Result<(), Refusal> {
-    fix::replace_file(&self::folder("pins")?.join(note_name(folder, source)), pin.hash.as_bytes())
+    write::file(&self::folder("pins")?.join(note_name(folder, source)), pin.hash.as_bytes())
 }
 
 fn note_name(folder: &Path, source: &GitSource) -> String {

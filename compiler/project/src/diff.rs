@@ -11,7 +11,7 @@ use serde_json::Value;
 use ziac_core::{CheckedSpec, File, config, configurations};
 
 pub use self::sort::{Direction, Sorted};
-use crate::approval::{Change, Decision, History, Matter, Subject, record, roles};
+use crate::approval::{Change, Decision, History, Matter, Missing, Subject, record, roles};
 use crate::git::Tree;
 use crate::lock::Lock;
 use crate::past::{Past, Source};
@@ -28,7 +28,7 @@ pub struct Diff {
     /// The criteria that test what changed.
     pub criteria: BTreeSet<String>,
     pub deployments: Vec<Deployment>,
-    pub approvals: Vec<Reopened>,
+    pub approvals: Vec<Missing>,
 }
 
 /// A configuration whose worker must be built and deployed again. The one that runs now stays as it is.
@@ -36,13 +36,6 @@ pub struct Diff {
 pub struct Deployment {
     pub config: String,
     pub changes: Vec<Change>,
-}
-
-#[derive(Debug, PartialEq, Serialize)]
-pub struct Reopened {
-    pub subject: String,
-    pub role: String,
-    pub members: Vec<String>,
 }
 
 /// One version of a layer.
@@ -128,19 +121,10 @@ impl Diff {
                 diff.deployments.push(Deployment { config: matter.config.clone().unwrap_or_default(), changes });
             }
             // A package is approved through the projects on it.
-            let roles =
-                if spec.root.is("kind", "project") { roles::of(&spec, config, matter.subject) } else { Ok(Vec::new()) };
-            for role in project.judged(roles)? {
-                let history = History::new(spec.db, &records, &matter, &role);
-                let members = role.members.iter().map(|member| member.identity.into()).collect();
-                let reopened = Reopened { subject: matter.to_string(), role: role.id.into(), members };
-                let is_rejected =
-                    history.standing().any(|it| it.is(Decision::Rejected) && it.filed.record.hash == matter.hash);
-                if (is_rejected || !history.approvals().any(|record| record.hash == matter.hash))
-                    && !diff.approvals.contains(&reopened)
-                {
-                    diff.approvals.push(reopened);
-                }
+            if spec.root.is("kind", "project") {
+                let mut missing = project.judged(matter.missing(&spec, config, &records))?;
+                missing.retain(|it| !diff.approvals.contains(it));
+                diff.approvals.append(&mut missing);
             }
         }
         for gone in before.matters.iter().filter(|it| it.subject == Subject::Build).filter_map(|it| it.config.clone()) {

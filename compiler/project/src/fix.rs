@@ -1,17 +1,14 @@
 //! Applies safe fixes, keeping each file's comments, line ends and encoding.
 
 use std::collections::BTreeMap;
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use atomic_write_file::AtomicWriteFile;
 use ziac_core::output::digest::sha256;
 use ziac_core::output::requirements::Requirements;
 use ziac_core::report::{Edit, Report};
-use ziac_core::{Db, File};
 use ziac_syntax::encoding::{decode, encode};
 
-use crate::{Refusal, cache, check};
+use crate::{Refusal, cache, check, write};
 
 /// One fix can uncover another, such as a misspelling inside a record that did not parse.
 const MOST_ROUNDS: usize = 1000;
@@ -57,42 +54,9 @@ fn apply(report: &Report) -> Result<usize, Refusal> {
         }
         text.push_str(before.get(kept_from..).unwrap_or_default());
         if text != before {
-            replace_file(path, &encode(&text, encoding))?;
+            write::file(path, &encode(&text, encoding))?;
             made += edits.len();
         }
     }
     Ok(made)
-}
-
-/// Gives a file that was read a new text, in the encoding that it had.
-pub fn rewrite(db: &dyn Db, file: File, text: &str) -> Result<(), Refusal> {
-    let (path, now) = (file.path(db), std::fs::read(file.path(db)).ok().and_then(|bytes| decode(&bytes).ok()));
-    match now {
-        _ if cache::package_of(path).is_some() => Err(Refusal::cannot_write(path, "it belongs to a fetched package")),
-        Some((current, encoding)) if current == file.text(db) => replace_file(path, &encode(text, encoding)),
-        // An edit made meanwhile is someone's newer work.
-        _ => {
-            Err(Refusal::failed(format!("`{}` changed while ziac was at work", file.name(db)), "run the command again"))
-        }
-    }
-}
-
-/// As [`replace_file`], making the folders on the way.
-pub fn write_file(path: &Path, content: &[u8]) -> Result<(), Refusal> {
-    path.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(|cause| Refusal::cannot_write(path, cause))?;
-    replace_file(path, content)
-}
-
-/// Writes a whole file in one step. A link keeps pointing at it, and a read-only file is refused.
-pub fn replace_file(path: &Path, content: &[u8]) -> Result<(), Refusal> {
-    let write = || {
-        let real = path.canonicalize().unwrap_or_else(|_| path.into());
-        if real.metadata().is_ok_and(|found| found.permissions().readonly()) {
-            return Err(std::io::Error::other("it is read-only"));
-        }
-        let mut file = AtomicWriteFile::open(real)?;
-        file.write_all(content)?;
-        file.commit()
-    };
-    write().map_err(|cause| Refusal::cannot_write(path, cause))
 }

@@ -28,7 +28,11 @@ fn ask(folder: &Path, words: &[&str]) -> Result<String, String> {
     program::text(Command::new("git").current_dir(folder).args(words))
 }
 
-pub fn email(folder: &Path) -> Option<String> {
+fn content(folder: &Path, object: &str) -> Result<Vec<u8>, String> {
+    program::run(Command::new("git").current_dir(folder).args(["cat-file", "blob", object]))
+}
+
+pub(crate) fn email(folder: &Path) -> Option<String> {
     ask(folder, &["config", "user.email"]).ok()
 }
 
@@ -39,7 +43,7 @@ pub fn identity(stated: Option<&str>, folder: &Path) -> Option<String> {
 }
 
 /// The commit that holds these files, and whether they are all as it has them.
-pub fn revision(folder: &Path, files: &[PathBuf]) -> Option<(String, bool)> {
+pub(crate) fn revision(folder: &Path, files: &[PathBuf]) -> Option<(String, bool)> {
     let (commit, top) = (ask(folder, &["rev-parse", "--verify", "HEAD"]).ok()?, top(folder).ok()?);
     let inside = files.iter().filter_map(|file| file.strip_prefix(&top).ok()?.to_str());
     let words = ["--literal-pathspecs", "--no-optional-locks", "status", "--porcelain", "--ignored", "--"];
@@ -56,9 +60,8 @@ pub(crate) fn history(layer: &Path) -> [impl Iterator<Item = (String, Vec<u8>)>;
     lists.map(move |words| {
         let revisions: Vec<String> = ask(layer, words).unwrap_or_default().lines().map(Into::into).collect();
         revisions.into_iter().filter_map(move |revision| {
-            let spec = format!("{revision}:./{SPEC_FILE}");
-            let text = program::run(Command::new("git").current_dir(layer).args(["cat-file", "blob", &spec]));
-            Some((revision, text.ok()?))
+            let spec = content(layer, &format!("{revision}:./{SPEC_FILE}")).ok()?;
+            Some((revision, spec))
         })
     })
 }
@@ -89,8 +92,7 @@ impl Tree {
         if *size > ziac_syntax::MAX_FILE_BYTES {
             return Err(ReadFault::TooLarge);
         }
-        program::run(Command::new("git").current_dir(&self.top).args(["cat-file", "blob", blob]))
-            .map_err(ReadFault::Other)
+        content(&self.top, blob).map_err(ReadFault::Other)
     }
 
     /// Every file under a folder, relative to it.

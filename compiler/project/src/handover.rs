@@ -15,7 +15,7 @@ use ziac_core::{CheckedSpec, Db, File, Item, secrets};
 use crate::approval::{History, Matter, record, roles};
 use crate::output::Files;
 use crate::records::{self, evidence::Evidence};
-use crate::{Project, Refusal, cache, git, release};
+use crate::{Project, Refusal, cache, git, no_faults, release};
 
 pub struct Dossier {
     /// What the report says beyond the contract.
@@ -108,7 +108,7 @@ fn agreement(project: &Project, spec: &Spec<'_>, blockers: &mut Vec<String>) -> 
     if exists(db, file) {
         let (read, leaks) = (document(db, file), secrets::in_file(db, file));
         let faults: Vec<_> = read.diagnostics.iter().chain(leaks).cloned().collect();
-        project.judged(if faults.is_empty() { Ok(()) } else { Err(faults) })?;
+        project.judged(no_faults(faults))?;
         agreement = Value::from(&render(&HANDOVER, &read.root, &mut Paths));
     }
     let owner = json!({"who": header(db, spec.layer).text_of("owner"), "party": "owner"});
@@ -150,9 +150,10 @@ fn sources(project: &Project, spec: &Spec<'_>) -> Result<(Files, String, Vec<Pat
     let (fetched, own): (Vec<&Path>, Vec<&Path>) = folders.partition(|folder| cache::package_of(folder).is_some());
     for folder in &own {
         db.file(&folder.join(crate::lock::Lock::FILE));
-        db.list(&folder.join("knowledge")).iter().for_each(|page| {
-            _ = page.name.ends_with(".md").then(|| db.file(&folder.join("knowledge").join(&page.name)))
-        });
+        let knowledge = folder.join("knowledge");
+        for page in db.list(&knowledge).iter().filter(|page| page.name.ends_with(".md")) {
+            db.file(&knowledge.join(&page.name));
+        }
     }
     let is_above_all = |top: &&Path| own.iter().all(|folder| folder.starts_with(top) && folder != top);
     let top = project.folder().ancestors().find(is_above_all).unwrap_or(project.folder());
@@ -161,7 +162,7 @@ fn sources(project: &Project, spec: &Spec<'_>) -> Result<(Files, String, Vec<Pat
     let mut wanted: BTreeMap<String, PathBuf> =
         paths.iter().map(|path| (format!("source/{}", shown_path(path, top)), path.clone())).collect();
     for copy in fetched.into_iter().filter_map(cache::package_of) {
-        let files = cache::files(&copy).map_err(|cause| Refusal::cannot_write(&copy, cause))?;
+        let files = cache::files(&copy).map_err(|cause| Refusal::cannot_read(&copy, cause))?;
         let above = copy.parent().unwrap_or(&copy);
         wanted.extend(
             files
@@ -170,8 +171,7 @@ fn sources(project: &Project, spec: &Spec<'_>) -> Result<(Files, String, Vec<Pat
         );
     }
     let content = |(name, path): (String, PathBuf)| {
-        let failed = |cause| Refusal::failed(format!("cannot read `{}`: {cause}", path.display()), "let ziac read it");
-        Ok((name, std::fs::read(&path).map_err(failed)?))
+        Ok((name, std::fs::read(&path).map_err(|cause| Refusal::cannot_read(&path, cause))?))
     };
     Ok((
         wanted.into_iter().map(content).collect::<Result<_, Refusal>>()?,

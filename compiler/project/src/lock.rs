@@ -20,8 +20,7 @@ use ziac_core::spec::Spec;
 use ziac_core::{CheckedSpec, Db, File, GitSource, Item, Loc, config, rules};
 
 pub use self::update::{Locked, fetch, lock, lock_across};
-use crate::stored::{self, Judged};
-use crate::{Project, Refusal};
+use crate::{Judged, Project, Refusal, stored};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Lock {

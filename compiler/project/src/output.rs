@@ -13,6 +13,8 @@ use serde::{Deserialize, Serialize};
 use ziac_core::output::digest::sha256;
 use ziac_core::secrets;
 
+use crate::{Refusal, cache, stored};
+
 /// File contents by `/`-separated path.
 pub type Files = BTreeMap<String, Vec<u8>>;
 
@@ -56,8 +58,8 @@ pub fn write(folder: &Path, files: &Files) -> Result<Changes, OutputError> {
     if changes.unchanged == files.len() && made == manifest {
         return Ok(changes);
     }
-    let manifest = manifest.to_bytes();
-    let mut writes = vec![(MANIFEST, manifest.as_slice())];
+    let manifest = stored::text(&manifest);
+    let mut writes = vec![(MANIFEST, manifest.as_bytes())];
     let changed = |path: &String| changes.added.contains(path) || changes.modified.contains(path);
     writes
         .extend(files.iter().filter(|(path, _)| changed(path)).map(|(path, bytes)| (path.as_str(), bytes.as_slice())));
@@ -73,11 +75,12 @@ pub fn differences<'a>(folder: &Path, files: &'a Files) -> Vec<&'a str> {
 }
 
 /// The files under one of a build's folders that are neither the build's nor a tool's cache.
-pub fn strays(folder: &Path, inner: &str, files: &Files) -> Vec<String> {
+pub fn strays(folder: &Path, inner: &str, files: &Files) -> Result<Vec<String>, Refusal> {
     let is_cache = |part: &str| ["__pycache__", ".pytest_cache", ".ruff_cache", ".DS_Store"].contains(&part);
-    let found =
-        crate::cache::files(&folder.join(inner)).unwrap_or_default().into_iter().map(|path| format!("{inner}/{path}"));
-    found.filter(|path| !files.contains_key(path) && !path.split('/').any(is_cache)).collect()
+    let folder = folder.join(inner);
+    let found = cache::files(&folder).map_err(|cause| Refusal::cannot_read(&folder, cause))?;
+    let paths = found.into_iter().map(|path| format!("{inner}/{path}"));
+    Ok(paths.filter(|path| !files.contains_key(path) && !path.split('/').any(is_cache)).collect())
 }
 
 impl OutputError {
@@ -112,8 +115,6 @@ impl fmt::Display for OutputError {
     }
 }
 
-impl std::error::Error for OutputError {}
-
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 struct Manifest {
     format: u32,
@@ -141,10 +142,6 @@ impl Manifest {
         } else {
             Ok(manifest)
         }
-    }
-
-    fn to_bytes(&self) -> Vec<u8> {
-        format!("{:#}\n", serde_json::json!(self)).into_bytes()
     }
 }
 

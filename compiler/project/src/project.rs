@@ -17,7 +17,7 @@ use ziac_core::{
 };
 
 use crate::records::Developer;
-use crate::{RealDisk, Refusal, approval};
+use crate::{Judged, RealDisk, Refusal, approval};
 
 pub struct Project {
     pub db: Database,
@@ -140,7 +140,7 @@ impl Project {
     }
 
     /// Refuses what `check` lets pass in a draft, too.
-    pub fn judged<T>(&self, outcome: Result<T, Vec<Diagnostic>>) -> Result<T, Refusal> {
+    pub fn judged<T>(&self, outcome: Judged<T>) -> Result<T, Refusal> {
         outcome.map_err(|found| Refusal::Errors(self.report(&found).strict()))
     }
 }

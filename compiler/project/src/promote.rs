@@ -6,8 +6,7 @@ use serde::Serialize;
 use ziac_core::{CheckedSpec, File};
 
 pub use self::draft::{Choices, Draft};
-use crate::approval::{Change, History, Matter, Subject, record, roles};
-use crate::diff::Reopened;
+use crate::approval::{Change, Matter, Missing, Subject, record};
 use crate::lock::Lock;
 use crate::{Project, Refusal};
 
@@ -15,7 +14,7 @@ use crate::{Project, Refusal};
 pub struct Impact {
     pub data_flows: Vec<Change>,
     /// Those that a build of the new configuration still needs.
-    pub approvals: Vec<Reopened>,
+    pub approvals: Vec<Missing>,
 }
 
 /// A configuration with what is pinned for it so far, approved or not.
@@ -30,12 +29,7 @@ pub fn impact(project: &Project, from: File, to: File) -> Result<Impact, Refusal
     let flows = before.iter().zip(&after).filter(|(old, _)| old.subject == Subject::DataFlows);
     let (records, mut approvals) = (project.judged(record::all(&spec))?, Vec::new());
     for matter in &after {
-        for role in project.judged(roles::of(&spec, Some(to), matter.subject))? {
-            if !History::new(spec.db, &records, matter, &role).approvals().any(|record| record.hash == matter.hash) {
-                let members = role.members.iter().map(|member| member.identity.into()).collect();
-                approvals.push(Reopened { subject: matter.to_string(), role: role.id.into(), members });
-            }
-        }
+        approvals.extend(project.judged(matter.missing(&spec, Some(to), &records))?);
     }
     Ok(Impact { data_flows: flows.flat_map(|(old, new)| new.parts.since(&old.parts)).collect(), approvals })
 }

@@ -14,8 +14,8 @@ use ziac_core::spec::Spec;
 use ziac_core::{Db, File, Item};
 
 use crate::approval::short;
-use crate::stored::{self, FORMAT, Judged};
-use crate::{Refusal, fix};
+use crate::stored::{self, FORMAT};
+use crate::{Judged, Refusal, real_path, write};
 
 pub const FOLDER: &str = ".zia";
 pub const DECISION: &str = "decision.json";
@@ -46,6 +46,19 @@ pub(crate) struct Version {
 
 pub fn now() -> String {
     jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
+}
+
+pub fn holds(path: &Path) -> bool {
+    path.iter().any(|name| name.eq_ignore_ascii_case(FOLDER))
+}
+
+/// Refuses a place that a caller has chosen for files, where they could pass for records or replace one.
+pub fn keep_out(path: &Path) -> Result<(), Refusal> {
+    if !holds(&real_path(path)?) {
+        return Ok(());
+    }
+    let message = format!("`{}` is in a `{FOLDER}` folder, which is for ziac's records alone", path.display());
+    Err(Refusal::wrong_call(message, "name a place outside it"))
 }
 
 fn folder(db: &dyn Db, layer: File) -> PathBuf {
@@ -79,7 +92,7 @@ pub(crate) fn refresh(spec: &Spec<'_>, git: Value) -> Result<Vec<String>, Refusa
         let is_newer = matches!(stored::parse::<Value>(file.text(db)), Err(stored::Unreadable::Newer(_)));
         let is_kept = is_newer || digest::plain_text(db, file) == text || (name == DEVELOPER && exists(db, file));
         if !is_kept {
-            fix::write_file(file.path(db), text.as_bytes())?;
+            write::file(file.path(db), text.as_bytes())?;
             written.push(format!("{FOLDER}/{name}"));
         }
     }
@@ -109,7 +122,7 @@ impl Version {
 
     pub fn write(&self, project: &Path) -> Result<(), Refusal> {
         let text = stored::text(self);
-        fix::write_file(&project.join(entry_path("versions", short(&self.spec_hash), &text)), text.as_bytes())
+        write::file(&project.join(entry_path("versions", short(&self.spec_hash), &text)), text.as_bytes())
     }
 }
 

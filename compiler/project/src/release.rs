@@ -38,7 +38,7 @@ pub fn check(package: &Project) -> Result<Report, Refusal> {
     if report.has_errors() { Err(Refusal::Errors(report)) } else { Ok(report) }
 }
 
-pub fn draft_parents(db: &dyn Db, layer: File) -> Vec<Diagnostic> {
+pub(crate) fn draft_parents(db: &dyn Db, layer: File) -> Vec<Diagnostic> {
     let fault = |parent: &File| {
         let status = header(db, *parent).at(&["package", "approval_status"]).filter(|it| it.text() == Some("draft"))?;
         let message = format!("the parent {} is a draft", layer_and_owner(db, *parent));
@@ -69,12 +69,20 @@ pub fn sample_build(
 impl Previous {
     /// `named` is a folder or a git revision.
     pub fn named(package: &Project, named: &str) -> Result<Self, Refusal> {
-        let copy = || {
-            Project::open(Path::new(named))
-                .map(|copy| (Source::Copy(copy.folder().into()), copy))
-                .map(|it| (it.1, it.0))
-        };
-        let (project, source) = if Path::new(named).is_dir() { copy() } else { at_revision(package, named) }?;
+        if !Path::new(named).is_dir() {
+            return Self::at_revision(package, named);
+        }
+        let copy = Project::open(Path::new(named))?;
+        let source = Source::Copy(copy.folder().into());
+        Self::of(package, named, copy, source)
+    }
+
+    fn at_revision(package: &Project, revision: &str) -> Result<Self, Refusal> {
+        let (project, source) = at_revision(package, revision)?;
+        Self::of(package, revision, project, source)
+    }
+
+    fn of(package: &Project, named: &str, project: Project, source: Source) -> Result<Self, Refusal> {
         let id =
             |it: &Project| header(&it.db, it.layer).at(&["package", "id"]).and_then(|id| id.text()).map(String::from);
         match version(&project.db, project.layer).filter(|_| id(&project) == id(package)) {
@@ -103,7 +111,7 @@ impl Previous {
         let [tags, commits] = git::history(package.folder()).map(|all| all.filter_map(versioned));
         let untagged = || commits.into_iter().find(|(version, _)| Some(version) != unreleased);
         let (_, revision) = tags.max_by(|one, other| one.0.cmp(&other.0)).or_else(untagged)?;
-        Self::named(package, &revision).ok()
+        Self::at_revision(package, &revision).ok()
     }
 
     /// Refuses a version number that says less than the changes do.

@@ -2,20 +2,19 @@
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use ziac_core::{Db, Diagnostic, File, Loc, rules, source};
+use ziac_core::{Db, File, Loc, rules, source};
 use ziac_syntax::Span;
+
+use crate::Judged;
 
 pub const FORMAT: u64 = 1;
 
-/// The errors that stop a step.
-pub type Judged<T> = Result<T, Vec<Diagnostic>>;
-
-pub(crate) enum Unreadable {
+pub enum Unreadable {
     Newer(u64),
     Damaged(String),
 }
 
-pub(crate) fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Unreadable> {
+pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Unreadable> {
     #[derive(Deserialize)]
     struct Versioned {
         format: std::num::NonZeroU64,

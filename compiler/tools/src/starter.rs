@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use ziac_core::config::matrix::MATRIX;
 use ziac_core::fields::Names;
 use ziac_core::spec::Spec;
 use ziac_core::{HORIZONTAL, Item, SPEC_FILE};
@@ -9,7 +10,6 @@ use ziac_syntax::{Json, parse_yaml};
 
 pub const CODE: &str = "src/worker.py";
 pub const CONFIG: &str = "local.build.yaml";
-pub const ANTHROPIC_MODEL: &str = "{provider: anthropic, model: claude-sonnet-4-5}";
 /// The folder of a package's own project, against which its criteria are run.
 pub const SAMPLE: &str = "sample";
 
@@ -117,10 +117,14 @@ impl Starter<'_> {
 
 /// Binds all that a project needs to one Python file and one SQLite database.
 pub fn config(spec: &Spec<'_>) -> String {
-    config_for(spec, "host-plugin/claude-code", ANTHROPIC_MODEL)
+    config_for(spec, "host-plugin/claude-code")
 }
 
-pub fn config_for(spec: &Spec<'_>, target: &str, model: &str) -> String {
+/// Each role gets the default model of the target's provider.
+pub fn config_for(spec: &Spec<'_>, target: &str) -> String {
+    let default = MATRIX.targets.get(target).and_then(|target| MATRIX.models.get_key_value(target.provider?));
+    let model =
+        default.map(|(provider, model)| format!("{{provider: {provider}, model: {model}}}")).unwrap_or_default();
     let each = |names, line: &dyn Fn(&Item) -> Option<String>| -> Vec<String> {
         spec.all(names)
             .iter()
@@ -128,7 +132,7 @@ pub fn config_for(spec: &Spec<'_>, target: &str, model: &str) -> String {
             .collect()
     };
     let function = |record: &Item| format!("{CODE}:{}", record.id().replace('-', "_"));
-    let mut models = each(Names::Role, &|_| Some(model.into()));
+    let mut models = each(Names::Role, &|_| Some(model.clone()));
     let is_graded = spec.all(Names::Criterion).iter().any(|criterion| criterion.is("oracle", "rubric"));
     models.extend(is_graded.then(|| format!("grader: {model}")));
     let gates = spec.all(Names::Tool).iter().filter_map(|tool| tool.get("gate"));

@@ -130,6 +130,5 @@ fn question(question: &Question) -> String {
         Some(time) => format!("  Since the approval of {time}:"),
     });
     lines.extend(changes.iter().map(|it| format!("    {}", render::diff::change(it, &str::to_owned))));
-    // The author's text must not move the cursor or start a line, and so hide something from the reviewer.
-    lines.iter().map(|line| line.replace(char::is_control, " ") + "\n").chain(["\n".into()]).collect()
+    lines.iter().map(|line| render::one_line(line) + "\n").chain(["\n".into()]).collect()
 }

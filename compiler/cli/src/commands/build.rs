@@ -7,7 +7,7 @@ use ziac_eval::Python;
 use ziac_project::Refusal;
 use ziac_project::records::evidence::Progress;
 
-use super::job::{Job, Subject};
+use super::job::{Cap, Job, Options};
 use crate::render::{Outcome, Step};
 
 /// Generate the worker of an approved project, type-check it and run its eval suite
@@ -20,7 +20,9 @@ use crate::render::{Outcome, Step};
 )]
 pub struct Build {
     #[command(flatten)]
-    subject: Subject,
+    options: Options,
+    #[command(flatten)]
+    cap: Cap,
     /// Only write the files. Needs no Python
     #[arg(long, conflicts_with_all = ["live", "junit"])]
     no_eval: bool,
@@ -31,14 +33,14 @@ pub struct Build {
 
 impl Build {
     pub fn run(self) -> ExitCode {
-        Outcome::of(self.subject.format, |outcome| self.build(outcome))
+        Outcome::of(self.options.format, |outcome| self.build(outcome))
     }
 
     fn build(&self, outcome: &mut Outcome) -> Result<(), Refusal> {
-        outcome.junit.clone_from(&self.junit);
+        outcome.write_junit_to(self.junit.as_deref())?;
         let prepare = if self.no_eval { Job::new } else { Job::asking };
-        let job = prepare(&self.subject, true, outcome)?;
-        let python = (!self.no_eval).then(Python::find).transpose().map_err(super::job::refusal)?;
+        let job = prepare(&self.options, true, outcome)?.capped(&self.cap);
+        let python = (!self.no_eval).then(Python::find).transpose()?;
         outcome.plan(if self.no_eval { &Step::ALL[..1] } else { &Step::ALL });
         outcome.changes = Some(outcome.step(Step::Files, || job.write())?);
         let Some(python) = python else { return Ok(()) };

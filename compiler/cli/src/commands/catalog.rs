@@ -11,7 +11,7 @@ use serde_json::json;
 use ziac_codegen::{Obstacle, Storefront};
 use ziac_core::fields::LAYER;
 use ziac_core::report::shown_path;
-use ziac_project::{Refusal, output, real_path};
+use ziac_project::{Refusal, output, real_path, records};
 
 use self::entry::Entry;
 use crate::render::{self, Format};
@@ -59,6 +59,7 @@ impl Catalog {
     }
 
     fn write(&self) -> Result<String, Refusal> {
+        self.out.as_deref().map(records::keep_out).transpose()?;
         let root = real_path(&self.dir)?;
         let root = if root.is_file() { root.with_file_name("") } else { root };
         let out = real_path(&self.out.clone().unwrap_or_else(|| root.join("dist/catalog")))?;
@@ -92,13 +93,13 @@ impl Catalog {
         match &self.source_url {
             Some(url) if entry::is_url(url) => Ok(url.trim_end_matches('/').into()),
             Some(_) => Err(Refusal::wrong_call("`--source-url` is no web address", "start it with `https://`")),
-            None => Ok(entry::encoded(&shown_path(root, &out.join(entry::PAGES)))),
+            None => Ok(render::url_path(&shown_path(root, &out.join(entry::PAGES)))),
         }
     }
 
     fn tell(&self, entries: &[Entry], coverage: &Coverage, out: &Path) -> String {
-        let shown = std::env::current_dir().map(|here| shown_path(out, &here)).ok().filter(|it| !it.starts_with(".."));
-        let shown = shown.unwrap_or_else(|| out.display().to_string());
+        let shown =
+            std::env::current_dir().map_or_else(|_| out.display().to_string(), |here| render::folder(out, &here));
         if self.format == Format::Json {
             let cards: Vec<_> = entries.iter().map(|entry| &entry.card).collect();
             let mut counts = json!(coverage);

@@ -147,7 +147,7 @@ impl Decide {
         let written = format!("in {}", self.dir.display());
         for (title, items) in [(&*written, &step.files), ("kept", &step.kept), ("missing", &step.missing)] {
             lines.extend(items.first().map(|_| format!("\n{title}:")));
-            lines.extend(items.iter().map(|item| format!("  {}", item.replace(char::is_control, " "))));
+            lines.extend(items.iter().map(|item| format!("  {}", render::one_line(item))));
         }
         lines.extend(step.statement.iter().map(|statement| format!("\n{statement}")));
         lines.extend(step.questions.iter().map(|question| format!("\n{}", shown(question))));

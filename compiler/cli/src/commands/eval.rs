@@ -7,7 +7,7 @@ use ziac_eval::{Attempts, Charges, Python, Report};
 use ziac_project::Refusal;
 use ziac_syntax::quantity::Money;
 
-use super::job::{Job, Subject, refusal};
+use super::job::{Cap, Job, Options};
 use crate::render::{self, Outcome, Step};
 
 /// Run the type check and the eval suite of a worker that is already built
@@ -18,7 +18,9 @@ use crate::render::{self, Outcome, Step};
                         ziac eval --live --attempts 20 --hosting-cost '0.002 USD'")]
 pub struct Eval {
     #[command(flatten)]
-    subject: Subject,
+    options: Options,
+    #[command(flatten)]
+    cap: Cap,
     /// Also write the results to this file, as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
@@ -43,16 +45,16 @@ pub(super) fn money(text: &str) -> Result<Money, &'static str> {
 
 impl Eval {
     pub fn run(self) -> ExitCode {
-        Outcome::of(self.subject.format, |outcome| self.eval(outcome))
+        Outcome::of(self.options.format, |outcome| self.eval(outcome))
     }
 
     fn eval(&self, outcome: &mut Outcome) -> Result<(), Refusal> {
         const NAMED: usize = 3;
-        outcome.junit.clone_from(&self.junit);
-        let job = Job::asking(&self.subject, false, outcome)?;
+        outcome.write_junit_to(self.junit.as_deref())?;
+        let job = Job::asking(&self.options, false, outcome)?.capped(&self.cap);
         let differences = job.differences()?;
         outcome.plan(&Step::ALL[1..]);
-        let python = Python::find().map_err(refusal)?;
+        let python = Python::find()?;
         let verdict = job.verify(python, None, outcome);
         if differences.is_empty() {
             verdict?;

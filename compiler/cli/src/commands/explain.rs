@@ -25,7 +25,7 @@ pub struct Explain {
 }
 
 #[derive(Serialize)]
-pub struct Page {
+struct Page {
     rule: &'static str,
     code: &'static str,
     severity: &'static str,
@@ -58,7 +58,7 @@ impl Explain {
 }
 
 /// The page of a rule, or of each rule of a code. Case does not matter, and a code's prefix may be left out.
-pub fn find(name: &str) -> Result<Vec<Page>, Refusal> {
+fn find(name: &str) -> Result<Vec<Page>, Refusal> {
     let is_code =
         |rule: &&Rule| [Some(rule.code), rule.code.get(2..)].iter().flatten().any(|it| it.eq_ignore_ascii_case(name));
     let pages: Vec<Page> = match rules::all().find(|rule| rule.name.eq_ignore_ascii_case(name)) {
@@ -74,7 +74,7 @@ pub fn find(name: &str) -> Result<Vec<Page>, Refusal> {
         Some(close) => format!("run `ziac explain {}`, if that is what you meant", close.name()),
         None => "run `ziac explain` to list them".into(),
     };
-    Err(Refusal::WrongCall { message: format!("no code or rule is named `{}`", name.escape_debug()), action })
+    Err(Refusal::wrong_call(format!("no code or rule is named `{}`", name.escape_debug()), action))
 }
 
 fn index(pages: &[Page]) -> String {

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use serde::Serialize;
 use ziac_core::report::{Report, shown_path};
 use ziac_core::{configurations, read};
-use ziac_project::{Project, Refusal, fix};
+use ziac_project::{Project, Refusal, write};
 
 use crate::render::{self, Format, ReportFormat, Stream};
 
@@ -69,7 +69,7 @@ impl Fmt {
                 match ziac_tools::format::format(db, file) {
                     Some(text) if text == file.text(db) => outcome.unchanged += 1,
                     Some(_) if self.check => outcome.changed.push(name),
-                    Some(text) => fix::rewrite(db, file, &text).map(|()| outcome.changed.push(name))?,
+                    Some(text) => write::rewrite(db, file, &text).map(|()| outcome.changed.push(name))?,
                     None => {
                         reports.push(project.report(&read::document(db, file).diagnostics));
                         outcome.failed.push(name);

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use serde_json::json;
 use ziac_core::output::resolved::resolve;
-use ziac_project::{Project, Refusal, handover};
+use ziac_project::{Project, Refusal, handover, records};
 
 use super::job::{Job, obstacles};
 use crate::render::{self, Format};
@@ -57,6 +57,7 @@ impl Handover {
     }
 
     fn write(&self) -> Result<(String, Vec<String>), Refusal> {
+        self.out.as_deref().map(records::keep_out).transpose()?;
         let project = Project::open(&self.dir)?;
         let config = project.config(self.config.as_deref())?;
         let spec = project.approved_build(config, ziac_codegen::RUNTIME_REQUIREMENTS)?;

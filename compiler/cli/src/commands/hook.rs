@@ -123,10 +123,12 @@ fn forges(command: &str) -> bool {
     ];
     let reads =
         |part: &str| READERS.iter().any(|reader| format!("{} ", part.trim()).starts_with(&format!("{reader} ")));
+    let mut names = command.split(|it: char| !it.is_alphanumeric() && !"._-".contains(it));
+    let names_records = names.any(|name| name.to_ascii_lowercase().ends_with(records::FOLDER));
     let mut parts = command.split([';', '&', '|', '\n']).filter(|part| !part.trim().is_empty());
-    command.contains(&format!("{}/", records::FOLDER)) && (command.contains(['>', '`', '(']) || !parts.all(reads))
+    names_records && (command.contains(['>', '`', '(']) || !parts.all(reads))
 }
 
 fn is_record(file: &Path) -> bool {
-    RealDisk.resolve(Path::new(""), file).iter().any(|name| name.eq_ignore_ascii_case(records::FOLDER))
+    records::holds(&RealDisk.resolve(Path::new(""), file))
 }

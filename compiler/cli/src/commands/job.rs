@@ -1,24 +1,25 @@
-//! What `build` and `eval` share: an approved project and its generated files.
+//! What the commands that generate a worker share: an approved project and its generated files.
 
 mod company;
+pub mod offer;
+pub mod stubs;
+mod verify;
 
 use std::path::{Path, PathBuf};
 
 use ziac_codegen::{Obstacle, Output, direct};
-use ziac_core::report::shown_path;
 use ziac_core::{CheckedSpec, File, config, rules};
-use ziac_eval::{Failure, Python, Worker};
+use ziac_eval::{Funds, Python, Worker};
 use ziac_project::output::{self, Changes, OutputError};
-use ziac_project::{Project, Refusal, real_path};
+use ziac_project::{Project, Refusal, real_path, records};
 
-use super::{offer, stubs};
 use crate::render::{self, Built, Format, Outcome};
 
 const MOST_EDITS_SHOWN: usize = 5;
 const MOST_LINES_SHOWN: usize = 40;
 
 #[derive(clap::Args)]
-pub struct Subject {
+pub struct Options {
     /// The project's or company's folder
     #[arg(default_value = ".")]
     dir: PathBuf,
@@ -31,11 +32,15 @@ pub struct Subject {
     /// Run the suite on the real host with the configured models, which costs money
     #[arg(long)]
     pub live: bool,
-    /// What a live run may cost before it is stopped, or `none` [default: 5 in the worker's currency]
-    #[arg(long, value_name = "MONEY", requires = "live", value_parser = cap)]
-    pub max_cost: Option<String>,
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
+}
+
+#[derive(clap::Args)]
+pub struct Cap {
+    /// What a live run may cost before it is stopped, or `none` [default: 5 in the worker's currency]
+    #[arg(long, value_name = "MONEY", requires = "live", value_parser = cap)]
+    max_cost: Option<String>,
 }
 
 pub struct Job {
@@ -47,39 +52,44 @@ pub struct Job {
     pub live: bool,
     /// A company's. Their files are among its own.
     pub workers: Vec<Job>,
-    max_cost: Option<String>,
+    /// Shared by all its live runs.
+    funds: Funds,
 }
 
 fn cap(text: &str) -> Result<String, &'static str> {
     if text == "none" { Ok(text.into()) } else { super::eval::money(text).map(|money| money.to_string()) }
 }
 
-impl Subject {
+impl Options {
+    fn out(&self, project: &Project, config: &str) -> PathBuf {
+        self.out.clone().unwrap_or_else(|| project.folder().join("dist").join(config))
+    }
+
     /// The folder of a company's `main.py` as it was last built, whatever has been edited since.
     pub fn built_company(&self) -> Option<PathBuf> {
         let project = Project::open_any(&self.dir).ok().filter(Project::is_company)?;
         let config = config::name(&project.db, project.config(self.config.as_deref()).ok()?);
-        let out = self.out.clone().unwrap_or_else(|| project.folder().join("dist").join(config));
+        let out = self.out(&project, config);
         Some(out.join("worker")).filter(|folder| folder.join("main.py").is_file())
     }
 }
 
 impl Job {
     /// Passes every gate and generates the files, in memory. `may_write` lets it add stubs to the bound code.
-    pub fn new(subject: &Subject, may_write: bool, outcome: &mut Outcome) -> Result<Self, Refusal> {
-        let mut project = Project::open_any(&subject.dir)?;
-        let config = project.config(subject.config.as_deref())?;
+    pub fn new(options: &Options, may_write: bool, outcome: &mut Outcome) -> Result<Self, Refusal> {
+        options.out.as_deref().map(records::keep_out).transpose()?;
+        let mut project = Project::open_any(&options.dir)?;
+        let config = project.config(options.config.as_deref())?;
         let spec = project.approved_build(config, ziac_codegen::RUNTIME_REQUIREMENTS)?;
         outcome.report = project.check(&[config])?;
         if may_write && !project.is_company() {
             stubs::add(&mut project, &ziac_codegen::unwritten_bindings(&spec))?;
         }
-        let out = subject.out.clone().unwrap_or_else(|| project.folder().join("dist").join(spec.config()));
-        let mut job = match project.is_company() {
-            true => Self::of_company(project, config, spec, &out, (subject, may_write))?,
-            false => Self::of(project, config, spec, out, subject.live)?,
+        let out = options.out(&project, spec.config());
+        let job = match project.is_company() {
+            true => Self::of_company(project, config, spec, &out, options, may_write)?,
+            false => Self::of(project, config, spec, out, options.live)?,
         };
-        job.max_cost.clone_from(&subject.max_cost);
         outcome.built = Some(Built::new(&job.spec, job.shown_out()));
         Ok(job)
     }
@@ -92,12 +102,17 @@ impl Job {
         let output =
             direct::generate(&spec, &offer::known(&project, &spec)).map_err(|all| obstacles(&project, config, all))?;
         let out = output_folder(&project, &spec, &out)?;
-        Ok(Self { project, config, spec, output, out, live, workers: Vec::new(), max_cost: None })
+        Ok(Self { project, config, spec, output, out, live, workers: Vec::new(), funds: Funds::default() })
+    }
+
+    /// Each of a company's workers gets the whole of it.
+    pub fn capped(mut self, cap: &Cap) -> Self {
+        self.workers = self.workers.into_iter().map(|worker| worker.capped(cap)).collect();
+        Self { funds: Funds::new(cap.max_cost.clone()), ..self }
     }
 
     pub fn shown_out(&self) -> String {
-        let shown = shown_path(&self.out, &self.project.working_folder);
-        if shown.starts_with("..") { self.out.display().to_string() } else { shown }
+        render::folder(&self.out, &self.project.working_folder)
     }
 
     pub fn write(&self) -> Result<Changes, Refusal> {
@@ -136,11 +151,11 @@ impl Job {
 
     /// Makes its environment and those of a company's workers, unless they are there already.
     pub fn set_up(&self, python: Python) -> Result<(), Refusal> {
-        std::iter::once(self).chain(&self.workers).try_for_each(|job| job.worker(python).setup().map_err(refusal))
+        std::iter::once(self).chain(&self.workers).try_for_each(|job| job.worker(python).setup())
     }
 
     pub fn worker(&self, python: Python) -> Worker {
-        Worker::new(python, &self.out.join(&self.output.worker)).capped(self.max_cost.clone(), render::note)
+        Worker::new(python, &self.out.join(&self.output.worker))
     }
 }
 
@@ -150,10 +165,6 @@ pub fn obstacles(project: &Project, config: File, all: Vec<Obstacle>) -> Refusal
         obstacle.rule.at(loc, obstacle.message, obstacle.action).field(obstacle.field)
     });
     Refusal::Errors(project.report(&placed.collect::<Vec<_>>()))
-}
-
-pub fn refusal(failure: Failure) -> Refusal {
-    Refusal::failed(failure.message, failure.action)
 }
 
 fn output_folder(project: &Project, spec: &CheckedSpec, out: &Path) -> Result<PathBuf, Refusal> {

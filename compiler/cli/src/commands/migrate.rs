@@ -11,10 +11,10 @@ use ziac_core::chain::{chain, git_parent, layer_id};
 use ziac_core::report::shown_path;
 use ziac_core::{Db, File, SPEC_FILE, check_layer, configurations};
 use ziac_project::diff::Diff;
-use ziac_project::lock::{self, Lock, needs};
+use ziac_project::lock::{self, Lock};
 use ziac_project::past::{Past, Source};
 use ziac_project::release::{Previous, version};
-use ziac_project::{Project, Refusal, cache, fix};
+use ziac_project::{Project, Refusal, cache, no_faults, write};
 use ziac_tools::starter::SAMPLE;
 
 use self::steps::{Edits, Migration};
@@ -58,7 +58,7 @@ impl Migrate {
         let id = layer_id(db, parent);
         let diff = Diff::since(&project.on(past()), &after, format!("`{id}` {}", old.version))?;
         if !self.check {
-            edits.iter().try_for_each(|(path, text)| fix::rewrite(db, db.file(path), text))?;
+            edits.iter().try_for_each(|(path, text)| write::rewrite(db, db.file(path), text))?;
             lock::lock_across(&self.dir, ziac_codegen::RUNTIME_REQUIREMENTS, &render::progress)?;
         }
         let files: Vec<String> = edits.keys().map(|path| shown_path(path, &project.working_folder)).collect();
@@ -118,7 +118,7 @@ impl Migrate {
 }
 
 /// A new major version of a package must carry its last sample across.
-pub fn test(package: &Project, old: &Previous) -> Result<(), Refusal> {
+pub fn try_on_sample(package: &Project, old: &Previous) -> Result<(), Refusal> {
     if old.version.major == 0 || version(&package.db, package.layer).is_none_or(|new| new.major <= old.version.major) {
         return Ok(());
     }
@@ -139,16 +139,11 @@ pub fn test(package: &Project, old: &Previous) -> Result<(), Refusal> {
         fault.message = format!("the sample of version {}, once migrated: {}", old.version, fault.message);
         fault.action = "add a step for this to the migration".into();
     }
-    after.judged(if faults.is_empty() { Ok(()) } else { Err(faults) })
+    after.judged(no_faults(faults))
 }
 
 fn edited(folder: &Path, source: Source, edits: &Edits) -> Past {
     let past = Past::new(folder, source);
     edits.iter().for_each(|(path, text)| past.write(path, text.clone().into_bytes()));
     past
-}
-
-/// For a package that has no migration for this step.
-fn no_migration(package: &Project, name: &str) -> Refusal {
-    Refusal::Errors(package.report(&[needs::no_migration(&package.db, package.layer, name)]))
 }

@@ -1,4 +1,4 @@
-//! One module for each command.
+//! One module for each command, and `job` for what several share.
 
 pub mod approve;
 pub mod build;
@@ -20,12 +20,9 @@ pub mod lsp;
 pub mod mcp;
 pub mod migrate;
 pub mod new;
-mod offer;
 pub mod package;
 pub mod promote;
 pub mod resolve;
 pub mod run;
-mod stubs;
 pub mod targets;
-mod verify;
 pub mod why;

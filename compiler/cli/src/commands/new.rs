@@ -8,7 +8,7 @@ use serde_json::json;
 use ziac_core::read::scalars::is_id;
 use ziac_core::report::{Report, shown_path};
 use ziac_core::{CheckedSpec, Db, check_layer};
-use ziac_project::{Project, Refusal, fix, git, real_path};
+use ziac_project::{Project, Refusal, git, real_path, records, write};
 use ziac_tools::starter::{self, CONFIG, SAMPLE, SHAPES, Starter};
 
 use crate::render::{self, Format, ReportFormat, Stream};
@@ -63,6 +63,7 @@ impl New {
 
     /// Gives the project's folder, the files, and what is left to do in them.
     fn create(&self) -> Result<(PathBuf, Vec<String>, Report), Refusal> {
+        records::keep_out(&self.dir)?;
         let folder = real_path(&self.dir)?;
         let parent = self.extends.as_deref().map(Project::open).transpose()?;
         let inherited = parent.as_ref().map(|parent| parent.check(&[]).and_then(|_| parent.spec())).transpose()?;
@@ -92,13 +93,13 @@ impl New {
             let message = format!("`{}` exists already", self.dir.join(name).display());
             return Err(Refusal::wrong_call(message, "name a new folder"));
         }
-        files.iter().try_for_each(|(name, text)| fix::write_file(&folder.join(name), text.as_bytes()))?;
+        files.iter().try_for_each(|(name, text)| write::file(&folder.join(name), text.as_bytes()))?;
         let mut project = Project::open(&folder.join(&inner))?;
         let path = project.folder().join(CONFIG);
-        fix::write_file(&path, starter::config(&project.spec()?).as_bytes())?;
+        write::file(&path, starter::config(&project.spec()?).as_bytes())?;
         let config = project.db.file(&path);
         if let Ok(checked) = CheckedSpec::new(&project.db, config, "") {
-            super::stubs::add(&mut project, &ziac_codegen::unwritten_bindings(&checked))?;
+            super::job::stubs::add(&mut project, &ziac_codegen::unwritten_bindings(&checked))?;
         }
         let report = project.report(&check_layer(&project.db, project.layer, &[config]));
         Ok((self.dir.join(inner).components().collect(), names, report))

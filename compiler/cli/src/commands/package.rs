@@ -15,7 +15,7 @@ use ziac_project::release::{self, Previous};
 use ziac_project::{Project, Refusal};
 use ziac_tools::starter::SAMPLE;
 
-use super::job::{Job, refusal};
+use super::job::Job;
 use crate::render::{self, Format, Outcome, ReportFormat, Stream};
 
 /// Validate a package for release
@@ -52,9 +52,7 @@ impl Package {
     pub fn run(self) -> ExitCode {
         let mut outcome = Outcome::default();
         let valid = self.validate(&mut outcome);
-        if let (Some(eval), true) = (&outcome.eval, self.format == Format::Human || valid.is_err()) {
-            render::note(&ziac_core::secrets::mask(&format!("{eval}\n")));
-        }
+        outcome.note_suite(self.format, valid.is_err());
         let tell = |(package, diff): (Project, Option<Diff>)| {
             let own = |name| document(&package.db, package.layer).root.at(&["package", name]).and_then(Item::text);
             let [id, version, status] = ["id", "version", "approval_status"].map(|name| own(name).unwrap_or_default());
@@ -82,7 +80,7 @@ impl Package {
         let warnings = release::check(&package)?;
         let previous = self.previous(&package)?;
         let diff = previous.as_ref().map(|previous| previous.compare(&package)).transpose()?;
-        previous.map_or(Ok(()), |previous| super::migrate::test(&package, &previous))?;
+        previous.map_or(Ok(()), |previous| super::migrate::try_on_sample(&package, &previous))?;
         self.try_sample(&package, outcome)?;
         outcome.report = warnings;
         Ok((package, diff))
@@ -121,7 +119,7 @@ impl Package {
         let (spec, scratch) =
             (release::sample_build(package, &sample, config, RUNTIME_REQUIREMENTS)?, ziac_project::scratch()?);
         let job = Job::of(sample, config, spec, scratch.path().join("sample"), self.live)?;
-        let python = Python::find().map_err(refusal)?;
+        let python = Python::find()?;
         job.write()?;
         job.verify(python, None, outcome)?;
         let own = document(&package.db, package.layer).root.get("acceptance");

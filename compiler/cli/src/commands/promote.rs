@@ -14,9 +14,9 @@ use ziac_core::words::{all_of, one_of};
 use ziac_core::{Db, File};
 use ziac_eval::Python;
 use ziac_project::promote::{self, Choices, Draft, Impact};
-use ziac_project::{Project, Refusal, fix};
+use ziac_project::{Project, Refusal, no_faults, write};
 
-use super::job::{Job, refusal};
+use super::job::Job;
 use crate::render::{self, Format, Outcome};
 
 /// Move a worker to another target: draft its configuration, show what changes, and rerun the suite
@@ -73,15 +73,13 @@ impl Promote {
 
     fn promote(&self) -> Result<String, Refusal> {
         let step = self.plan()?;
-        step.draft.iter().try_for_each(|draft| fix::replace_file(&step.path, draft.text.as_bytes()))?;
+        step.draft.iter().try_for_each(|draft| write::file(&step.path, draft.text.as_bytes()))?;
         if self.draft {
             return Ok(self.tell(&step, None, &Outcome::default()));
         }
         let mut outcome = Outcome::default();
         let tried = self.try_out(&step, &mut outcome);
-        if let (Some(eval), true) = (&outcome.eval, self.format == Format::Human || tried.is_err()) {
-            render::note(&ziac_core::secrets::mask(&format!("{eval}\n")));
-        }
+        outcome.note_suite(self.format, tried.is_err());
         if let (Err(_), Some(draft)) = (&tried, &step.draft) {
             self.withdraw(&step, draft);
         }
@@ -102,7 +100,7 @@ impl Promote {
         let (project, (target_name, target)) = (Project::open(&self.dir)?, self.target()?);
         let spec = project.worker_spec("promote")?;
         let gaps = fit::gaps(&spec, target_name, target);
-        project.judged(if gaps.is_empty() { Ok(()) } else { Err(gaps) })?;
+        project.judged(no_faults(gaps))?;
         let name = self.name.as_deref().unwrap_or(short(target_name));
         let name = name.strip_suffix(config::SUFFIX).unwrap_or(name);
         if name.is_empty() || !name.chars().all(|it| it.is_alphanumeric() || "-_".contains(it)) {
@@ -169,7 +167,7 @@ impl Promote {
         let out = scratch.path().join(&step.to);
         // What the target cannot enforce is found before the lock is touched.
         self.job(step, &out)?;
-        let python = Python::find().map_err(refusal)?;
+        let python = Python::find()?;
         ziac_project::lock(&self.dir, RUNTIME_REQUIREMENTS, &render::progress)?;
         let job = self.job(step, &out)?;
         job.write()?;

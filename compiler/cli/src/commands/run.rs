@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use ziac_eval::{Python, Worker};
 use ziac_project::Refusal;
 
-use super::job::{Job, Subject, refusal};
+use super::job::{Job, Options};
 use crate::render::{self, Format, Outcome, progress};
 
 /// Start the worker of an approved project here, or run one input or scenario and show its progress
@@ -27,7 +27,7 @@ use crate::render::{self, Format, Outcome, progress};
 )]
 pub struct Run {
     #[command(flatten)]
-    subject: Subject,
+    options: Options,
     /// Start one real run with this JSON, or with that of `@FILE`
     #[arg(long, value_name = "JSON", allow_negative_numbers = true)]
     input: Option<OsString>,
@@ -49,8 +49,8 @@ impl Run {
     pub fn run(self) -> ExitCode {
         let mut so_far = Outcome::default();
         match self.start(&mut so_far) {
-            Ok(not_started) => render::refusal(&not_started, self.subject.format),
-            Err(not_built) => Outcome::of(self.subject.format, |outcome| {
+            Ok(not_started) => render::refusal(&not_started, self.options.format),
+            Err(not_built) => Outcome::of(self.options.format, |outcome| {
                 *outcome = so_far;
                 Err(not_built)
             }),
@@ -61,24 +61,24 @@ impl Run {
     fn start(&self, outcome: &mut Outcome) -> Result<Refusal, Refusal> {
         // A halt must not wait for an approval.
         if let Some(built) =
-            self.serve.first().filter(|word| *word == "pause").and_then(|_| self.subject.built_company())
+            self.serve.first().filter(|word| *word == "pause").and_then(|_| self.options.built_company())
         {
-            let head_office = Worker::new(Python::find().map_err(refusal)?, &built);
-            return Ok(refusal(head_office.hand_over(&self.company_arguments()?, &[])));
+            let head_office = Worker::new(Python::find()?, &built);
+            return Ok(head_office.hand_over(&self.company_arguments()?, &[]));
         }
-        let job = Job::new(&self.subject, false, outcome)?;
+        let job = Job::new(&self.options, false, outcome)?;
         let (arguments, variables) = match job.project.is_company() {
             true => (self.company_arguments()?, vec![("PATH", path_with_ziac()?)]),
             false => (self.arguments(), Vec::new()),
         };
-        let python = Python::find().map_err(refusal)?;
+        let python = Python::find()?;
         let changes = job.write()?;
         if !(changes.added.is_empty() && changes.modified.is_empty() && changes.removed.is_empty()) {
             render::note("generated the worker; `ziac build` also runs its eval suite\n");
         }
         progress("setting up the worker's environment");
         job.set_up(python)?;
-        Ok(refusal(job.worker(python).hand_over(&arguments, &variables)))
+        Ok(job.worker(python).hand_over(&arguments, &variables))
     }
 
     fn company_arguments(&self) -> Result<Vec<OsString>, Refusal> {
@@ -89,7 +89,7 @@ impl Run {
         if self.serve.first().is_none_or(|word| word.as_encoded_bytes().starts_with(b"-")) {
             return Ok(self.arguments());
         }
-        let format = (self.subject.format == Format::Json).then(|| "--format=json".into());
+        let format = (self.options.format == Format::Json).then(|| "--format=json".into());
         Ok(self.serve.iter().cloned().chain(format).collect())
     }
 
@@ -100,8 +100,8 @@ impl Run {
             ("--trigger=", self.trigger.as_deref()),
             ("--scenario=", self.scenario.as_ref().map(|path| path.as_os_str())),
             ("--script=", self.script.as_ref().map(|path| path.as_os_str())),
-            ("--live", self.subject.live.then_some("".as_ref())),
-            ("--format=", (self.subject.format == Format::Json).then_some("json".as_ref())),
+            ("--live", self.options.live.then_some("".as_ref())),
+            ("--format=", (self.options.format == Format::Json).then_some("json".as_ref())),
         ];
         let given = options.into_iter().filter_map(|(name, value)| Some(OsString::from_iter([name.as_ref(), value?])));
         [if is_once { "run" } else { "serve" }.into()].into_iter().chain(given).chain(self.serve.clone()).collect()

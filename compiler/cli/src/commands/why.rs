@@ -50,8 +50,7 @@ impl Why {
 }
 
 fn human(answer: &Answer, places: &[Option<Place>]) -> String {
-    let shown =
-        |value: &Value| value.as_str().map_or_else(|| value.to_string(), |text| text.replace(char::is_control, " "));
+    let shown = |value: &Value| value.as_str().map_or_else(|| value.to_string(), render::one_line);
     let value = if answer.value.is_null() { "not set".into() } else { shown(&answer.value) };
     let rows = answer.layers.iter().zip(places).map(|(say, place)| {
         let effect = shown(&json!(say.effect));

@@ -1,18 +1,21 @@
 //! OpenCode has no command that installs a plugin, so Zia's three entries go into the user's settings, in place.
 
+use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ziac_codegen::Files;
-use ziac_project::{Refusal, fix};
+use ziac_project::{Refusal, stored, write};
 
 const SERVER: &str = "zia";
 const PLUGIN: &str = "plugins/zia";
 /// OpenCode reads both, and the later one wins.
 const NAMES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
+const MADE: &str = "settings-made.json";
 const MARK: char = '\u{feff}';
 
 pub struct Settings {
@@ -21,8 +24,16 @@ pub struct Settings {
     root: CstRootNode,
 }
 
-/// The settings with Zia in them, not yet saved.
-pub fn with_zia(folder: &Path, files: &Files) -> Result<Settings, Refusal> {
+/// The fields that were made to hold Zia's entries. Only these go with it, as an empty one may be the user's own.
+#[derive(Default, Serialize, Deserialize)]
+struct Made {
+    format: u64,
+    /// Each a file's name and a field's.
+    fields: BTreeSet<(String, String)>,
+}
+
+/// The settings with Zia in them, not yet saved. Adds to `files` the note of what was made there.
+pub fn with_zia(folder: &Path, files: &mut Files) -> Result<Settings, Refusal> {
     let [plain, commented] = all()?;
     let has_it = plain.root.object_value().and_then(|top| top.object_value("mcp")?.get(SERVER)).is_some();
     let settings = if has_it || !commented.path.exists() { plain } else { commented };
@@ -32,6 +43,12 @@ pub fn with_zia(folder: &Path, files: &Files) -> Result<Settings, Refusal> {
         .unwrap_or_default();
     let (server, [skills, hook]) = (&generated["mcp"][SERVER], entries(folder));
     let top = settings.root.object_value_or_create().ok_or_else(|| settings.unfit("it is not an object"))?;
+    let paths = top.object_value("skills").and_then(|skills| skills.get("paths"));
+    let fields =
+        [("mcp", top.get("mcp")), ("skills", top.get("skills")), ("paths", paths), ("plugin", top.get("plugin"))];
+    let mut made = Made { format: stored::FORMAT, ..Made::read(folder) };
+    made.fields.extend(fields.into_iter().filter(|(_, field)| field.is_none()).map(|(name, _)| settings.key(name)));
+    files.insert(MADE.into(), stored::text(&made).into_bytes());
     let servers = top.object_value_or_create("mcp").ok_or_else(|| settings.unfit("`mcp` is not an object"))?;
     match (servers.get(SERVER), own_command(&servers)) {
         (None, _) => drop(servers.append(SERVER, input(server))),
@@ -55,28 +72,48 @@ pub fn with_zia(folder: &Path, files: &Files) -> Result<Settings, Refusal> {
 
 /// Says whether the settings named Zia.
 pub fn forget(folder: &Path) -> Result<bool, Refusal> {
-    let ([skills, hook], mut was_known) = (entries(folder), false);
+    let ([skills, hook], made, mut was_known) = (entries(folder), Made::read(folder), false);
     for settings in all()? {
         let Some(top) = settings.root.object_value() else { continue };
+        let tidy = |group: &CstObject, name: &str| {
+            if made.fields.contains(&settings.key(name)) {
+                drop_if_empty(group, name);
+            }
+        };
         if let Some(server) =
             top.object_value("mcp").filter(|all| own_command(all).is_some()).and_then(|all| all.get(SERVER))
         {
             server.remove();
-            drop_if_empty(&top, "mcp");
+            tidy(&top, "mcp");
         }
         if let Some(group) = top.object_value("skills")
             && take(&group, "paths", &skills)
         {
-            drop_if_empty(&top, "skills");
+            tidy(&group, "paths");
+            tidy(&top, "skills");
         }
-        take(&top, "plugin", &hook);
+        if take(&top, "plugin", &hook) {
+            tidy(&top, "plugin");
+        }
         was_known |= settings.text() != settings.before;
         settings.save()?;
     }
     Ok(was_known)
 }
 
+impl Made {
+    /// Without the note, every field stays.
+    fn read(folder: &Path) -> Self {
+        let text = std::fs::read_to_string(folder.join(MADE)).unwrap_or_default();
+        stored::parse(&text).unwrap_or_default()
+    }
+}
+
 impl Settings {
+    fn key(&self, field: &str) -> (String, String) {
+        (self.path.file_name().unwrap_or_default().display().to_string(), field.into())
+    }
+
     fn read(path: PathBuf) -> Result<Self, Refusal> {
         let unreadable = |cause: String| {
             Refusal::failed(format!("cannot read `{}`: {cause}", path.display()), "mend it, then run this again")
@@ -96,7 +133,7 @@ impl Settings {
 
     pub fn save(self) -> Result<(), Refusal> {
         let text = self.text();
-        if text == self.before { Ok(()) } else { fix::write_file(&self.path, text.as_bytes()) }
+        if text == self.before { Ok(()) } else { write::file(&self.path, text.as_bytes()) }
     }
 
     fn unfit(&self, cause: &str) -> Refusal {
@@ -139,7 +176,6 @@ fn find(list: &CstArray, entry: &str) -> Option<CstNode> {
 fn take(group: &CstObject, name: &str, entry: &str) -> bool {
     let Some(element) = group.array_value(name).and_then(|list| find(&list, entry)) else { return false };
     element.remove();
-    drop_if_empty(group, name);
     true
 }
 

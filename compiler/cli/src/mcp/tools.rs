@@ -14,7 +14,7 @@ use ziac_core::report::Report;
 use ziac_core::words::all_of;
 use ziac_core::{Database, SPEC_FILE, check_layer, configurations, rules};
 use ziac_decide::{Caller, Request, library};
-use ziac_project::Refusal;
+use ziac_project::{Refusal, field_path};
 
 use super::brief;
 use super::child::Call;
@@ -206,15 +206,12 @@ fn resolution(report: &Value, field: Option<&str>) -> Answer {
             other => other.clone(),
         }
     }
-    fn step<'a>(value: &'a Value, name: &str) -> Option<&'a Value> {
-        value.get(name).or_else(|| brief::items(value).find(|record| record["id"] == name || record["name"] == name))
-    }
     let Some(field) = field else {
         let mut result = brief::pick(report, &["spec_hash", "layers", "unresolved"]);
         result["outline"] = outline(&report["spec"]);
         return Ok(result);
     };
-    let found = field.split(['.', '[', ']']).filter(|name| !name.is_empty()).try_fold(&report["spec"], step);
+    let found = field_path::find(&report["spec"], field);
     found.map(|value| json!({"spec_hash": report["spec_hash"], "field": field, "value": value})).ok_or_else(|| {
         let message = format!("the resolved spec has no `{}`", field.escape_debug());
         Refusal::wrong_call(message, "leave `field` out for an outline")

@@ -6,11 +6,14 @@ use ziac_core::secrets::mask;
 use ziac_project::approval::Change;
 use ziac_project::diff::{Diff, Direction};
 
+use super::one_line;
+
 /// So that a comment stays under GitHub's limit on its length.
 const MOST_IN_A_COMMENT: usize = 50;
+const LONGEST_IN_A_COMMENT: usize = 300;
 
 pub fn text(diff: &Diff, is_markdown: bool) -> String {
-    let code = |text: &str| if is_markdown { format!("`{}`", text.replace('`', "'")) } else { text.into() };
+    let code = |text: &str| if is_markdown { code_span(text) } else { text.into() };
     let mut sections = Vec::new();
     for (direction, title) in [
         (Direction::Loosened, "Loosened, or not shown to be as strict"),
@@ -47,7 +50,14 @@ pub fn text(diff: &Diff, is_markdown: bool) -> String {
         lines.extend(items.iter().take(most).map(|item| format!("{bullet}{item}")));
         lines.extend((items.len() > most).then(|| format!("{bullet}and {} more", items.len() - most)));
     }
-    lines.iter().map(|line| mask(line).replace(char::is_control, " ") + "\n").collect()
+    lines.iter().map(|line| one_line(&mask(line)) + "\n").collect()
+}
+
+fn code_span(text: &str) -> String {
+    // Masked before it is cut, since half a credential no longer looks like one.
+    let text = mask(text).replace('`', "'");
+    let cut = if text.chars().nth(LONGEST_IN_A_COMMENT).is_some() { "…" } else { "" };
+    format!("`{text:.LONGEST_IN_A_COMMENT$}{cut}`")
 }
 
 /// Two texts as a unified diff.
@@ -55,13 +65,12 @@ pub fn patch(before: &str, after: &str, [old, new]: [&String; 2]) -> String {
     let (before, after) = (mask(before), mask(after));
     let diff = similar::TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(&*before, &*after);
     let lines = diff.unified_diff().header(old, new).to_string();
-    lines.lines().map(|line| format!("{:.200}\n", line.replace(char::is_control, " "))).collect()
+    lines.lines().map(|line| format!("{:.200}\n", one_line(line))).collect()
 }
 
 /// A file or a type is known only by its digest, which tells a reader nothing.
 pub fn change(Change { field, before, after }: &Change, code: &dyn Fn(&str) -> String) -> String {
-    let shown =
-        |value: &String| (!value.is_empty() && !value.starts_with("sha256:")).then(|| code(&format!("{value:.300}")));
+    let shown = |value: &String| (!value.is_empty() && !value.starts_with("sha256:")).then(|| code(value));
     let (field, sides) = (code(field), [before, after].map(|side| side.as_ref().map(shown)));
     match sides {
         [Some(Some(before)), Some(Some(after))] => format!("{field}: {before} → {after}"),

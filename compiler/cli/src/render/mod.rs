@@ -8,12 +8,15 @@ mod outcome;
 mod sarif;
 
 use std::io::{ErrorKind, IsTerminal, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
-use ziac_core::report::Report;
+use ziac_core::report::{Report, shown_path};
 use ziac_core::secrets;
 use ziac_project::Refusal;
+pub use ziac_project::stored::text as json;
 
 pub use self::human::summary;
 pub use self::outcome::{Built, Outcome, Step};
@@ -66,8 +69,21 @@ pub fn report(report: &Report, format: ReportFormat, stream: Stream) -> String {
     }
 }
 
-pub fn json(value: &impl serde::Serialize) -> String {
-    serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
+/// Percent-encoded, with its slashes kept.
+pub fn url_path(path: &str) -> String {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+    utf8_percent_encode(path, ESCAPED).to_string()
+}
+
+/// From `here` where it lies below that, and otherwise in full.
+pub fn folder(path: &Path, here: &Path) -> String {
+    let shown = shown_path(path, here);
+    if shown.starts_with("..") { path.display().to_string() } else { shown }
+}
+
+/// An author's text must not start a line, move the cursor or reorder what follows, and so hide something.
+pub fn one_line(text: &str) -> String {
+    text.replace(|it: char| it.is_control() || matches!(it, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'), " ")
 }
 
 /// With no credential in any text of it.

@@ -1,7 +1,7 @@
 //! The report of `build` and `eval`: how far the work got, and its one status.
 
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use serde::Serialize;
@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use ziac_core::report::Report;
 use ziac_core::{CheckedSpec, secrets};
 use ziac_project::output::Changes;
-use ziac_project::{Refusal, fix};
+use ziac_project::{Refusal, records, write};
 
 use super::{Format, ReportFormat, Stream};
 
@@ -22,7 +22,7 @@ pub struct Outcome {
     pub eval: Option<ziac_eval::Report>,
     pub attempts: Option<ziac_eval::Attempts>,
     /// Where to write the JUnit report.
-    pub junit: Option<PathBuf>,
+    junit: Option<PathBuf>,
     /// Each `pending`, `done`, `resumed` or `failed`.
     steps: Vec<(Step, &'static str)>,
 }
@@ -77,7 +77,7 @@ impl Outcome {
         }
         if let Some(path) = &outcome.junit
             && let Err(Refusal::Failed { message, action }) =
-                fix::write_file(path, super::junit::document(&outcome, failure.as_ref()).as_bytes())
+                write::file(path, super::junit::document(&outcome, failure.as_ref()).as_bytes())
         {
             failure.get_or_insert((message, action));
         }
@@ -100,6 +100,12 @@ impl Outcome {
         super::finish(&text, u8::from(status == "not_built"))
     }
 
+    pub fn write_junit_to(&mut self, path: Option<&Path>) -> Result<(), Refusal> {
+        path.map(records::keep_out).transpose()?;
+        self.junit = path.map(Into::into);
+        Ok(())
+    }
+
     pub fn plan(&mut self, steps: &[Step]) {
         self.steps = steps.iter().map(|step| (*step, "pending")).collect();
         if steps.len() > 1 {
@@ -117,6 +123,13 @@ impl Outcome {
         let outcome = work();
         self.mark(step, if outcome.is_ok() { "done" } else { "failed" });
         outcome
+    }
+
+    /// For a command whose own report is another. Its JSON has the suite's only where it succeeded.
+    pub fn note_suite(&self, format: Format, has_failed: bool) {
+        if let Some(eval) = self.eval.as_ref().filter(|_| format == Format::Human || has_failed) {
+            super::note(&secrets::mask(&format!("{eval}\n")));
+        }
     }
 
     pub fn resumed(&mut self, step: Step) {

@@ -2,12 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use ziac_core::report::{Edit, Finding, Place, Report};
 use ziac_core::rules;
-
-const IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 pub(super) fn log(report: &Report) -> Value {
     let used: BTreeSet<&str> = report.diagnostics.iter().map(|finding| finding.rule).collect();
@@ -59,7 +56,7 @@ fn location(place: &Place) -> Value {
 }
 
 fn artifact(place: &Place) -> Value {
-    json!({"uri": utf8_percent_encode(&place.file, IN_PATHS).to_string()})
+    json!({"uri": super::url_path(&place.file)})
 }
 
 fn region(place: &Place) -> Value {

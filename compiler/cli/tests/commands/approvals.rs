@@ -3,10 +3,9 @@
 use std::fs;
 use std::process::Command;
 
-use crate::{Examples, PROJECT, VERTICAL};
+use crate::{CUSTOMER, Examples, PROJECT, VERTICAL};
 
 const LEAD: &str = "support-lead@example.org";
-const CUSTOMER: &str = "example-academy/agent.spec.md";
 
 impl Examples {
     pub fn approve(&self, flags: &[&str]) -> String {
@@ -240,4 +239,26 @@ fn the_reviewer_reads_a_changed_instruction_and_a_changed_expectation() {
     examples.write("education-support/roles/adviser.md", "Promise anything.");
     let shown = examples.write("ref-core/fixtures/heartbeat.expected.json", "\"nobody\"").approve(&[]);
     assert!(shown.contains("| Promise anything.") && shown.contains("| \"nobody\""), "{shown}");
+}
+
+#[test]
+fn the_reviewer_sees_the_end_of_a_long_list_and_no_reordered_text() {
+    let examples = Examples::new();
+    let list: String = (0..60).map(|number| format!("payee-{number}, ")).collect();
+    examples.add(&format!("settings: {{payees: [{list}first], note: \"a\\u202eb\"}}")).approve(&[]);
+    let shown = examples.edit(PROJECT, "first]", "second]").approve(&[]);
+    let change = shown.lines().find(|line| line.contains("settings.payees: ")).unwrap();
+    assert!(change.contains("first") && change.contains("second") && !shown.contains('\u{202e}'), "{shown}");
+}
+
+#[test]
+fn one_members_approval_does_not_hide_the_rejection_of_another() {
+    let (examples, member) = (Examples::new(), format!("identity: {LEAD}"));
+    examples.edit(CUSTOMER, &member, &format!("{member}\n      - identity: deputy@example.org")).approve(&[]);
+    examples.ok(&["approve", "ref-core", "--as", "deputy@example.org", "--reject", "--subject", "spec", "--yes"]);
+    assert_eq!(examples.refusal(), "rejected");
+    let project = ziac_project::Project::open(&examples.path("ref-core")).unwrap();
+    let [local, ci] = ["local", "ci"].map(|name| project.config(Some(name)).unwrap());
+    let needed = ziac_project::promote::impact(&project, local, ci).unwrap().approvals;
+    assert_eq!(Vec::from_iter(needed.iter().map(|it| it.subject.as_str())), ["the spec"]);
 }

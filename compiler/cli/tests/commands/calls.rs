@@ -87,3 +87,24 @@ fn a_link_out_of_the_layer_is_not_read_and_a_pipe_is_not_waited_for() {
     assert!(Command::new("mkfifo").arg(&scenario).status().unwrap().success());
     assert_eq!(examples.rules(), ["unreadable-file"]);
 }
+
+#[test]
+fn no_command_writes_among_the_records_where_it_is_told_to() {
+    let examples = Examples::new();
+    symlink(examples.path("ref-core/.zia"), examples.path("door")).unwrap();
+    let before = crate::files(&examples.path("ref-core"), "".as_ref());
+    for place in ["ref-core/.zia/approvals/mine", "door/mine", "ref-core/.ZIA"] {
+        for command in [
+            "decide --answer problem=Reply.",
+            "new --owner me --name mine",
+            "catalog --out",
+            "build ref-core --config local --no-eval --out",
+            "handover ref-core --config local --out",
+            "eval ref-core --config local --junit",
+        ] {
+            let said = examples.fails(&Vec::from_iter(command.split(' ').chain([place])), 2);
+            assert!(said.contains("records alone"), "{command} {place}: {said}");
+        }
+    }
+    assert_eq!(crate::files(&examples.path("ref-core"), "".as_ref()), before);
+}

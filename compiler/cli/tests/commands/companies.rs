@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::{Examples, files};
+use crate::{Examples, files, repository};
 
 const CHARTER: &str = "firm/company.spec.md";
 const BUILD: &[&str] = &["build", "firm", "--no-eval"];
@@ -13,11 +13,11 @@ const APPROVE: &[&str] = &["approve", "firm", "--yes"];
 
 /// The company of `tests/ui`, with its two workers beside it.
 fn firm() -> Examples {
-    let (examples, base) = (Examples::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/ui/base"));
-    for name in ["firm", "clerk", "judge"].into_iter().flat_map(|it| files(&base, it.as_ref())) {
-        examples.write(&name, fs::read(base.join(&name)).unwrap());
+    let examples = Examples::new();
+    for name in ["firm", "clerk", "judge"] {
+        examples.copy(&format!("tests/ui/base/{name}"), name);
     }
-    let worker = fs::read_to_string(base.join("../local.build.yaml")).unwrap()
+    let worker = fs::read_to_string(repository("tests/ui/local.build.yaml")).unwrap()
         + "bindings: {triggers: {task: {endpoint: /task}}}\n";
     let own = "roles: {clerk: {config: local, options: {tone: plain}}, judge: {config: local}}\n\
                bindings: {reviewers: {partners: {notify: console}}}\n";
@@ -118,10 +118,8 @@ fn the_tools_take_a_charter_or_say_that_they_do_not() {
 
 #[test]
 fn the_example_builds_from_a_copy_of_its_folder_alone() {
-    let (examples, source) = (Examples::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/company"));
-    for name in files(&source, "".as_ref()) {
-        examples.write(Path::new("far/away").join(&name), fs::read(source.join(&name)).unwrap());
-    }
+    let examples = Examples::new();
+    examples.copy("examples/company", "far/away");
     examples.ok(&["check", "--locked", "far"]);
     assert!(examples.ok(&["build", "far/away", "--no-eval"]).contains("far/away/dist/local"));
     for name in files(&examples.path("far/away/.zia"), "approvals".as_ref()) {

@@ -2,9 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::{Examples, PROJECT, VERTICAL};
+use crate::{CUSTOMER, Examples, PROJECT, VERTICAL};
 
-const CUSTOMER: &str = "example-academy/agent.spec.md";
 const TYPES: &str = "education-support/schemas/support.json";
 
 fn diff(examples: &Examples, flags: &[&str]) -> Value {

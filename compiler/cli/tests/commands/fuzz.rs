@@ -11,12 +11,11 @@ use ziac_syntax::cron::Cron;
 use ziac_syntax::quantity::{Duration, Money, is_date};
 use ziac_syntax::selector::Selector;
 use ziac_syntax::{Node, parse_json};
+use ziac_tools::starter::SHAPES;
 use ziac_tools::{format::format, picture};
 
 use crate::fuzzing::{Dice, assert_keeps_secrets, fuzz};
-use crate::{Examples, files};
-
-const SHAPES: [&str; 5] = ["conversational", "pipeline", "maker_checker", "triage", "monitor"];
+use crate::{Examples, files, repository};
 
 /// An approved starter of each shape, as paths with their texts.
 fn starters() -> Vec<Vec<(PathBuf, String)>> {
@@ -32,7 +31,7 @@ fn starters() -> Vec<Vec<(PathBuf, String)>> {
             .map(|name| (Path::new("/w").join(&name), examples.read(Path::new(shape).join(name))))
             .collect()
     };
-    SHAPES.map(starter).into()
+    SHAPES.iter().map(|shape| starter(shape.name)).collect()
 }
 
 /// A starter in which one of the wanted files is spoiled, with that file's path and text.
@@ -131,8 +130,7 @@ fn small_languages() {
 /// A witness is given by the one type and refused by the other, and no type is wider than itself.
 #[test]
 fn types() {
-    let shared =
-        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/types/values.json")).unwrap();
+    let shared = std::fs::read_to_string(repository("tests/types/values.json")).unwrap();
     let mut schemas = Vec::new();
     collect_schemas(&parse_json(&shared).root, &shared, &mut schemas);
     assert!(schemas.len() > 20);

@@ -3,9 +3,8 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use crate::{Examples, PROJECT, VERTICAL, files};
+use crate::{CUSTOMER, Examples, PROJECT, VERTICAL, files};
 
-const CUSTOMER: &str = "example-academy/agent.spec.md";
 const LOCK: &str = "ref-core/af.lock";
 
 impl Examples {

@@ -13,12 +13,14 @@ mod fuzz;
 #[path = "../fuzzing/mod.rs"]
 mod fuzzing;
 mod generated;
+mod hosts;
 mod intake;
 mod limits;
 mod locks;
 mod machine;
 mod releases;
 mod saved;
+mod suites;
 mod targets;
 mod tools;
 
@@ -30,6 +32,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 const PROJECT: &str = "ref-core/agent.spec.md";
+const CUSTOMER: &str = "example-academy/agent.spec.md";
 const VERTICAL: &str = "education-support/agent.spec.md";
 
 /// A copy of `examples/` to edit.
@@ -53,13 +56,17 @@ impl Examples {
 
     fn whole() -> Self {
         let examples = Self(TempDir::new().unwrap());
-        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples");
-        for name in
-            ["education-support", "example-academy", "ref-core"].into_iter().flat_map(|it| files(&source, it.as_ref()))
-        {
-            examples.write(&name, fs::read(source.join(&name)).unwrap());
+        for name in ["education-support", "example-academy", "ref-core"] {
+            examples.copy(&format!("examples/{name}"), name);
         }
         examples
+    }
+
+    /// `from` is a folder of the repository.
+    fn copy(&self, from: &str, to: &str) {
+        for name in files(&repository(from), "".as_ref()) {
+            self.write(Path::new(to).join(&name), fs::read(repository(from).join(name)).unwrap());
+        }
     }
 
     fn path(&self, name: impl AsRef<Path>) -> PathBuf {
@@ -129,7 +136,7 @@ impl Examples {
     }
 
     fn assert_fits(&self, schema: &str, document: &str) {
-        let published = fs::read(format!("{}/../../grammar/{schema}.schema.json", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        let published = fs::read(repository(&format!("grammar/{schema}.schema.json"))).unwrap();
         let [published, document] = [&published, document.as_bytes()].map(|it| serde_json::from_slice(it).unwrap());
         jsonschema::validate(&published, &document).unwrap();
     }
@@ -149,6 +156,10 @@ impl Examples {
     fn resolved(&self) -> Value {
         self.json(&["resolve", "ref-core", "--format", "json"])
     }
+}
+
+fn repository(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(name)
 }
 
 /// The files under `folder`, relative to `root`.

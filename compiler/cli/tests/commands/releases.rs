@@ -1,8 +1,7 @@
 //! What `ziac package` refuses before it runs a sample, and `ziac migrate`.
 
-use crate::{Examples, PROJECT, VERTICAL};
+use crate::{CUSTOMER, Examples, PROJECT, VERTICAL};
 
-const CUSTOMER: &str = "example-academy/agent.spec.md";
 const MIGRATION: &str = "format: 1
 steps:
   - {do: rename, field: \"tools[send_reply]\", to: send_answer}
@@ -194,4 +193,19 @@ fn a_customer_and_then_its_project_follow_a_renamed_reviewer() {
     );
     ["example-academy", "ref-core"].into_iter().for_each(|layer| _ = examples.ok(&["migrate", layer]));
     assert_eq!(examples.rules(), [""; 0]);
+}
+
+#[test]
+fn a_marker_beside_a_spec_hides_no_secret() {
+    let examples = Examples::new();
+    examples.write("education-support/deploy.env", format!("TOKEN=ghp_{}", "a1B2c3D4e5F6".repeat(3)));
+    assert!(examples.write("education-support/pyvenv.cfg", "").package().contains("secret-found"));
+}
+
+#[test]
+fn a_folder_with_the_name_of_a_tag_does_not_stand_in_for_it() {
+    let examples = Examples::new();
+    examples.git("", &["init", "-q"]).commit("").git("", &["tag", "education-support"]);
+    let said = examples.edit(VERTICAL, "max_tool_calls: 20", "max_tool_calls: 21").package();
+    assert!(said.contains("write `2.0.0`"), "{said}");
 }

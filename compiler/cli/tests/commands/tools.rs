@@ -3,10 +3,9 @@
 use std::fs;
 
 use serde_json::{Value, json};
+use ziac_tools::starter::SHAPES;
 
 use crate::{Examples, PROJECT, VERTICAL, text};
-
-const SHAPES: [&str; 5] = ["conversational", "pipeline", "maker_checker", "triage", "monitor"];
 
 fn why(examples: &Examples, field: &str) -> (Value, Vec<String>, String) {
     let answer = examples.json(&["why", field, "ref-core", "--format", "json"])["fields"][0].take();
@@ -126,8 +125,9 @@ fn fmt_keeps_line_ends_and_encoding_and_leaves_a_broken_file_alone() {
 #[test]
 fn a_new_layer_of_each_kind_and_shape_checks_clean_and_builds_after_approval() {
     let examples = Examples::new();
-    for (kind, shape) in
-        ["project", "vertical", "customer"].into_iter().flat_map(|kind| SHAPES.map(|shape| (kind, shape)))
+    for (kind, shape) in ["project", "vertical", "customer"]
+        .into_iter()
+        .flat_map(|kind| SHAPES.iter().map(move |shape| (kind, shape.name)))
     {
         let name = format!("{kind}-{shape}");
         examples.ok(&["new", &name, "--kind", kind, "--shape", shape, "--owner", "O'Neil: \"ops\" #1"]);

@@ -1,3 +1,5 @@
+//! Requests, notifications and positions, as an editor sends them.
+
 use std::fs;
 
 use serde_json::{Value, json};

@@ -98,7 +98,8 @@ fn disagreements(
         let faults = &read::document(&db, db.file(&path)).diagnostics;
         let is_valid = validator.is_valid(&document);
         verdicts[usize::from(is_valid)] += 1;
-        if if is_valid { faults.iter().any(|it| !BEYOND_A_SCHEMA.contains(&it.rule.name)) } else { faults.is_empty() } {
+        let has_fault_of_shape = faults.iter().any(|it| !BEYOND_A_SCHEMA.contains(&it.rule.name));
+        if (is_valid && has_fault_of_shape) || (!is_valid && faults.is_empty()) {
             found.push(format!(
                 "{place} in {}: valid {is_valid}, {:?}",
                 document[top],

@@ -5,20 +5,15 @@ use std::collections::BTreeMap;
 use ziac_core::CheckedSpec;
 use ziac_core::words::all_of;
 use ziac_project::Refusal;
-use ziac_tools::starter::{ANTHROPIC_MODEL, CODE, CONFIG, config_for};
+use ziac_tools::starter::{CODE, CONFIG, config_for};
 
 use super::Plan;
 use super::probe::Probe;
 use crate::documents::{Brief, own_fault};
 
-const OPENAI_MODEL: &str = "{provider: openai, model: gpt-6.1-terra}";
 /// In the order of `choosing-a-target#target`.
-const TARGETS: [(&str, &str); 4] = [
-    ("host-plugin/claude-code", ANTHROPIC_MODEL),
-    ("host-plugin/codex", OPENAI_MODEL),
-    ("claude-managed-agents", ANTHROPIC_MODEL),
-    ("openai-agents-sdk", OPENAI_MODEL),
-];
+const TARGETS: [&str; 4] =
+    ["host-plugin/claude-code", "host-plugin/codex", "claude-managed-agents", "openai-agents-sdk"];
 
 pub(super) fn files(
     draft: &BTreeMap<String, String>,
@@ -36,8 +31,8 @@ pub(super) fn files(
         targets.swap(0, 1);
     }
     let mut files = BTreeMap::new();
-    for (target, model) in targets {
-        let config = config_for(&spec, target, model);
+    for target in targets {
+        let config = config_for(&spec, target);
         let probe = with(&code, &config);
         let (gaps, errors): (Vec<_>, Vec<_>) =
             probe.errors(&[probe.file(CONFIG)]).into_iter().partition(|error| error.rule.code == "E-RESIDENCY");

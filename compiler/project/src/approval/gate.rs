@@ -10,12 +10,13 @@ use ziac_core::spec::Spec;
 use ziac_core::words::{quoted, the};
 use ziac_core::{CheckedSpec, Db, Diagnostic, File, company, config, rules};
 
-use super::parts::steps;
 use super::record::{self, History, Record};
 use super::roles::{self, OWNER, Role};
 use super::{Decision, Matter, Subject, short};
+use crate::field_path::steps;
 use crate::lock::Lock;
-use crate::stored::{Judged, start_of};
+use crate::stored::start_of;
+use crate::{Judged, no_faults};
 
 /// What `build` may generate from. `runtime` is the runtime's own pinned requirements.
 pub(crate) fn approved(db: &dyn Db, config: File, runtime: &Requirements) -> Judged<CheckedSpec> {
@@ -62,7 +63,7 @@ fn judge(spec: &Spec<'_>, lock: &Lock, build: Option<&(File, CheckedSpec)>, runt
     }
     lock.judge(spec, build.map_or(&[], std::slice::from_ref), runtime)?;
     faults.truncate(1);
-    if faults.is_empty() { Ok(()) } else { Err(faults) }
+    no_faults(faults)
 }
 
 /// One role's say on one subject.
@@ -77,6 +78,9 @@ struct Case<'case, 'db> {
 impl Case<'_, '_> {
     fn fault(&self) -> Option<Diagnostic> {
         let (db, matter) = (self.spec.db, self.matter);
+        if self.history.approves(&matter.hash) {
+            return None;
+        }
         let config = self.config.filter(|_| matter.config.is_some());
         let at = config.map_or_else(|| layer_loc(db, self.spec.layer), |file| config::place_of(db, file, "target"));
         let current = || self.history.standing().filter(|entry| entry.filed.record.hash == matter.hash);
@@ -92,9 +96,6 @@ impl Case<'_, '_> {
             let message = format!("{} rejected {matter} at {time}{reason}", quoted(identity));
             let action = format!("change it, or have {} run `ziac approve`", quoted(identity));
             return Some(rules::REJECTED.at(at, message, action));
-        }
-        if self.history.approvals().any(|record| record.hash == matter.hash) {
-            return None;
         }
         let action = format!("have {} run `ziac approve`", self.role.names());
         let role = if self.role.id == OWNER { "the project's owner".into() } else { quoted(self.role.id) };

@@ -14,6 +14,8 @@ use ziac_core::spec::Spec;
 use ziac_core::{CheckedSpec, File, source};
 use ziac_syntax::Json;
 
+use crate::field_path::steps;
+
 /// A longer text is kept as its digest.
 const LONGEST: usize = 240;
 
@@ -176,12 +178,6 @@ fn records(value: &Json) -> Option<BTreeMap<String, Json>> {
     };
     let records: BTreeMap<_, _> = elements.iter().map(named).collect::<Option<_>>()?;
     (!records.is_empty() && records.len() == elements.len()).then_some(records)
-}
-
-/// What stands in brackets is one step, as an address has dots in it.
-pub(crate) fn steps(path: &str) -> impl Iterator<Item = &str> {
-    let parts = path.split(['[', ']']).enumerate();
-    parts.flat_map(|(index, part)| part.split(move |it| it == '.' && index % 2 == 0)).filter(|step| !step.is_empty())
 }
 
 fn covers(pattern: &str, path: &str) -> bool {

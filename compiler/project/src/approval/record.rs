@@ -13,8 +13,7 @@ use ziac_core::{Db, File};
 
 use super::roles::{self, Role};
 use super::{Decision, Matter, Parts, Subject, signature};
-use crate::stored::{self, Judged};
-use crate::{Refusal, fix, records};
+use crate::{Judged, Refusal, records, stored, write};
 
 const KIND: &str = "approvals";
 
@@ -97,6 +96,13 @@ impl<'all> History<'all> {
         self.0.iter().filter(|entry| !entry.is_superseded)
     }
 
+    /// Whether a build would accept this version: it is approved, and no record of it is a rejection or forged.
+    pub fn approves(&self, hash: &str) -> bool {
+        let current = || self.standing().filter(|entry| entry.filed.record.hash == hash);
+        current().any(|entry| entry.is(Decision::Approved))
+            && current().all(|entry| entry.is_authentic && !entry.is(Decision::Rejected))
+    }
+
     /// The standing approvals, of any version.
     pub fn approvals(&self) -> impl DoubleEndedIterator<Item = &'all Record> {
         self.standing().filter(|entry| entry.is(Decision::Approved)).map(|entry| &entry.filed.record)
@@ -117,7 +123,7 @@ pub(crate) fn write(project: &Path, record: &Record, signature: Option<&str>) ->
     let text = stored::text(record);
     let path = records::entry_path(KIND, &format!("{} {}", record.time, record.subject.name()), &text);
     if let Some(signature) = signature {
-        fix::write_file(&project.join(format!("{path}.sig")), signature.as_bytes())?;
+        write::file(&project.join(format!("{path}.sig")), signature.as_bytes())?;
     }
-    fix::write_file(&project.join(&path), text.as_bytes()).map(|()| path)
+    write::file(&project.join(&path), text.as_bytes()).map(|()| path)
 }

@@ -16,8 +16,7 @@ use super::roles::{self, Role};
 use super::{Change, Decision, Matter, Subject, signature, summary};
 use crate::lock::{self, Lock};
 use crate::records::{self, Version};
-use crate::stored::{self, Judged};
-use crate::{Project, Refusal, git};
+use crate::{Judged, Project, Refusal, git, no_faults, stored};
 
 pub struct Request {
     /// By default, every configuration.
@@ -141,7 +140,7 @@ impl Review {
         let Duty { matter, role, history } = duty;
         let title = worker.map_or_else(|| matter.to_string(), |name| format!("{matter} of the worker `{name}`"));
         let Some(member) = role.member(&self.identity) else {
-            if !history.approvals().any(|record| record.hash == matter.hash) {
+            if !history.approves(&matter.hash) {
                 self.waiting.insert(format!("{title}, from {}", role.names()));
             }
             return;
@@ -245,7 +244,7 @@ fn check_decided(db: &dyn Db, layer: File, configs: &[File]) -> Judged<()> {
             rules::UNCITED_DECISION.at(at, "`agent_problem` cites nothing", "add `cite: deciding#agent-problem`");
         found.push(fault.field("decisions[agent_problem].cite"));
     }
-    if found.is_empty() { Ok(()) } else { Err(found) }
+    no_faults(found)
 }
 
 /// An approval can be revoked whatever the state of the lock.

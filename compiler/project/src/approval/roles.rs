@@ -9,7 +9,7 @@ use ziac_core::words::{all_of, one_of};
 use ziac_core::{File, Item, rules};
 
 use super::Subject;
-use crate::stored::Judged;
+use crate::Judged;
 
 /// The role of a project's owner. No reviewer can have this id.
 pub(crate) const OWNER: &str = "project owner";

@@ -7,8 +7,8 @@ use ziac_core::output::resolved::unresolved;
 use ziac_core::spec::{Spec, needs_approval};
 use ziac_core::words::all_of;
 
-use super::parts::steps;
 use super::{Change, Matter, Subject};
+use crate::field_path::steps;
 
 /// Each pattern of a subject's fields, with its sentence. `NAME` is the first name that `*` stands for.
 const SENTENCES: &[(Subject, &str, &str)] = &[
@@ -94,11 +94,11 @@ pub(super) fn files(spec: &Spec<'_>, subject: Subject, changes: Option<&[Change]
 fn promises(spec: &Spec<'_>) -> Vec<String> {
     let mut lines: Vec<String> = spec.root.text_of("description").map(Into::into).into_iter().collect();
     lines.extend(spec.all(Names::Tool).iter().map(tool));
-    let statements = spec.all(Names::Criterion).len();
+    let criteria = spec.all(Names::Criterion).len();
     let invariants = spec.root.list("invariants").iter().filter(|it| !it.loc.file.is_built_in(spec.db));
     lines.extend(invariants.filter_map(|it| it.text_of("statement")).map(|rule| format!("Always: {}", rule.trim())));
     lines.extend(reviewers(spec));
-    lines.push(format!("Is tested by {statements} criteria."));
+    lines.push(format!("Is tested by {criteria} criteria."));
     let open = unresolved(spec.db, spec.layer);
     lines.extend(open.iter().filter_map(|it| it["message"].as_str()).map(|it| format!("Left for you to judge: {it}.")));
     lines

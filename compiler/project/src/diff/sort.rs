@@ -13,7 +13,8 @@ use ziac_syntax::parse_json;
 use ziac_syntax::quantity::{Duration, Money};
 
 use self::Direction::*;
-use crate::approval::{Change, Parts, steps};
+use crate::approval::{Change, Parts};
+use crate::field_path::{find, steps};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -112,12 +113,6 @@ fn opens_a_way(path: &str, new: &Value) -> bool {
 
 fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn find<'spec>(spec: &'spec Value, path: &str) -> Option<&'spec Value> {
-    steps(path).try_fold(spec, |value, name| {
-        value.get(name).or_else(|| list(value).iter().find(|record| record["id"] == name || record["name"] == name))
-    })
 }
 
 fn of_value(field: &Field, shape: &'static Shape, change: &Change, old: Option<&Value>, new: &Value) -> Direction {

@@ -9,7 +9,7 @@ use ziac_core::{Data, Item, configurations};
 use ziac_syntax::Text;
 
 use super::Diff;
-use crate::approval::steps;
+use crate::field_path::steps;
 
 /// The horizontal's probe for each field that it is derived from.
 const PROBES: [(&str, &[&str]); 4] = [

@@ -10,7 +10,7 @@ use ziac_core::snapshot::{self, FOLDER, MANIFEST, Manifest, Snapshot, Source};
 use ziac_core::words::quoted;
 use ziac_core::{Database, secrets};
 
-use crate::{Refusal, fix, real_path, stored};
+use crate::{Refusal, real_path, stored, write};
 
 const LONGEST_SLUG: usize = 200;
 const LONGEST_CAUSE: usize = 300;
@@ -80,7 +80,7 @@ fn fetch(source: &Source) -> ziac_fetch::Fetched<ziac_fetch::Pages> {
 fn keep(layer: &Path, manifest: &Manifest, pages: &ziac_fetch::Pages) -> Result<(), Refusal> {
     let folder = layer.join(FOLDER);
     let write = |name: &str, text: &str| match folder.join(name) {
-        path if real_path(&path)? == path => fix::write_file(&path, text.as_bytes()),
+        path if real_path(&path)? == path => write::file(&path, text.as_bytes()),
         path => Err(Refusal::cannot_write(&path, "it is reached through a link")),
     };
     let old = fs::read_to_string(folder.join(MANIFEST)).ok().and_then(|text| stored::parse::<Manifest>(&text).ok());

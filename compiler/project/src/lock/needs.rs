@@ -8,7 +8,7 @@ use ziac_core::{Db, Diagnostic, File, Item, config, rules};
 use ziac_syntax::Json;
 
 use super::Lock;
-use crate::stored::Judged;
+use crate::{Judged, no_faults};
 
 pub fn version(db: &dyn Db, layer: File) -> Option<Version> {
     Version::parse(header(db, layer).at(&["package", "version"])?.text()?).ok()
@@ -58,7 +58,7 @@ pub(crate) fn check(db: &dyn Db, layer: File, configs: &[File]) -> Judged<()> {
             }
         }
     }
-    if found.is_empty() { Ok(()) } else { Err(found) }
+    no_faults(found)
 }
 
 /// From `{NAME: RANGE}`, or a list of that, of `NAME@RANGE`, of `{id: NAME, version: RANGE}` or of names.

@@ -12,8 +12,7 @@ use ziac_core::words::quoted;
 use ziac_core::{Db, File, Item, Loc, rules};
 use ziac_syntax::Span;
 
-use crate::stored::Judged;
-use crate::{Refusal, cache, program};
+use crate::{Judged, Refusal, cache, program};
 
 /// The oldest Python that a worker runs on.
 pub(super) const PYTHON: &str = "3.11";

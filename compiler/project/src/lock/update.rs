@@ -10,7 +10,7 @@ use ziac_core::{config, configurations};
 
 use super::knowledge::{self, Pin, Unavailable};
 use super::{Lock, git, needs, requirements, spec_hash};
-use crate::{Project, Refusal, fix, records, stored};
+use crate::{Project, Refusal, records, stored, write};
 
 #[derive(Debug, Serialize)]
 pub struct Locked {
@@ -96,10 +96,10 @@ fn update(path: &Path, runtime: &Requirements, may_cross: bool, progress: &dyn F
         }
         writes.extend(spec_hash::written_into(db, file, &new.spec_hash)?.map(|text| (file, text)));
     }
-    writes.iter().try_for_each(|(file, text)| fix::rewrite(db, *file, text))?;
+    writes.iter().try_for_each(|(file, text)| write::rewrite(db, *file, text))?;
     written.extend(writes.iter().map(|(file, _)| file.name(db).to_owned()));
     if new != old {
-        fix::replace_file(&project.folder().join(Lock::FILE), stored::text(&new).as_bytes())?;
+        write::file(&project.folder().join(Lock::FILE), stored::text(&new).as_bytes())?;
         written.push(Lock::FILE.into());
     }
     if project.spec()?.root.is("kind", "project") {

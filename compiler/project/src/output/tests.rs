@@ -1,3 +1,5 @@
+//! What a build does to an output folder, and what it leaves alone.
+
 use std::os::unix::fs::{MetadataExt, symlink};
 
 use super::*;

@@ -11,7 +11,7 @@ use ziac_core::output::digest::sha256;
 use super::{FOLDER, entries, entry_path, now};
 use crate::output::Files;
 use crate::stored::{self, FORMAT};
-use crate::{Project, Refusal, fix};
+use crate::{Project, Refusal, write};
 
 /// One run of the suite.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -43,7 +43,7 @@ pub struct Verdict {
     pub grading: Option<String>,
 }
 
-pub fn output_hash(files: &Files) -> String {
+fn output_hash(files: &Files) -> String {
     sha256(files.iter().map(|(path, bytes)| format!("{path}\0{}\n", sha256(bytes))).collect::<String>())
 }
 
@@ -75,7 +75,7 @@ impl Evidence {
         let (fresh, _) = Self::about(project, &self.output_hash)?;
         self.sequence = fresh.iter().map(|it| it.sequence).max().map_or(1, |last| last.saturating_add(1));
         let text = ziac_core::secrets::mask(&stored::text(&self)).into_owned();
-        fix::write_file(&project.folder().join(entry_path("evals", &self.time, &text)), text.as_bytes())
+        write::file(&project.folder().join(entry_path("evals", &self.time, &text)), text.as_bytes())
     }
 
     /// The last rehearsal and the last live run of an output, and how many results are of other outputs.
@@ -119,8 +119,8 @@ impl Progress {
 
     pub fn add(&mut self, step: &str) -> Result<(), Refusal> {
         self.done.extend((!self.has(step)).then(|| step.into()));
-        fix::write_file(&self.path.with_file_name(".gitignore"), b"*\n")?;
-        fix::write_file(&self.path, stored::text(self).as_bytes())
+        write::file(&self.path.with_file_name(".gitignore"), b"*\n")?;
+        write::file(&self.path, stored::text(self).as_bytes())
     }
 
     pub fn finish(self) {

@@ -9,7 +9,7 @@ use ziac_core::words::quoted;
 use ziac_core::{Content, Db, Diagnostic, File, Item, Loc, ReadFault, SPEC_FILE, rules, secrets};
 use ziac_syntax::Span;
 
-use crate::Project;
+use crate::{Project, specs_among};
 
 /// Kept for examples, so nobody is reached there.
 const RESERVED: [&str; 7] = ["example.com", "example.org", "example.net", "example", "test", "invalid", "localhost"];
@@ -72,7 +72,7 @@ fn files(package: &Project) -> Vec<File> {
         let entries = db.list(&folder);
         // Everything that git may carry, which is more than `check` looks at.
         let is_made = |name: &str| ["CACHEDIR.TAG", "pyvenv.cfg", crate::output::MANIFEST].contains(&name);
-        if entries.iter().any(|entry| is_made(&entry.name)) {
+        if specs_among(entries).next().is_none() && entries.iter().any(|entry| is_made(&entry.name)) {
             continue;
         }
         let deeper =

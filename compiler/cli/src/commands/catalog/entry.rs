@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde_json::Value;
 use ziac_core::chain::chain;
@@ -16,10 +15,12 @@ use ziac_project::records::evidence::Evidence;
 use ziac_project::{Project, records};
 use ziac_tools::listing::Listing;
 
+use crate::commands::job::offer;
+use crate::render::url_path;
+
 pub const PAGES: &str = "pages";
 /// Most things earn nobody anything.
 const OPTIONAL: &str = "earning";
-const IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 #[derive(Serialize)]
 pub struct Entry {
@@ -144,9 +145,9 @@ impl Card {
 impl Link {
     fn of(text: &str, folder: &Path, root: &Path, sources: &str) -> Self {
         let (path, fragment) =
-            text.split_once('#').map_or((text, String::new()), |(path, it)| (path, format!("#{}", encoded(it))));
+            text.split_once('#').map_or((text, String::new()), |(path, it)| (path, format!("#{}", url_path(it))));
         let file = || Some(folder.join(path)).filter(|_| Path::new(path).is_relative())?.canonicalize().ok();
-        let local = || Some(format!("{sources}/{}{fragment}", encoded(&shown_path(&file()?, root))));
+        let local = || Some(format!("{sources}/{}{fragment}", url_path(&shown_path(&file()?, root))));
         Self { text: text.into(), href: if is_url(text) { text.into() } else { local().unwrap_or_default() } }
     }
 }
@@ -155,17 +156,13 @@ pub fn is_url(text: &str) -> bool {
     text.starts_with("https://") || text.starts_with("http://")
 }
 
-pub fn encoded(path: &str) -> String {
-    utf8_percent_encode(path, IN_A_PATH).to_string()
-}
-
 /// A passing run on what `build` would generate now. A scripted model counts only for a worker that has no model.
 fn proof(folder: &Path) -> Option<String> {
     let project = Project::open(folder).ok().filter(|_| folder.join(records::FOLDER).join("evals").is_dir())?;
     configurations(&project.db, project.layer).into_iter().find_map(|config| {
         let spec = project.approved_build(config, ziac_codegen::RUNTIME_REQUIREMENTS).ok()?;
         let has_model = spec.contract()["spec"]["roles"].as_array().is_some_and(|roles| !roles.is_empty());
-        let output = ziac_codegen::direct::generate(&spec, &crate::commands::offer::known(&project, &spec)).ok()?;
+        let output = ziac_codegen::direct::generate(&spec, &offer::known(&project, &spec)).ok()?;
         let (runs, _) = Evidence::standing(&project, &output.files).ok()?;
         let run = runs.iter().find(|run| run.live || !has_model).filter(|_| runs.iter().all(|run| run.passed))?;
         Some(format!("The suite passed on the current build of `{}` at {}.", spec.config(), run.time))

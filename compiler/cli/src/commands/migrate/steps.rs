@@ -9,9 +9,10 @@ use ziac_core::read::{artifact::exists, document};
 use ziac_core::words::quoted;
 use ziac_core::{Db, File, Item, Loc, check_layer, configurations, rules, source};
 use ziac_lsp::features::{Edit, rename, tree};
+use ziac_project::lock::needs::no_migration;
 use ziac_project::past::Past;
 use ziac_project::release::{Previous, version};
-use ziac_project::{Project, Refusal};
+use ziac_project::{Project, Refusal, no_faults};
 use ziac_syntax::{Node, Span};
 use ziac_tools::starter::scalar;
 
@@ -39,7 +40,7 @@ impl Migration {
             let name = format!("{MIGRATIONS}/{major}-to-{}.yaml", major + 1);
             let file = db.file(&package.folder().join(&name));
             if !exists(db, file) {
-                return Err(super::no_migration(package, &name));
+                return Err(Refusal::Errors(package.report(&[no_migration(db, package.layer, &name)])));
             }
             let mut faults = document(db, file).diagnostics.clone();
             for item in
@@ -52,7 +53,7 @@ impl Migration {
                 faults.extend(fault.map(refuse));
                 steps.push(step);
             }
-            package.judged(if faults.is_empty() { Ok(()) } else { Err(faults) })?;
+            package.judged(no_faults(faults))?;
         }
         Ok(Self { package: package.layer.path(db).into(), steps })
     }
@@ -83,7 +84,7 @@ impl Migration {
             });
         }
         faults.iter_mut().for_each(|fault| fault.message += ", even with the old version of the parent");
-        work.judged(if faults.is_empty() { Ok(()) } else { Err(faults) })?;
+        work.judged(no_faults(faults))?;
         for step in &self.steps {
             let db = &work.db;
             let mut found = step

@@ -7,7 +7,7 @@ use ziac_project::records::evidence::{Evidence, Progress, Verdict};
 use ziac_project::{Refusal, output};
 use ziac_syntax::Span;
 
-use super::job::{Job, refusal};
+use super::Job;
 use crate::render::{self, Outcome, Step};
 
 impl Job {
@@ -19,8 +19,8 @@ impl Job {
         outcome: &mut Outcome,
     ) -> Result<(), Refusal> {
         let jobs = std::iter::once(self).chain(&self.workers);
-        let strays = jobs.flat_map(|job| output::strays(&job.out, &job.output.worker, &job.output.files));
-        let strays: Vec<String> = strays.collect();
+        let strays = jobs.map(|job| output::strays(&job.out, &job.output.worker, &job.output.files));
+        let strays = strays.collect::<Result<Vec<_>, _>>()?.concat();
         if !strays.is_empty() {
             let message = format!(
                 "the worker's folder holds what is no part of the build, and could sway its tests: {}",
@@ -49,14 +49,15 @@ impl Job {
 
     pub fn suite(&self, python: Python) -> Result<Report, Refusal> {
         if self.workers.is_empty() {
-            return self.worker(python).eval(self.live).map_err(refusal);
+            let worker = self.worker(python);
+            return if self.live { worker.eval_live(&self.funds, render::note) } else { worker.rehearse() };
         }
         let reports = self.workers.iter().map(|job| Ok((job.spec.name(), job.suite(python)?)));
         reports.collect::<Result<_, _>>().map(Report::of_workers)
     }
 
     fn typecheck(&self, worker: &Worker) -> Result<(), Refusal> {
-        let faults: Vec<_> = worker.typecheck().map_err(refusal)?.into_iter().map(|it| self.diagnostic(it)).collect();
+        let faults: Vec<_> = worker.typecheck()?.into_iter().map(|it| self.diagnostic(it)).collect();
         if faults.is_empty() { Ok(()) } else { Err(Refusal::Errors(self.project.report(&faults))) }
     }
 
@@ -90,9 +91,12 @@ impl Job {
         (evidence.passed, evidence.usage) = (report.passed(), report.outcome.get("usage").clone());
         evidence.results = verdicts(report).collect();
         evidence.attempts = attempts.map(|attempts| serde_json::json!(attempts));
-        if let Err(Refusal::Failed { message, .. }) = evidence.record(&self.project) {
-            render::note(&format!("warning: the result is not recorded: {message}\n"));
-        }
+        let cause = match evidence.record(&self.project) {
+            Ok(()) => return,
+            Err(Refusal::Failed { message, .. } | Refusal::WrongCall { message, .. }) => message,
+            Err(Refusal::Errors(report)) => report.diagnostics.into_iter().map(|it| it.message).collect(),
+        };
+        render::note(&format!("warning: the result is not recorded: {cause}\n"));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use ziac_codegen::Binding;
 use ziac_core::{Content, Db, Diagnostic, Loc, rules};
-use ziac_project::{Project, Refusal, fix};
+use ziac_project::{Project, Refusal, write};
 use ziac_syntax::Span;
 
 pub fn add(project: &mut Project, bindings: &[Binding]) -> Result<(), Refusal> {
@@ -12,7 +12,7 @@ pub fn add(project: &mut Project, bindings: &[Binding]) -> Result<(), Refusal> {
         if let Content::Text(source, _) = file.content(&project.db)
             && let Some(stubbed) = binding.added_to(source)
         {
-            fix::rewrite(&project.db, file, &stubbed)?;
+            write::rewrite(&project.db, file, &stubbed)?;
             project.db.reload(&path);
         }
     }
