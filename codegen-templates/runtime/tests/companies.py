@@ -203,15 +203,7 @@ class Firm(Built):
         return acts.post(self.company, self.owner, Assignment(**leaf(**what)), list(files), None).id
 
     def hire(self, by, name, allowance, role="writer"):
-        acts.hire(
-            self.company,
-            self.owner,
-            by,
-            name,
-            role,
-            books.credits(allowance).replace(",", ""),
-            None,
-        )
+        acts.hire(self.company, self.owner, by, name, role, books.credits(allowance), None)
 
     def decide(self, name="t1", verdict="approved", identity=LEAD, note=None):
         (request,) = (a["id"] for a in self.task(name)["approvals"] if a["decision"] == "pending")

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from ziac_runtime import PermanentError
-from ziac_runtime.company import diffs, globs, guards, publishing
+from ziac_runtime.company import books, diffs, globs, guards, publishing
 from ziac_runtime.company.charter import Guard
 from ziac_runtime.company.tasks import Change
 
@@ -74,6 +74,13 @@ def test_a_star_stays_within_its_folder():
     paths = ["a.md", "docs/a.md", "docs/x/a.md", "docs/a_md"]
     assert [globs.matches(path, ["docs/*.md"]) for path in paths] == [False, True, False, False]
     assert [globs.matches(path, ["**/a.md"]) for path in paths] == [True, True, True, False]
+
+
+def test_an_amount_is_read_as_it_is_shown_and_never_guessed():
+    for amount in (0, 5, 99_999, 100_000, 10**17 - 1):
+        assert books.hundredths(books.credits(amount)) == amount
+    unclear = ("-5", "12,50", "1,0000", "0,500", "1.000,00", "1.005", "1e3", "")
+    assert {books.hundredths(text) for text in unclear} == {None}
 
 
 def test_applying_a_diff_gives_what_it_was_made_from():

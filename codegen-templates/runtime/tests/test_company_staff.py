@@ -100,6 +100,8 @@ def test_r3_an_employee_hires_from_its_own_budget_and_permissions(found):
         {"id": "boss", "role": "manager", "allowance": "1"},
         {"id": "lead", "role": "writer", "allowance": "1"},
         {"id": "free", "role": "writer", "allowance": "-5"},
+        {"id": "odd", "role": "writer", "allowance": "12,50"},
+        {"id": "rich", "role": "writer", "allowance": "1,000.00"},
     ]
     firm.model.works = lambda brief: honest(brief) | {"hires": hires}
     firm.tick()
@@ -111,7 +113,8 @@ def test_r3_an_employee_hires_from_its_own_budget_and_permissions(found):
         "that takes 70.00, and `ann` has 64.00.",
         "`manager` has the permission `write`, which `ann` lacks.",
         "that id is taken.",
-        "an allowance must be above zero.",
+        *["an allowance must be above zero, and written as in 250 or 1,000.50."] * 2,
+        "that takes 1,000.00, and `ann` has 64.00.",
     ]
 
 

@@ -124,7 +124,7 @@ def hire(
 ) -> None:
     _require_owner(person)
     with company.transaction():
-        why = hiring.hire(company, by, name, role, books.hundredths(allowance), team)
+        why = hiring.hire(company, by, name, role, allowance, team)
     # Outside the transaction, so that the ledger keeps the refusal.
     if why:
         raise WorkerError("hire_refused", f"the hire is refused: {why}")

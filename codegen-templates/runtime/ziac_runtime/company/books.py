@@ -19,6 +19,7 @@ from .shelves import Filed, Place
 # The accounts that are nobody's. No id can be spelled so.
 OWNER, HELD, SPENT = "(owner)", "(held)", "(spent)"
 LEDGER, REJECTIONS = "ledger", "rejections"
+_AMOUNT = re.compile(r"([0-9]{1,15}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,4})(?:\.([0-9]{1,2}))?")
 
 Kind = Literal[
     "allocated",
@@ -54,10 +55,11 @@ def credits(amount: int) -> str:
     return f"{'-' if amount < 0 else ''}{abs(amount) // 100:,}.{abs(amount) % 100:02}"
 
 
-def hundredths(text: str) -> int:
-    if not (found := re.fullmatch(r"([0-9]{1,15})(?:\.([0-9]{1,2}))?", text.strip())):
-        raise WorkerError("bad_amount", "give an amount such as 250 or 12.50")
-    return int(found[1]) * 100 + int((found[2] or "").ljust(2, "0"))
+def hundredths(text: str) -> int | None:
+    """Reads what `credits` writes. A comma only ever groups thousands, so `12,50` is no amount."""
+    if not (found := _AMOUNT.fullmatch(text.strip())):
+        return None
+    return int(found[1].replace(",", "")) * 100 + int((found[2] or "").ljust(2, "0"))
 
 
 def record(company: Company, entries: list[Entry], employees: Iterable[Employee] = ()) -> None:

@@ -20,11 +20,11 @@ _OF_THE_SEAT = {"role", "team", "manager", "rate", "fill", "disclose"}
 
 
 def hire(
-    company: Company, by: str, name: str, role: str, allowance: int, team: str | None = None
+    company: Company, by: str, name: str, role: str, amount: str, team: str | None = None
 ) -> str | None:
     """Why it was refused, which the ledger then says too. Needs a transaction."""
     manager = roster.load(company, by)
-    team = team or manager.team
+    team, allowance = team or manager.team, books.hundredths(amount) or 0
     if why := _objection(company, manager, name, role, allowance, team):
         books.note(company, "refused", by, f"It could not hire `{name[:64]}`: {why}.")
         return why
@@ -98,7 +98,12 @@ def follow_again(company: Company) -> None:
 
 
 def _objection(
-    company: Company, manager: Employee, name: str, role: str, allowance: int, team: str | None
+    company: Company,
+    manager: Employee,
+    name: str,
+    role: str,
+    allowance: int | None,
+    team: str | None,
 ) -> str | None:
     if not ID.fullmatch(name):
         return "an id is a lower-case letter, then up to 63 of those, digits, `-` or `_`"
@@ -108,8 +113,8 @@ def _objection(
         return why
     if team and (why := unstaffable(company, team)):
         return why
-    if allowance <= 0:
-        return "an allowance must be above zero"
+    if not allowance:
+        return "an allowance must be above zero, and written as in 250 or 1,000.50"
     return _shortfall(manager, allowance)
 
 

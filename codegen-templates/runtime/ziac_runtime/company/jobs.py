@@ -132,11 +132,7 @@ def _fail(task: Task, back_to: Stage, reason: str) -> None:
 
 def _take_work(company: Company, task: Task, job: Job, submission: Submission) -> str | None:
     for each in submission.hires:
-        try:
-            allowance = books.hundredths(each.allowance)
-        except WorkerError:
-            allowance = 0
-        hiring.hire(company, job.employee, each.id, each.role, allowance, each.team)
+        hiring.hire(company, job.employee, each.id, each.role, each.allowance, each.team)
     if submission.parts:
         job.outcome = "divided it"
         return projects.divide(company, task, job.employee, submission.parts)
