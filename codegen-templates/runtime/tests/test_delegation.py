@@ -10,7 +10,10 @@ from harness import ending, events
 from specs import NOTE, action, agent, note, sender
 
 from ziac_runtime import intake, tokens
+from ziac_runtime.budget import Tokens
+from ziac_runtime.company import fleet
 from ziac_runtime.delegation import grants, receiver
+from ziac_runtime.desk import Desk
 from ziac_runtime.errors import Denied
 from ziac_runtime.service.app import Address, _listen, application
 from ziac_runtime.values import loads
@@ -151,3 +154,40 @@ def test_a_delegate_hands_on_no_more_than_it_was_given(helper, boss):
     run.grant = grants.Grant(permissions=["read", "delete"], reads_only=False, chain=["first"])
     grant = grants.order(middle.contract, run, middle.contract.tools["send"], "helper")["grant"]
     assert (grant["permissions"], grant["chain"]) == (["read"], ["first", "probe_worker"])
+
+
+def bill(built, trace):
+    """What a company would charge for the run, were it a job."""
+    outcome = fleet.outcome(built.worker, trace["run_id"])
+    return outcome.tokens, outcome.has_receipt
+
+
+def using(built, tokens, source="host"):
+    def drive(run_id, script):
+        Desk(built.worker).charge(run_id, "claude-sonnet-4-5", Tokens(output=tokens), source)
+        type(built).drive(built, run_id, script)
+
+    built.drive = drive
+    return built
+
+
+@pytest.mark.parametrize("source", ["host", "estimate"])
+def test_a_company_pays_once_for_what_a_delegate_used(helper, boss, source):
+    middle = boss(using(helper([action("a")]), 70, source), [], effect="read")
+    first, repeat = middle.run(), middle.run()
+    assert [bill(middle, first), bill(middle, repeat)] == [(n, source == "host") for n in (70, 0)]
+    assert first["usage"]["tokens"] == 0, "the sender's own budget is for its own model"
+
+
+def test_work_that_failed_is_paid_for_and_work_that_was_refused_is_free(helper, boss):
+    other = using(helper([sender()]), 70)
+    failing, refused = boss(other, []), boss(other, [], "another", "another")
+    assert bill(failing, failing.run()) == (70, True)
+    assert bill(refused, refused.run()) == (0, True)
+
+
+def test_a_delegate_that_was_not_followed_to_its_end_leaves_no_receipt(helper, boss):
+    other = helper([action("a")])
+    other.drive = lambda run_id, script: None
+    middle = boss(other, [], effect="read", timeout="1s")
+    assert bill(middle, middle.run()) == (0, False)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from .contract import Contract
 from .credentials import secret
-from .delegation import grants
+from .delegation import grants, metering
 from .errors import PermanentError, Unauthorized, WorkerError
 from .samples import sample
 from .sandbox import Answer
@@ -94,12 +94,18 @@ def _beside_tool(worker: Worker, run: Run, call: Call, suffix: str) -> dict[str,
 def run_tool(worker: Worker, message: dict[str, Json], answer: Answer, deadline: int) -> Json:
     """Runs a prepared request, with an access token in place of a credential for signing in."""
     name, secrets = worker.contract.sign_in_secret(message["tool"]), message["secrets"]
-    if name not in secrets or is_ready_token(worker.contract, message["tool"], secrets[name]):
-        return worker.sandbox.run(message, answer, deadline)
-    from .oauth import SignIn
+
+    def run(request: dict[str, Json]) -> Json:
+        if "order" in request:
+            return metering.run(worker, request, deadline)
+        return worker.sandbox.run(request, answer, deadline)
 
     def run_with(token: str) -> Json:
-        return worker.sandbox.run(message | {"secrets": secrets | {name: token}}, answer, deadline)
+        return run(message | {"secrets": secrets | {name: token}})
+
+    if name not in secrets or is_ready_token(worker.contract, message["tool"], secrets[name]):
+        return run(message)
+    from .oauth import SignIn
 
     try:
         sign_in = SignIn(worker, name or "", secrets[name])

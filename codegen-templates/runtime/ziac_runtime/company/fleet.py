@@ -10,12 +10,11 @@ from collections.abc import Generator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from .. import environment, submissions
+from .. import environment, receipts, submissions
 from ..contract import Contract
 from ..errors import WorkerError
-from ..state import Run
 from ..tokens import Caller
-from ..values import Json, dumps
+from ..values import dumps
 from ..worker import Worker
 from .jobs import Outcome
 from .office import Company
@@ -75,34 +74,18 @@ def perform(company: Company, root: Path) -> None:
 
 def outcome(worker: Worker, run_id: str) -> Outcome | str:
     """How the job has ended, or else its run's status."""
-    with worker.database.transaction():
-        run, events = worker.store.load(run_id), worker.store.events(run_id)
+    run = worker.load(run_id)
     if run.unknown or run.in_flight or not run.ending:
         return run.status
     trouble = f"its run ended {run.ending}{f': {run.error.message}' if run.error else ''}"
-    asked = {e["node"] for e in events if e["type"] == "attempt_started" and e.get("role")}
+    receipt = receipts.of(worker, run)
     return Outcome(
         result=run.result,
         trouble=None if run.ending == "completed" else trouble,
-        tokens=run.usage.tokens,
-        used_model=bool(asked),
-        has_receipt=_has_receipt(run, events, asked),
+        tokens=receipt.tokens,
+        used_model=receipt.used_model,
+        has_receipt=receipt.is_whole,
     )
-
-
-def _has_receipt(run: Run, events: list[Json], asked: set[str]) -> bool:
-    """Whether the provider itself counted every answer. Work that asked no model needs none."""
-    unmetered: set[str] = set()
-    for event in events:
-        if event["type"] == "model_usage":
-            if event["source"] == "estimate":
-                return False
-            unmetered.clear()
-        elif event["type"] == "node_started" and event["node"] in asked:
-            unmetered.add(event["node"])
-        elif event["type"] == "node_completed" and event["node"] in unmetered:
-            return False
-    return not asked or (run.usage.tokens > 0 and not run.usage.unmetered)
 
 
 def _state_dir(company: Company, contract: Contract) -> Path:

@@ -1,1 +1,1 @@
-"""Work that one worker hands to another: the rule in `grants`, and its two ends."""
+"""Work that one worker hands to another: the rule in `grants`, its two ends, and its cost."""

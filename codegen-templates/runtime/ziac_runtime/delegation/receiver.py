@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from .. import submissions
+from .. import receipts, submissions
 from ..contract import Trigger
 from ..errors import Denied
-from ..state import Grant
+from ..state import Grant, Run
 from ..tokens import Caller
 from ..values import Json
 from ..worker import Worker
@@ -27,7 +27,7 @@ class _Order(BaseModel):
 
 
 def take(worker: Worker, caller: Caller, document: Json) -> dict[str, Json]:
-    """The work's status and result. Sending an order again starts nothing new."""
+    """The work's status, result and usage. Sending an order again starts nothing new."""
     try:
         order = _Order.model_validate(document)
     except ValidationError as error:
@@ -35,7 +35,7 @@ def take(worker: Worker, caller: Caller, document: Json) -> dict[str, Json]:
     trigger = _trigger(worker, caller, order)
     if order.only_look and not submissions.is_known(worker, caller, trigger, order.input):
         unknown = dict.fromkeys(("operation_id", "reason", "result"))
-        return {"status": "absent", "had_effects": False, "repeat": True, **unknown}
+        return {"status": "absent", "repeat": True, **unknown, **_what_was_done(worker, [])}
     try:
         receipt = submissions.submit(worker, caller, trigger, order.input, order.grant)
     except Denied as error:
@@ -44,7 +44,10 @@ def take(worker: Worker, caller: Caller, document: Json) -> dict[str, Json]:
         raise Denied(code, error.message) from error
     answer, result = submissions.observe(worker, caller, receipt.operation)
     more = {"result": result, "repeat": receipt.is_repeat}
-    return answer | more | {"had_effects": _had_effects(worker, receipt.operation)}
+    runs = [worker.load(receipt.operation)]
+    while runs[-1].rerun_as:
+        runs.append(worker.load(runs[-1].rerun_as))
+    return answer | more | _what_was_done(worker, runs)
 
 
 def _trigger(worker: Worker, caller: Caller, order: _Order) -> Trigger:
@@ -64,9 +67,16 @@ def _trigger(worker: Worker, caller: Caller, order: _Order) -> Trigger:
     raise Denied("forbidden", why)
 
 
-def _had_effects(worker: Worker, run_id: str) -> bool:
-    run = worker.load(run_id)
+def _what_was_done(worker: Worker, runs: list[Run]) -> dict[str, Json]:
+    used = [receipts.of(worker, run) for run in runs]
+    return {
+        "had_effects": any(_had_effects(worker, run) for run in runs),
+        "tokens": sum(each.tokens for each in used),
+        "is_whole": all(each.is_whole for each in used),
+    }
+
+
+def _had_effects(worker: Worker, run: Run) -> bool:
     reads = {tool.name for tool in worker.contract.spec.tools if tool.effect == "read"}
     wrote = any(counts.committed for name, counts in run.tools.items() if name not in reads)
-    in_doubt = bool(run.unknown or run.in_flight)
-    return wrote or in_doubt or bool(run.rerun_as and _had_effects(worker, run.rerun_as))
+    return wrote or bool(run.unknown or run.in_flight)

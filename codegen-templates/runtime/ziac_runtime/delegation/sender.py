@@ -36,6 +36,8 @@ def at_url(url: str, order: dict[str, Json], secrets: list[str]) -> Callable[[Js
                 raise ConnectionError(f"`{name}` took the work, then {error.message}") from error
             if answer["status"] == "absent":
                 raise ConnectionError(f"`{name}` took the work, and no longer knows of it")
+        usage = {field: answer.get(field) for field in ("operation_id", "tokens", "is_whole")}
+        context.call("metering", usage)
         if answer["status"] == "completed":
             return answer["result"]
         ending = f"`{name}` did not finish {answer['operation_id']}: it is {answer['status']}"

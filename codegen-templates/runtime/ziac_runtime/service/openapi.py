@@ -12,7 +12,7 @@ _TYPES = "#/components/schemas/"
 _STATUS, _RESULT, _REFUSAL = "ziac.Status", "ziac.Result", "ziac.Refusal"
 _DATA_KEYWORDS = ("const", "enum", "default", "examples")
 _SECURITY = {
-    "token": {"type": "http", "scheme": "bearer", "description": "From `token issue`."},
+    "token": {"type": "http", "scheme": "bearer", "description": "From `issue-token`."},
     "standardWebhooks": {
         "type": "apiKey",
         "in": "header",
