@@ -6,7 +6,7 @@ import pytest
 from companies import OWNER, PAGE, described, honest
 from specs import LEAD
 
-from ziac_runtime import adapters, cli, intake
+from ziac_runtime import adapters, cli, intake, terminal
 from ziac_runtime.driver import Driver
 from ziac_runtime.errors import WorkerError
 
@@ -16,7 +16,7 @@ def firm(found, monkeypatch, capsys):
     """`say` runs a command in this process, and gives what it printed."""
     made = found(projects=[])
     monkeypatch.setenv("ZIAC_STATE_DIR", str(made.state))
-    for name in cli.terminal._HOST_VARIABLES:
+    for name in terminal._HOST_VARIABLES:
         monkeypatch.delenv(name, raising=False)
 
     def say(*words):

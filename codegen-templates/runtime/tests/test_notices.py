@@ -72,7 +72,7 @@ def test_racing_senders_tell_once(build, receiver):
 
 
 def test_mail_is_never_sent_in_the_clear_beyond_loopback(mailbox, monkeypatch):
-    monkeypatch.setattr(mail, "_LOOPBACK", ())
+    monkeypatch.setattr(mail, "LOOPBACK", ())
     with pytest.raises(WorkerError, match="NotSupported"):
         mail.send([LEAD], "subject", "body")
     assert mailbox.messages.empty()

@@ -60,6 +60,10 @@ class Tokens(NamedTuple):
         return Tokens(*(a + b for a, b in zip(self, more, strict=True)))
 
 
+def estimate_tokens(byte_count: int) -> int:
+    return byte_count // 3
+
+
 def spent(contract: Contract, run: Run) -> str | None:
     """The ceiling that forbids any further work, if one does."""
     budget, usage = contract.spec.budget, run.usage

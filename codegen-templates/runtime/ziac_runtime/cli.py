@@ -4,11 +4,12 @@ import argparse
 import os
 import signal
 import sys
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Generator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from . import adapters, cloud, customers, decisions, intake, operating, otlp, terminal, views
+from . import adapters, cloud, console, customers, operating, overseeing, views
+from .console import Arguments, Command
 from .contract import Contract, is_company
 from .driver import Driver
 from .errors import WorkerError
@@ -16,17 +17,8 @@ from .executor import Executor
 from .scenario import Scenario
 from .script import ScriptedModel
 from .selection import ABSENT
-from .state import Run
-from .values import Json, loads, plain, pretty, printable
+from .values import Json, pretty
 from .worker import Worker
-
-Arguments = argparse.Namespace
-Command = Callable[[Contract, Arguments], int]
-
-_STATUSES = (
-    *("running", "waiting", "awaiting_approval", "completed", "rejected"),
-    *("escalated", "failed", "cancelled", "outcome_unknown"),
-)
 
 
 def main(root: Path) -> int:
@@ -43,7 +35,7 @@ def main(root: Path) -> int:
     except BrokenPipeError:
         return 1
     except (WorkerError, OSError) as error:
-        print(f"error: {printable(str(error))}", file=sys.stderr)
+        console.complain(str(error))
         return 1
     except KeyboardInterrupt:
         return 130
@@ -86,33 +78,7 @@ def _parser(root: Path) -> argparse.ArgumentParser:
     chat.add_argument("--conversation", metavar="ID", help="go on with an earlier one")
     for command in (mcp, serve, beat, run, chat):
         command.add_argument("--script", type=Path, help="a scenario that plays the model")
-    add("runs", _runs, "list runs, newest first").add_argument("--status", choices=_STATUSES)
-    trace = add("trace", _trace, "print a run's trace")
-    trace.add_argument("run")
-    trace.add_argument("--otlp", metavar="URL", help="send it to a collector's /v1/traces instead")
-    for name in terminal.VERDICTS:
-        review = add(name, _review, f"{name.replace('-', ' ')} what waits for a reviewer")
-        review.add_argument("request", nargs="?", help="the id of the request, or of its run")
-        review.add_argument("--as", dest="identity", help="who you are among the members")
-        review.add_argument("--note", help="your reason, which the model may be told")
-        review.add_argument("--key", type=Path, help="your SSH key, if the spec lists one")
-    sign_in = add("sign-in", _sign_in, "make a code that signs one person in to the inbox")
-    close = add("close", _close, "record that an escalated or failed run has been dealt with")
-    close.add_argument("run")
-    close.add_argument("--note", help="what was done about it")
-    for command in (sign_in, close):
-        command.add_argument("--as", dest="identity", help="a reviewer's member, or the owner")
-    add("cancel", _cancel, "end a run").add_argument("run")
-    add("rerun", _rerun, "start again a run that did not complete").add_argument("run")
-    settle = add("settle", _settle, "record what became of an unknown outcome")
-    settle.add_argument("run")
-    outcome = settle.add_mutually_exclusive_group(required=True)
-    outcome.add_argument("--happened", type=_json, default=ABSENT, metavar="RESULT")
-    outcome.add_argument("--did-not-happen", action="store_true")
-    resource = add("resource", _resource, "print or load a stored resource")
-    resource.add_argument("id")
-    resource.add_argument("--put", type=Path, metavar="FILE", help="a JSON file to load")
-    resource.add_argument("--customer", help="by default the worker's own")
+    overseeing.register(add)
     operating.register(add)
     cloud.register(add)
     add("typecheck", _typecheck, "check the bound code with strict Pyright")
@@ -126,38 +92,8 @@ def _parser(root: Path) -> argparse.ArgumentParser:
     return parser
 
 
-def _json(text: str | bytes) -> Json:
-    try:
-        return plain(loads(text))
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(f"not JSON: {error}") from error
-
-
 def _json_or_file(text: str) -> Json:
-    return _json(Path(text[1:]).read_bytes() if text.startswith("@") else text)
-
-
-def _report(arguments: Arguments, document: Json, lines: Iterable[str]) -> None:
-    print(pretty(document) if arguments.format == "json" else "\n".join(lines))
-
-
-def _report_runs(
-    arguments: Arguments, runs: list[Run], nothing: str = "No runs.", **more: Json
-) -> int:
-    summaries = [views.summary(run) for run in runs]
-    lines: list[str] = []
-    for run in summaries:
-        lines.append(printable(f"{run['run_id']}  {run['status']:<17}  {run['key']}"))
-        if run["error"]:
-            lines.append(f"  {printable(run['error']['message'])}")
-        lines += (
-            f"  {each['request']} waits for {each['reviewer']} until {each['expires_at']}"
-            for each in run["waiting"]
-        )
-        if arguments.command == "run" and run["result"] is not None:
-            lines.append(pretty(run["result"]))
-    _report(arguments, {"runs": summaries, **more}, lines or [nothing])
-    return 0
+    return console.json_argument(Path(text[1:]).read_bytes() if text.startswith("@") else text)
 
 
 @contextmanager
@@ -168,15 +104,8 @@ def _driving(contract: Contract, script: Path | None) -> Generator[Driver]:
         closing(Worker(contract)) as worker,
         closing(Executor(worker.database, contract.build_hash)) as executor,
     ):
-        _mention_pause(worker)
+        overseeing.mention_pause(worker)
         yield Driver(worker, executor, model)
-
-
-def _mention_pause(worker: Worker) -> None:
-    # A store that is down is reported by the work itself, which `--watch` tries again.
-    with suppress(WorkerError), worker.database.transaction():
-        if worker.store.is_paused():
-            print("note: the worker is paused, so nothing starts until `resume`", file=sys.stderr)
 
 
 def _health(contract: Contract, arguments: Arguments) -> int:
@@ -192,10 +121,9 @@ def _smoke(contract: Contract, arguments: Arguments) -> int:
 
 
 def _report_checks(arguments: Arguments, report: dict[str, Json]) -> int:
-    marks = {True: "ok  ", False: "FAIL"}
     lines = [f"{name}: {value}" for name, value in report.items() if isinstance(value, str)]
-    lines += (f"{marks[each['ok']]}  {each['name']}: {each['detail']}" for each in report["checks"])
-    _report(arguments, report, lines)
+    lines += console.check_lines(report["checks"])
+    console.report(arguments, report, lines)
     return 0 if report["ok"] else 1
 
 
@@ -235,10 +163,8 @@ def _heartbeat(contract: Contract, arguments: Arguments) -> int:
         if arguments.watch:
             heartbeat.watch(driver, arguments.fire)
         touched, faults = heartbeat.beat(driver, arguments.fire)
-        _report_runs(arguments, list(map(driver.worker.load, touched)), "Nothing to do.")
-    for message in dict.fromkeys(fault.message for fault in faults):
-        print(f"error: {printable(message)}", file=sys.stderr)
-    return 1 if faults else 0
+        overseeing.report_runs(arguments, list(map(driver.worker.load, touched)), "Nothing to do.")
+    return console.report_faults(faults)
 
 
 def _run(contract: Contract, arguments: Arguments) -> int:
@@ -250,12 +176,12 @@ def _run(contract: Contract, arguments: Arguments) -> int:
         raise WorkerError("bad_call", "--live goes with --scenario; an input is always run live")
     if arguments.scenario:
         runs, trace = foreground.play(contract, arguments.scenario, live=arguments.live)
-        _report_runs(arguments, runs, trace=trace)
+        overseeing.report_runs(arguments, runs, trace=trace)
     else:
         trigger = foreground.trigger_for_input(contract, arguments.trigger)
         with _driving(contract, arguments.script) as driver:
             runs = [foreground.run_input(driver, trigger, arguments.input)]
-            _report_runs(arguments, runs)
+            overseeing.report_runs(arguments, runs)
             for line in foreground.next_step(driver.worker, runs[0]):
                 print(line, file=sys.stderr)
     return 1 if runs[0].status in ("failed", "outcome_unknown") else 0
@@ -268,101 +194,14 @@ def _chat(contract: Contract, arguments: Arguments) -> int:
         return chat.converse(driver, arguments.conversation)
 
 
-def _runs(contract: Contract, arguments: Arguments) -> int:
-    with closing(Worker(contract)) as worker:
-        with worker.database.transaction():
-            runs = worker.store.runs(arguments.status)
-        _mention_pause(worker)
-    return _report_runs(arguments, runs)
-
-
-def _trace(contract: Contract, arguments: Arguments) -> int:
-    with closing(Worker(contract)) as worker:
-        trace = views.trace(worker, arguments.run)
-    if arguments.otlp:
-        otlp.export(trace, arguments.otlp)
-    else:
-        print(pretty(trace))
-    return 0
-
-
-def _review(contract: Contract, arguments: Arguments) -> int:
-    with closing(Worker(contract)) as worker:
-        who = (arguments.identity, arguments.note, arguments.key)
-        run = terminal.review(worker, arguments.command, arguments.request, *who)
-    after = (
-        "goes on at the next heartbeat or session"
-        if run.status == "running"
-        else f"is {run.status}"
-    )
-    line = f"Recorded. Run {run.id} {after}."
-    _report(arguments, {"runs": [views.summary(run)]}, [line])
-    return 0
-
-
-def _sign_in(contract: Contract, arguments: Arguments) -> int:
-    with closing(Worker(contract)) as worker:
-        terminal.sign_in(worker, arguments.identity)
-    return 0
-
-
-def _close(contract: Contract, arguments: Arguments) -> int:
-    with closing(Worker(contract)) as worker:
-        run = terminal.close(worker, arguments.run, arguments.identity, arguments.note)
-    _report(arguments, {"runs": [views.summary(run)]}, [f"Closed {run.id}."])
-    return 0
-
-
-def _cancel(contract: Contract, arguments: Arguments) -> int:
-    with closing(Worker(contract)) as worker:
-        return _report_runs(arguments, [decisions.cancel(worker, arguments.run)])
-
-
-def _rerun(contract: Contract, arguments: Arguments) -> int:
-    terminal.refuse_under_host("rerun")
-    with closing(Worker(contract)) as worker:
-        return _report_runs(arguments, [intake.rerun(worker, arguments.run)])
-
-
-def _settle(contract: Contract, arguments: Arguments) -> int:
-    with closing(Worker(contract)) as worker:
-        return _report_runs(arguments, [terminal.settle(worker, arguments.run, arguments.happened)])
-
-
-def _resource(contract: Contract, arguments: Arguments) -> int:
-    terminal.refuse_under_host("resource")
-    name = arguments.id
-    if name not in contract.resources:
-        known = ", ".join(contract.resources) or "none"
-        raise WorkerError("unknown_resource", f"there is no resource `{name}`; there are: {known}")
-    with closing(Worker(contract)) as worker:
-        resources, customer = worker.resources, arguments.customer
-        if arguments.put is None:
-            with worker.database.transaction():
-                owner = customer and customers.require_name(customer, "a customer")
-                value = resources.read(name, None, owner)
-            print(pretty(None if value is ABSENT else value))
-            return 0
-        if resources.is_shipped(name) or resources.is_guarded(name):
-            raise WorkerError("resource_guarded", f"`{name}` changes only by a build or its tool")
-        try:
-            value = _json(arguments.put.read_bytes())
-        except argparse.ArgumentTypeError as error:
-            raise WorkerError("bad_resource", f"{arguments.put} is {error}") from error
-        contract.types.require(contract.resources[name].type, value, str(arguments.put))
-        with worker.database.transaction():
-            resources.write(resources.place(name, None, customers.enrol(worker, customer)), value)
-        worker.flush_writes()
-    print(f"Loaded `{name}`.")
-    return 0
-
-
 def _typecheck(contract: Contract, arguments: Arguments) -> int:
     from . import typecheck
 
     report = typecheck.check(contract)
-    lines = ["{file}:{line}:{column}: {message} ({rule})".format(**e) for e in report["errors"]]
-    _report(arguments, report, lines or ["No type errors."])
+    said = ("{file}:{line}:{column}: {message} ({rule})".format(**e) for e in report["errors"])
+    # Pyright indents the further lines of a message with no-break spaces.
+    lines = [line for each in said for line in each.replace("\xa0", " ").split("\n")]
+    console.report(arguments, report, lines or ["No type errors."])
     return 0 if report["ok"] else 1
 
 

@@ -1,16 +1,15 @@
 """The commands of the targets whose host is a cloud service."""
 
-import argparse
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 
-from . import terminal
+from . import console, terminal
+from .console import Add, Arguments
 from .contract import Contract
 from .errors import WorkerError
-from .values import Json, pretty, printable
+from .values import Json
 from .worker import Worker
 
-Arguments = argparse.Namespace
 FORMAT = 1
 MANAGED = "claude-managed-agents"
 _VERDICTS = {
@@ -20,9 +19,7 @@ _VERDICTS = {
 }
 
 
-def register(
-    add: Callable[[str, Callable[[Contract, Arguments], int], str], argparse.ArgumentParser],
-) -> None:
+def register(add: Add) -> None:
     add("drift", _manage, "fail if `deploy` would change anything on Claude Managed Agents")
     rollback = add("rollback", _manage, "put back the agents and schedules of an earlier build")
     rollback.add_argument("--to", metavar="BUILD", help="by default the one deployed before this")
@@ -32,10 +29,6 @@ def register(
     qualify.add_argument(
         "--wait", type=int, default=600, metavar="SECONDS", help="for each session"
     )
-
-
-def _report(arguments: Arguments, document: Json, lines: list[str]) -> None:
-    print(pretty(document) if arguments.format == "json" else "\n".join(map(printable, lines)))
 
 
 def deploy(worker: Worker) -> tuple[dict[str, Json], list[str]]:
@@ -67,7 +60,7 @@ def _manage(contract: Contract, arguments: Arguments) -> int:
         lines = ["The workspace differs from this build. `deploy` would do this:", *lines]
     if plan.build_hash != contract.build_hash:
         lines.append(f"Now run `deploy` and the service from the build {plan.build_hash}.")
-    _report(arguments, {"format": FORMAT, "build_hash": plan.build_hash, **document}, lines)
+    console.report(arguments, {"format": FORMAT, "build_hash": plan.build_hash, **document}, lines)
     return 1 if has_drifted else 0
 
 
@@ -88,7 +81,7 @@ def _dispatches(contract: Contract, arguments: Arguments) -> int:
         f"  {each['detail'] or each['reference'] or ''}".rstrip()
         for each in listed
     ]
-    _report(arguments, {"format": FORMAT, "dispatches": listed}, lines or ["No dispatches."])
+    console.report(arguments, {"format": FORMAT, "dispatches": listed}, lines or ["No dispatches."])
     return 0
 
 
@@ -96,7 +89,6 @@ def _qualify(contract: Contract, arguments: Arguments) -> int:
     from . import qualify
 
     report = qualify.run(contract, arguments.wait * 1000)
-    marks = {True: "ok  ", False: "FAIL"}
-    lines = [f"{marks[each['ok']]}  {each['name']}: {each['detail']}" for each in report["checks"]]
-    _report(arguments, report, [*lines, _VERDICTS[report["status"]]])
+    lines = console.check_lines(report["checks"])
+    console.report(arguments, report, [*lines, _VERDICTS[report["status"]]])
     return 1 if report["status"] == "failed" else 0

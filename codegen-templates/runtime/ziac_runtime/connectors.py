@@ -8,10 +8,13 @@ import urllib.request
 from collections.abc import Callable
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from urllib.parse import urlsplit
 
 from .context import Context
 from .errors import PermanentError, TransientError, Unauthorized
 from .values import Json, dumps, loads
+
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
@@ -19,6 +22,17 @@ class _NoRedirects(urllib.request.HTTPRedirectHandler):
 
     def redirect_request(self, *args: object, **kwargs: object) -> None:
         return None
+
+
+def is_private(url: str) -> bool:
+    """Whether a secret may be sent there: over TLS, or to this machine. May raise `ValueError`."""
+    parts = urlsplit(url)
+    return parts.scheme == "https" or (parts.scheme == "http" and parts.hostname in LOOPBACK)
+
+
+def origin(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc}"
 
 
 def post(url: str, body: Json, headers: dict[str, str], timeout: float | None = None) -> bytes:

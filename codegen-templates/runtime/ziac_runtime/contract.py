@@ -1,10 +1,12 @@
 """`contract.json` as typed records. The compiler has checked it, so this only reads."""
 
 import re
+from collections.abc import Generator, Iterable
+from contextlib import contextmanager
 from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, Protocol, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, BeforeValidator, Field
@@ -31,6 +33,30 @@ def milliseconds(text: str) -> int:
 
 def is_company(root: Path) -> bool:
     return (root / "company.json").exists()
+
+
+@contextmanager
+def reading(file: Path, known_format: int, what: str) -> Generator[Json]:
+    """The document that a build wrote. A fault in it, or in what is made of it, has one remedy."""
+    try:
+        document = loads(file.read_bytes())
+        if document["format"] != known_format:
+            raise ValueError(f"it has format {document['format']}, not {known_format}")
+        yield document
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        message = f"cannot read {file.name}, so build the {what} again: {error}"
+        raise WorkerError("bad_contract", message) from error
+
+
+class _Named(Protocol):
+    id: str
+
+
+_Item = TypeVar("_Item", bound=_Named)
+
+
+def by_id(items: Iterable[_Item]) -> dict[str, _Item]:
+    return {item.id: item for item in items}
 
 
 def _amount(text: str) -> Amount:
@@ -358,18 +384,17 @@ class Contract(BaseModel):
             from .company import office
 
             return office.load(root)
-        try:
-            document = loads((root / "contract.json").read_bytes())
-            if document["format"] != FORMAT:
-                raise ValueError(f"it has format {document['format']}, not {FORMAT}")
+        with reading(root / "contract.json", FORMAT, "worker") as document:
             return Contract.model_validate({**document, "root": root})
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            message = f"cannot read contract.json, so build the worker again: {error}"
-            raise WorkerError("bad_contract", message) from error
 
     @property
     def file(self) -> Path:
         return self.root / ("company.json" if is_company(self.root) else "contract.json")
+
+    @property
+    def state_dir(self) -> Path:
+        """Where its own command keeps its state. A rehearsal or a company chooses another place."""
+        return environment.state_dir(self.name, self.layers)
 
     @cached_property
     def types(self) -> Types:
@@ -385,19 +410,19 @@ class Contract(BaseModel):
 
     @cached_property
     def actions(self) -> dict[str, Action]:
-        return {action.id: action for action in self.spec.actions}
+        return by_id(self.spec.actions)
 
     @cached_property
     def roles(self) -> dict[str, Role]:
-        return {role.id: role for role in self.spec.roles}
+        return by_id(self.spec.roles)
 
     @cached_property
     def resources(self) -> dict[str, Resource]:
-        return {resource.id: resource for resource in self.spec.resources}
+        return by_id(self.spec.resources)
 
     @cached_property
     def triggers(self) -> dict[str, Trigger]:
-        return {trigger.id: trigger for trigger in self.spec.triggers}
+        return by_id(self.spec.triggers)
 
     @cached_property
     def chat(self) -> Trigger | None:

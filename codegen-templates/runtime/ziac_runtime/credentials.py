@@ -23,6 +23,12 @@ def secret(contract: Contract, state_dir: Path, name: str) -> str:
     return value
 
 
+def address(contract: Contract, state_dir: Path, given: str) -> str:
+    """A URL as the build gives it: itself, or as `secret:NAME`."""
+    name = given.removeprefix("secret:")
+    return given if name == given else secret(contract, state_dir, name)
+
+
 def secret_variables(contract: Contract) -> list[str]:
     references = contract.build.secrets.values()
     return [each.removeprefix("env:") for each in references if each.startswith("env:")]

@@ -55,6 +55,10 @@ def module_command(python: str, root: Path, module: str) -> list[str]:
     return [python, "-I", "-B", "-X", "utf8", "-c", start, str(root)]
 
 
+def variable_name(*words: str) -> str:
+    return "_".join(words).upper().replace("-", "_")
+
+
 def inherited(prefixes: tuple[str, ...] = (), names: Iterable[str] = ()) -> dict[str, str]:
     """The variables that any program needs, plus those asked for."""
     wanted = {*_BASIC_VARIABLES, *names}

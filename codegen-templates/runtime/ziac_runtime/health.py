@@ -8,7 +8,6 @@ from urllib.parse import urlsplit
 from . import adapters, bindings, mail, notices, oauth
 from .contract import Contract
 from .credentials import secret
-from .environment import state_dir
 from .errors import WorkerError
 from .git import git
 from .selection import ABSENT
@@ -57,11 +56,11 @@ def _secret(contract: Contract, name: str) -> str:
         from .adapters.managed import relay
 
         return relay.check_vault(contract, name)
-    return secret(contract, state_dir(contract.name, contract.layers), name) and "is set"
+    return secret(contract, contract.state_dir, name) and "is set"
 
 
 def _sign_in(contract: Contract, tool: str, name: str) -> str:
-    value = secret(contract, state_dir(contract.name, contract.layers), name)
+    value = secret(contract, contract.state_dir, name)
     if bindings.is_ready_token(contract, tool, value):
         return "uses its secret as a token"
     return f"asks {urlsplit(oauth.parse(name, value).token_uri).hostname} for tokens"

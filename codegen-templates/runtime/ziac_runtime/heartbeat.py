@@ -1,16 +1,16 @@
 """One beat of an unattended worker: finish what can go on, then fire what is due."""
 
-import sys
 import threading
 import time
 from contextlib import closing
 from datetime import UTC, datetime
 
-from . import schedules, submissions
+from . import console, schedules, submissions
 from .dispatcher import Dispatcher
 from .driver import Driver
 from .errors import WorkerError
 from .queues import Queues
+from .upkeep import pausing
 from .worker import Worker
 
 _STORE_RETRY_SECONDS = 10
@@ -25,11 +25,10 @@ def beat(driver: Driver, fire: str | None = None) -> tuple[list[str], list[Worke
         raise WorkerError(
             "unknown_trigger", f"`{fire}` is not a schedule; this worker has: {names}"
         )
-    with worker.database.transaction():
-        if worker.store.is_paused():
-            if fire is not None:
-                raise WorkerError("paused", "the worker is paused; `resume` it first")
-            return [], []
+    if pausing.is_paused(worker):
+        if fire is not None:
+            raise WorkerError("paused", "the worker is paused; `resume` it first")
+        return [], []
     touched = driver.take_over()
     faults: list[WorkerError] = []
 
@@ -65,8 +64,8 @@ def watch(driver: Driver, fire: str | None) -> None:
     superseded, reported = threading.Event(), set[str]()
     while True:
         try:
-            for fault in beat(driver, fire)[1] if fire else []:
-                print(f"error: {fault.message}", file=sys.stderr)
+            if fire:
+                console.report_faults(beat(driver, fire)[1])
             fire = None
             with Dispatcher(driver, on_superseded=superseded.set, every_schedule=True):
                 superseded.wait()
@@ -74,7 +73,7 @@ def watch(driver: Driver, fire: str | None) -> None:
             if error.code != "store_unavailable":
                 raise
             if error.message not in reported:
-                print(f"error: {error.message}", file=sys.stderr)
+                console.complain(error.message)
             reported.add(error.message)
             time.sleep(_STORE_RETRY_SECONDS)
 

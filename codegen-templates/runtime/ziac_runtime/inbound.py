@@ -3,11 +3,10 @@
 from collections.abc import Callable
 
 from . import submissions
-from .attendant import Offer, Tools
 from .contract import Contract
 from .errors import Denied
-from .schema import Schema
 from .tokens import Caller
+from .toolset import Offer, Tools, taking
 from .values import Json, dumps
 from .worker import Worker
 
@@ -27,6 +26,7 @@ STATUS: dict[str, Json] = {
     },
     "required": ["operation_id", "status", "message", "reason"],
 }
+_BY_ID = taking({"operation_id": {"type": "string"}})
 
 
 def tools(worker: Worker, caller: Caller, on_accepted: Callable[[str], None]) -> Tools:
@@ -37,20 +37,21 @@ def tools(worker: Worker, caller: Caller, on_accepted: Callable[[str], None]) ->
 
 
 def _offers(contract: Contract, caller: Caller) -> dict[str, Offer]:
-    one = _taking("operation_id", {"type": "string"})
     starts = {
         contract.endpoint(trigger): Offer(
             f"Starts `{trigger.id}` of {contract.name}. The input's `{trigger.dedup_key}` is its"
             " key: a repeat gives the same operation, and other input under that key is refused.",
-            _taking("input", contract.types.standalone(trigger.input)),
+            taking({"input": contract.types.standalone(trigger.input)}),
             STATUS,
         )
         for trigger in contract.events("mcp")
         if caller.may_use(trigger)
     }
     return starts | {
-        "get_status": Offer("Says how far an operation is.", one, STATUS),
-        "get_result": Offer("Gives its status and `result`, which is null until `completed`.", one),
+        "get_status": Offer("Says how far an operation is.", _BY_ID, STATUS),
+        "get_result": Offer(
+            "Gives its status and `result`, which is null until `completed`.", _BY_ID
+        ),
     }
 
 
@@ -63,24 +64,16 @@ def _serve(
 ) -> Json:
     contract = worker.contract
     if name in ("get_status", "get_result"):
-        contract.types.require(_taking("operation_id", {"type": "string"}), arguments, "the call")
+        contract.types.require(_BY_ID, arguments, "the call")
         status, result = submissions.observe(worker, caller, arguments["operation_id"])
         return status if name == "get_status" else status | {"result": result}
     trigger = next((t for t in contract.events("mcp") if contract.endpoint(t) == name), None)
     if trigger is None or not caller.may_use(trigger):
         raise Denied("unknown_tool", "this worker has no such tool")
-    contract.types.require(_taking("input", True), arguments, "the call")
+    contract.types.require(taking({"input": True}), arguments, "the call")
     if len(dumps(arguments["input"])) > submissions.MAX_BYTES:
         raise submissions.too_large()
     receipt = submissions.submit(worker, caller, trigger, arguments["input"])
     answer = submissions.acknowledge(worker, caller, receipt)
     on_accepted(receipt.operation)
     return answer
-
-
-def _taking(field: str, schema: Schema) -> dict[str, Json]:
-    """References start at the root, so the field's definitions move there."""
-    own: dict[str, Json] = {} if isinstance(schema, bool) else dict(schema)
-    definitions = {"$defs": own.pop("$defs")} if "$defs" in own else {}
-    rules = {"required": [field], "additionalProperties": False}
-    return {"type": "object", "properties": {field: own}, **rules, **definitions}

@@ -8,11 +8,11 @@ from email.message import EmailMessage
 from email.utils import formatdate, make_msgid, parseaddr
 from urllib.parse import unquote, urlsplit
 
+from .connectors import LOOPBACK
 from .errors import WorkerError
 
 _SERVER, _SENDER = "ZIAC_SMTP_URL", "ZIAC_MAIL_FROM"
 _PORTS = {"smtp": 587, "smtps": 465}
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _ADDRESS = re.compile(r"[^\s@<>,;:\"()\[\]\\]+@[\w-]+(\.[\w-]+)*")
 _TIMEOUT_SECONDS = 10
 
@@ -75,7 +75,7 @@ def _exchange(message: EmailMessage | None) -> None:
             if url.scheme == "smtps"
             else smtplib.SMTP(host, port, timeout=_TIMEOUT_SECONDS)
         ) as server:
-            if url.scheme == "smtp" and host not in _LOOPBACK:
+            if url.scheme == "smtp" and host not in LOOPBACK:
                 server.starttls(context=tls)
             if url.username:
                 server.login(unquote(url.username), unquote(url.password or ""))

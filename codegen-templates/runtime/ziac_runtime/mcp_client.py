@@ -12,6 +12,7 @@ from mcp_types import CallToolResult, TextContent
 
 from . import connectors
 from .context import Context
+from .environment import variable_name
 from .errors import PermanentError, TransientError, WorkerError
 from .values import Json, dumps, is_object, loads
 
@@ -27,7 +28,7 @@ class _Progress:
 
 def on_stdio(command: list[str], tool: str, secrets: list[str]) -> Tool:
     async def call(value: Json, context: Context) -> Json:
-        variables = {name.upper().replace("-", "_"): context.secret(name) for name in secrets}
+        variables = {variable_name(name): context.secret(name) for name in secrets}
         server = StdioServerParameters(command=command[0], args=command[1:], env=variables)
         client = Client(server, validate_tool_results=False)
         return await _call(client, command[0], tool, value, context, _Progress())

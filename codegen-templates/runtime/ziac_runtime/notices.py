@@ -8,9 +8,8 @@ import html
 import sys
 from http.client import HTTPException
 
-from . import connectors, mail
+from . import connectors, credentials, mail
 from .contract import Contract
-from .credentials import secret
 from .errors import WorkerError
 from .state import Notice, Run, now
 from .worker import Worker
@@ -93,8 +92,7 @@ def _send(worker: Worker, run_id: str, notice: Notice) -> bool:
         page = f"requests/{notice.request}" if notice.request else f"runs/{run_id}"
         text += f"\n{inbox}{page}"
     try:
-        if route.startswith("secret:"):
-            route = secret(contract, worker.state_dir, route.removeprefix("secret:"))
+        route = credentials.address(contract, worker.state_dir, route)
         if route == "console":
             sys.stderr.write(f"{text}\n")
         elif route.startswith("mailto:"):

@@ -13,7 +13,7 @@ from collections import defaultdict
 from contextlib import suppress
 from http.client import HTTPException
 from typing import Literal
-from urllib.parse import quote_plus, urlencode, urlsplit
+from urllib.parse import quote_plus, urlencode
 
 import jwt
 from cryptography.fernet import Fernet, InvalidToken
@@ -29,7 +29,6 @@ _TIMEOUT_SECONDS = 30
 _POLL_SECONDS = 0.05
 _ASSERTION_SECONDS = 300
 _MARGIN_MS = 60_000
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _ERROR_CODES = (
     *("invalid_request", "invalid_client", "invalid_grant", "invalid_scope"),
     *("unauthorized_client", "unsupported_grant_type"),
@@ -143,7 +142,7 @@ def parse(name: str, secret: str) -> Credential:
     """No message quotes the secret."""
     try:
         credential = Credential.model_validate_json(secret)
-        address = urlsplit(credential.token_uri)
+        is_private = connectors.is_private(credential.token_uri)
         if credential.private_key:
             _assertion(credential)
     except ValidationError as error:
@@ -158,9 +157,7 @@ def parse(name: str, secret: str) -> Credential:
             is_whole = credential.client_id and (
                 credential.refresh_token or credential.client_secret
             )
-        if address.scheme != "https" and not (
-            address.scheme == "http" and address.hostname in _LOOPBACK
-        ):
+        if not is_private:
             fault = "must have a `token_uri` that starts https://"
         elif not is_whole:
             fault = "needs `client_id`, with `refresh_token`, `client_secret` or `private_key`"

@@ -9,24 +9,22 @@ from functools import partial
 from pathlib import Path
 from typing import get_args
 
-from . import cloud, customers, deployments, submissions, terminal, tokens
+from . import cloud, console, customers, deployments, submissions, terminal, tokens
+from .console import Add, Arguments
 from .contract import Contract, milliseconds
 from .errors import WorkerError
 from .queues import Queues
 from .state import now, timestamp
 from .upkeep import backup, erasure, pausing
-from .values import Json, pretty, printable
+from .values import Json, pretty
 from .worker import Worker
 
-Arguments = argparse.Namespace
 Report = tuple[Json, list[str]]
 """What a command says: as JSON, and as lines for a person."""
 _Command = Callable[[Worker, Arguments], Report]
 
 
-def register(
-    add: Callable[[str, Callable[[Contract, Arguments], int], str], argparse.ArgumentParser],
-) -> None:
+def register(add: Add) -> None:
     def command(name: str, handler: _Command, purpose: str) -> argparse.ArgumentParser:
         return add(name, partial(_perform, handler), purpose)
 
@@ -64,7 +62,7 @@ def _perform(handler: _Command, contract: Contract, arguments: Arguments) -> int
         terminal.refuse_under_host(arguments.command)
     with closing(Worker(contract)) as worker:
         document, lines = handler(worker, arguments)
-    print(pretty(document) if arguments.format == "json" else "\n".join(map(printable, lines)))
+    console.report(arguments, document, lines)
     return 0 if document.get("erased", True) else 1
 
 

@@ -3,7 +3,6 @@
 Only names, codes and counts go out: no payload, message or note.
 """
 
-import hashlib
 import os
 import urllib.error
 from collections.abc import Collection
@@ -12,7 +11,7 @@ from urllib.parse import unquote
 
 from . import connectors
 from .errors import WorkerError
-from .values import Json
+from .values import Json, hex_digest
 
 _TIMEOUT_SECONDS = 10
 _INTERNAL, _OK, _ERROR = 1, 1, 2
@@ -56,8 +55,8 @@ def request(trace: dict[str, Json], fields: Collection[str]) -> Json:
 
     def span(name: str, first: Json) -> dict[str, Json]:
         return {
-            "traceId": _hex(run_id, 32),
-            "spanId": _hex(f"{run_id} {first['seq']}", 16),
+            "traceId": hex_digest(run_id)[:32],
+            "spanId": hex_digest(f"{run_id} {first['seq']}")[:16],
             "name": name,
             "kind": _INTERNAL,
             "startTimeUnixNano": _nanoseconds(first),
@@ -104,7 +103,3 @@ def _attributes(fields: dict[str, Json]) -> list[Json]:
 
 def _nanoseconds(event: Json) -> str:
     return str(event["at"] * 1_000_000)
-
-
-def _hex(text: str, length: int) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:length]

@@ -3,7 +3,6 @@
 Only digests are stored, so reading the store signs nobody in.
 """
 
-import hashlib
 import secrets
 from dataclasses import dataclass
 from typing import Literal
@@ -13,6 +12,7 @@ from pydantic import BaseModel
 from .contract import Contract
 from .docket import OWNER, Tray
 from .state import Run, now
+from .values import hex_digest
 from .worker import Worker
 
 CODE_MINUTES = 10
@@ -66,7 +66,7 @@ def issue_code(worker: Worker, identity: str, browser: str = "") -> str | None:
             return None
         issued = _Pass(
             kind="mailed" if browser else "code",
-            digest=_digest(_bare(code) + browser),
+            digest=hex_digest(_bare(code) + browser),
             expires_at=now() + CODE_MINUTES * 60_000,
         )
         _keep(worker, identity, [*passes, issued])
@@ -75,7 +75,7 @@ def issue_code(worker: Worker, identity: str, browser: str = "") -> str | None:
 
 def redeem(worker: Worker, code: str, browser: str) -> str | None:
     """Spends the code, and gives the token of a new session."""
-    digests = {"code": _digest(_bare(code)), "mailed": _digest(_bare(code) + browser)}
+    digests = {"code": hex_digest(_bare(code)), "mailed": hex_digest(_bare(code) + browser)}
     with worker.database.transaction():
         for identity in everyone(worker.contract):
             passes = _passes(worker, identity)
@@ -83,7 +83,7 @@ def redeem(worker: Worker, code: str, browser: str) -> str | None:
             if len(left) < len(passes):
                 token = f"{_handle(identity)}.{secrets.token_urlsafe(32)}"
                 ends = now() + SESSION_HOURS * 3_600_000
-                session = _Pass(kind="session", digest=_digest(token), expires_at=ends)
+                session = _Pass(kind="session", digest=hex_digest(token), expires_at=ends)
                 _keep(worker, identity, [*left, session])
                 return token
     return None
@@ -96,7 +96,7 @@ def holder(worker: Worker, token: str) -> Person | None:
         return None
     with worker.database.transaction():
         passes = _passes(worker, person.identity)
-    is_known = any((each.kind, each.digest) == ("session", _digest(token)) for each in passes)
+    is_known = any((each.kind, each.digest) == ("session", hex_digest(token)) for each in passes)
     return person if is_known else None
 
 
@@ -120,8 +120,4 @@ def _bare(code: str) -> str:
 
 
 def _handle(identity: str) -> str:
-    return _digest(identity)[:16]
-
-
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode()).hexdigest()
+    return hex_digest(identity)[:16]

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 import httpx2
 
-from . import environment
+from . import connectors, environment
 from .bridge import trigger
 from .bridge.routines import Routine
 from .bridge.trigger import InDoubt, Trigger
@@ -84,7 +84,7 @@ def _checks(contract: Contract, wait_ms: int) -> Iterator[Check]:
 def _met_vendor(contract: Contract) -> bool:
     """A plugin's host is shown by its visit, which only a service that others can reach gets."""
     if contract.build.target in _PLUGIN_HOSTS:
-        return urlsplit(contract.build.service_url or "").hostname not in trigger.LOOPBACK
+        return urlsplit(contract.build.service_url or "").hostname not in connectors.LOOPBACK
     variable = "ANTHROPIC_BASE_URL" if contract.build.target == MANAGED else trigger.URL
     with suppress(ValueError):
         return urlsplit(os.environ.get(variable, f"//{_VENDORS[0]}")).hostname in _VENDORS
@@ -97,7 +97,7 @@ class Service:
     def __init__(self, contract: Contract) -> None:
         self._contract = contract
         self._url = contract.build.service_url or ""
-        self._variable = f"ZIAC_{contract.name.upper().replace('-', '_')}_HOST_TOKEN"
+        self._variable = environment.variable_name("ziac", contract.name, "host_token")
 
     def serves_this_build(self) -> str:
         if self._visits()["build_hash"] != self._contract.build_hash:

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from .errors import WorkerError
-from .values import Json, loads
+from .values import Json, first_fault, loads
 
 
 class Scenario(BaseModel):
@@ -23,8 +23,7 @@ class Scenario(BaseModel):
         try:
             return Scenario.model_validate(loads(text))
         except ValidationError as error:
-            first = error.errors()[0]
-            why = f"`{'.'.join(map(str, first['loc']))}`: {first['msg']}"
+            why = "`{}`: {}".format(*first_fault(error))
         except ValueError as error:
             why = str(error)
         raise WorkerError("bad_scenario", f"{name} is not a scenario: {why}")

@@ -14,9 +14,9 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel.server import Server
 from mcp.server.stdio import stdio_server
 
-from .attendant import Tools, refusal
 from .contract import Contract
 from .errors import Denied, WorkerError
+from .toolset import Tools, refusal
 from .values import Json, dumps, loads, plain, pretty
 
 RequestContext = ServerRequestContext[Any, Any]

@@ -4,13 +4,14 @@ import os
 import threading
 from contextlib import ExitStack, closing
 
-from . import adapters, attendant, environment, inbound, server
-from .attendant import Attendant, Offer, Tools
+from . import adapters, attendant, inbound, server
+from .attendant import Attendant
 from .contract import Contract
 from .dispatcher import Dispatcher
 from .driver import Driver
 from .errors import WorkerError
 from .tokens import Caller
+from .toolset import Offer, Tools
 from .values import Json
 from .worker import Worker
 
@@ -22,7 +23,7 @@ def serve_host(contract: Contract) -> None:
 
     def offers() -> dict[str, Offer]:
         if only and not opened:
-            adapters.start_mark(environment.state_dir(contract.name, contract.layers), only).touch()
+            adapters.start_mark(contract.state_dir, only).touch()
         return attendant.offers(contract)
 
     with ExitStack() as stack:

@@ -2,8 +2,7 @@
 
 import sys
 
-from . import otlp, views
-from .credentials import secret
+from . import credentials, otlp, views
 from .errors import WorkerError
 from .state import now
 from .values import Json
@@ -24,9 +23,7 @@ def report(worker: Worker) -> None:
             return
         reports = [_spans(worker, run_id, telemetry.fields) for run_id in owed]
         try:
-            url = telemetry.endpoint
-            if url.startswith("secret:"):
-                url = secret(worker.contract, worker.state_dir, url.removeprefix("secret:"))
+            url = credentials.address(worker.contract, worker.state_dir, telemetry.endpoint)
             otlp.post(url, {"resourceSpans": [each for spans in reports for each in spans]})
         except WorkerError as error:
             print(f"warning: telemetry is kept for later: {error.message}", file=sys.stderr)

@@ -1,6 +1,5 @@
 """Caller tokens. The store keeps only their digests, so a token is shown once."""
 
-import hashlib
 import hmac
 import secrets
 from collections.abc import Sequence
@@ -12,6 +11,7 @@ from . import customers
 from .contract import Trigger
 from .errors import Denied, WorkerError
 from .state import now, timestamp
+from .values import hex_digest
 from .worker import Worker
 
 Access = Literal["caller", "host", "scheduler"]
@@ -68,7 +68,7 @@ def issue(
             customer=customers.enrol(worker, customer),
             access=access,
             triggers=list(triggers),
-            digest=_digest(text),
+            digest=hex_digest(text),
             expires_at=now() + lifetime_ms,
         )
         worker.store.put("token", name, token.model_dump())
@@ -81,7 +81,7 @@ def link(worker: Worker, name: str, digest: str, host: str) -> tuple[Token, str]
     if found is None or found["digest"] != digest:
         return None
     text = _new_text(name)
-    token = Token.model_validate(found | {"digest": _digest(text), "linked": host})
+    token = Token.model_validate(found | {"digest": hex_digest(text), "linked": host})
     worker.store.put("token", name, token.model_dump())
     return token, text
 
@@ -103,7 +103,7 @@ def verify(worker: Worker, text: str) -> Token:
     with worker.database.transaction():
         found = worker.store.get("token", name) if name.isprintable() else None
     token = found and Token.model_validate(found)
-    if not token or not hmac.compare_digest(token.digest, _digest(text)):
+    if not token or not hmac.compare_digest(token.digest, hex_digest(text)):
         raise Denied("unauthenticated", "the token is unknown, or was revoked")
     if now() >= token.expires_at:
         raise Denied("unauthenticated", f"the token expired at {timestamp(token.expires_at)}")
@@ -130,7 +130,3 @@ def _require_scope(
 
 def _new_text(name: str) -> str:
     return f"{_PREFIX}{name}.{secrets.token_urlsafe(32)}"
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()

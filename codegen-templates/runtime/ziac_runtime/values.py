@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from decimal import Decimal, InvalidOperation
 from typing import Any, NoReturn, TypeAlias, TypeGuard, cast
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 Json: TypeAlias = Any
 """`None`, `bool`, `int`, `Decimal`, `str`, or a list or `str`-keyed dict of these."""
@@ -74,6 +74,12 @@ def plain(value: object, depth: int = 0) -> Json:
     raise ValueError(f"a value of type {type(value).__name__} is not JSON")
 
 
+def first_fault(error: ValidationError) -> tuple[str, str]:
+    """Its place, dotted, and what is wrong there."""
+    fault = error.errors()[0]
+    return ".".join(map(str, fault["loc"])), fault["msg"]
+
+
 def dumps(value: Json) -> str:
     """One line of ASCII."""
     # The standard encoder cannot write a `Decimal` as a number, so it goes as marked text.
@@ -113,7 +119,11 @@ def equal(left: Json, right: Json) -> bool:
 
 
 def digest(value: Json) -> str:
-    return "sha256:" + hashlib.sha256(canonical(value).encode()).hexdigest()
+    return "sha256:" + hex_digest(canonical(value))
+
+
+def hex_digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def short_id(prefix: str, value: Json) -> str:

@@ -13,6 +13,8 @@ from ..errors import WorkerError
 from ..values import short_id
 from ..worker import Worker
 
+HANDSHAKE = "This is a connection test. Reply with the word: ready."
+
 # Each module has an `adapter(contract)`. It is imported late, as a worker has only its own SDK.
 _MODULES = {
     "company": "company",

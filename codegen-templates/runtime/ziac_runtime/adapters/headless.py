@@ -3,7 +3,6 @@
 import os
 import queue
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
@@ -15,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from .. import environment
+from .. import environment, processes
 from ..budget import Tokens
 from ..credentials import redact, secret_variables
 from ..desk import Desk
@@ -23,7 +22,7 @@ from ..errors import WorkerError
 from ..state import now, run_of
 from ..values import Json, is_object, loads
 from ..worker import Worker
-from . import Reply, start_mark
+from . import HANDSHAKE, Reply, start_mark
 
 Event = dict[str, Json]
 
@@ -104,8 +103,7 @@ class HeadlessHost(ABC):
     def handshake(
         self, worker: Worker, model: str | None, should_stop: Callable[[], bool]
     ) -> Reply:
-        prompt = "This is a connection test. Reply with the word: ready."
-        reply = self._run(worker, model, prompt, "none", should_stop)
+        reply = self._run(worker, model, HANDSHAKE, "none", should_stop)
         if not _has_started(worker, "none"):
             reply.trouble = self._never_started(reply).message
         elif reply.trouble:
@@ -184,12 +182,8 @@ class HeadlessHost(ABC):
                 env=variables,
                 start_new_session=True,
             )
-            try:
+            with processes.ended_afterwards(process):
                 self.follow(session, _events(process.stdout, should_stop))
-            finally:
-                with suppress(ProcessLookupError, PermissionError):
-                    os.killpg(process.pid, signal.SIGKILL)
-                process.wait()
             reply.is_unmetered |= bool(reply.text and not reply.trouble and not any(reply.tokens))
             errors.seek(0)
             logged = errors.read().strip()

@@ -11,7 +11,7 @@ from ..desk import Desk
 from ..errors import Closed, Interrupted, WorkerError
 from ..state import now, run_of
 from ..worker import Worker
-from . import Adapter, Reply, providers
+from . import HANDSHAKE, Adapter, Reply, providers
 from .task_tools import TaskTools
 
 
@@ -59,8 +59,7 @@ class AgentsSdk:
     ) -> Reply:
         """The tools are in this process, so only the model can be out of reach."""
         self.locate()
-        prompt = "This is a connection test. Reply with the word: ready."
-        return self.ask(worker, model, prompt, should_stop) if model else Reply()
+        return self.ask(worker, model, HANDSHAKE, should_stop) if model else Reply()
 
     def work(self, worker: Worker, token: str) -> None:
         try:

@@ -41,8 +41,10 @@ class OpenCode(HeadlessHost):
     def prepare(self, session: Session) -> tuple[list[str], dict[str, str]]:
         provider, model = self._provider(session.model), session.model or ""
         self._require_key_for(provider)
-        variables = environment.inherited((_prefix(provider),), [_PROVIDERS_FILE])
-        served: Json = {"env": [f"{_prefix(provider)}API_KEY"], "models": {model: {}}}
+        variables = environment.inherited(
+            (environment.variable_name(provider, ""),), [_PROVIDERS_FILE]
+        )
+        served: Json = {"env": [_key_variable(provider)], "models": {model: {}}}
         permission = {"*": "deny"}
         settings: dict[str, Json] = {
             "agent": {"task": {"mode": "primary", "prompt": SYSTEM_PROMPT}},
@@ -88,18 +90,18 @@ class OpenCode(HeadlessHost):
                 session.reply.trouble = error.get("data", {}).get("message") or error["name"]
 
     def key_remedy(self, model: str | None) -> str:
-        return f"check {_prefix(self._provider(model))}API_KEY, and the model's name"
+        return f"check {_key_variable(self._provider(model))}, and the model's name"
 
     def _provider(self, model: str | None) -> str:
         return next((it.provider for it in self._models.values() if it.model == model), "")
 
     def _require_key_for(self, provider: str) -> None:
         if not os.environ.get(_PROVIDERS_FILE):
-            self.require_key(f"{_prefix(provider)}API_KEY")
+            self.require_key(_key_variable(provider))
 
 
-def _prefix(provider: str) -> str:
-    return f"{provider.upper().replace('-', '_')}_"
+def _key_variable(provider: str) -> str:
+    return environment.variable_name(provider, "api_key")
 
 
 def _tokens(used: dict[str, Json]) -> Tokens:

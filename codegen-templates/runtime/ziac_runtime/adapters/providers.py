@@ -10,7 +10,7 @@ from .. import connectors
 from ..budget import Tokens
 from ..contract import Contract
 from ..credentials import redact, secret
-from ..environment import state_dir
+from ..environment import variable_name
 from ..errors import WorkerError
 from ..values import Json, is_object, loads, printable
 from ..worker import Worker
@@ -30,24 +30,24 @@ class Endpoint:
     def refusal(self, status: int, body: str) -> str:
         """What the provider said, and the step that fixes it."""
         remedy = {
-            401: f"check {_variable(self.provider, 'API_KEY')}",
+            401: f"check {variable_name(self.provider, 'API_KEY')}",
             403: "check what that key's account may use",
-            404: f"check the model's name, and {_variable(self.provider, 'BASE_URL')}",
+            404: f"check the model's name, and {variable_name(self.provider, 'BASE_URL')}",
             429: "check the account's credit and rate limits",
         }.get(status, "try again later" if status >= 500 else "check the model and its settings")
         said = printable(redact(_message(body), [self.key])[:300])
         return f"`{self.provider}` answered {status} ({said}): {remedy}"
 
     def unreachable(self) -> str:
-        where, variable = urlsplit(self.url).hostname, _variable(self.provider, "BASE_URL")
+        where, variable = urlsplit(self.url).hostname, variable_name(self.provider, "BASE_URL")
         return f"`{self.provider}` gave no answer at {where}: check the network, and {variable}"
 
 
 def endpoint(contract: Contract, provider: str) -> Endpoint:
     """Raises `host_unavailable`, with the remedy, if its key or address is missing."""
-    key_name, url_name = _variable(provider, "API_KEY"), _variable(provider, "BASE_URL")
+    key_name, url_name = variable_name(provider, "API_KEY"), variable_name(provider, "BASE_URL")
     if key_name.lower() in contract.build.secrets:
-        key = secret(contract, state_dir(contract.name, contract.layers), key_name.lower())
+        key = secret(contract, contract.state_dir, key_name.lower())
     elif not (key := os.environ.get(key_name, "").strip()):
         raise WorkerError("host_unavailable", f"`{provider}` has no key: set {key_name}")
     if not (key.isascii() and key.isprintable()):
@@ -88,10 +88,6 @@ def receipt(body: bytes) -> Tokens | None:
     except ValueError:
         return None
     return Tokens.of_openai(reply.get("usage")) if is_object(reply) else None
-
-
-def _variable(provider: str, suffix: str) -> str:
-    return f"{provider.upper().replace('-', '_')}_{suffix}"
 
 
 def _is_address(url: str) -> bool:

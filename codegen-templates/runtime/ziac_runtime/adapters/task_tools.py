@@ -10,6 +10,7 @@ from ..desk import Desk
 from ..errors import Denied, WorkerError
 from ..schema import Schema
 from ..state import run_of
+from ..toolset import refusal, taking
 from ..values import Json, dumps, is_object, loads, plain
 from ..worker import Worker
 
@@ -48,7 +49,7 @@ class TaskTools:
         except WorkerError as error:
             if error.code == "store_unavailable":
                 raise
-            return dumps({"error": {"code": error.code, "message": error.message}})
+            return dumps(refusal(error))
 
     def is_open(self) -> bool:
         task = self._worker.load(run_of(self._token)).task_with(self._token)
@@ -131,12 +132,7 @@ def _offer(description: str, act: Callable[..., Json], /, **fields: Schema) -> O
                 raise Denied("invalid_value", f"`{name}` must be text")
         return act(*(arguments[name] for name in fields)) or {"done": True}
 
-    properties = {name: dict(each) if is_object(each) else {} for name, each in fields.items()}
-    # A reference starts from the top of the function's schema.
-    definitions = {n: s for each in properties.values() for n, s in each.pop("$defs", {}).items()}
-    schema = {"type": "object", "properties": properties, "required": list(fields)}
-    schema |= {"$defs": definitions} if definitions else {}
-    return Offer(description, _sendable(schema | {"additionalProperties": False}), perform)
+    return Offer(description, _sendable(taking(fields)), perform)
 
 
 def _sendable(schema: Json) -> dict[str, Any]:

@@ -4,7 +4,6 @@ import os
 import re
 from contextlib import suppress
 from typing import NamedTuple, Protocol
-from urllib.parse import urlsplit
 
 import httpx2
 
@@ -13,7 +12,6 @@ from ..errors import PermanentError, TransientError, WorkerError
 from ..values import Json, is_object, loads
 
 URL, TOKEN = "ZIAC_TRIGGER_URL", "ZIAC_TRIGGER_TOKEN"
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
 SECONDS = 30
 _ADVICE = {
     401: f"the token is wrong, expired or revoked; renew {TOKEN}",
@@ -40,10 +38,8 @@ class Address(NamedTuple):
         if not (url and token):
             raise WorkerError("host_unavailable", f"{host} cannot be started: {remedy}")
         with suppress(ValueError, httpx2.InvalidURL):
-            parts = urlsplit(url)
-            is_private = parts.scheme == "https" or parts.hostname in LOOPBACK
             is_plain = httpx2.URL(url).host and token.isascii() and token.isprintable()
-            if is_private and is_plain and url.endswith(ending):
+            if connectors.is_private(url) and is_plain and url.endswith(ending):
                 return Address(url, token)
         wanted = f"{URL} must be an https address that ends in {ending}, and {TOKEN} one line"
         raise WorkerError("host_unavailable", f"{host} cannot be started: {wanted}")

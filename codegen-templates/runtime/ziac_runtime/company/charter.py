@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from ..contract import by_id
 from ..values import Json
 
 FORMAT = 1
@@ -115,15 +116,15 @@ class Charter(BaseModel):
 
     @cached_property
     def teams(self) -> dict[str, Team]:
-        return {team.id: team for team in self.spec.teams}
+        return by_id(self.spec.teams)
 
     @cached_property
     def departments(self) -> dict[str, Department]:
-        return {department.id: department for department in self.spec.departments}
+        return by_id(self.spec.departments)
 
     @cached_property
     def classes(self) -> dict[str, ChangeClass]:
-        return {each.id: each for each in self.spec.change_classes}
+        return by_id(self.spec.change_classes)
 
     def role(self, name: str) -> Role:
         """A role that the charter has dropped has no capacity."""

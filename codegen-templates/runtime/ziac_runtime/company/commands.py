@@ -2,27 +2,25 @@
 
 import argparse
 import os
-import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, closing
 from functools import partial
 from pathlib import Path
 
-from .. import decisions, deployments, people, submissions, terminal
+from .. import console, decisions, deployments, people, submissions, terminal
+from ..console import Add, Arguments, Command
 from ..contract import Contract
 from ..driver import Driver
 from ..errors import WorkerError
 from ..people import Person
 from ..upkeep import pausing
-from ..values import Json, is_object, pretty, printable
+from ..values import Json, is_object, pretty
 from ..worker import Worker
 from . import acts, books, cycle, fleet, hiring, printing, proposals, sheets
 from .charter import Assignment
 from .office import PROPOSAL, Company
 from .tasks import Task
 
-Arguments = argparse.Namespace
-Command = Callable[[Contract, Arguments], int]
 Driving = Callable[[Contract, Path | None], AbstractContextManager[Driver]]
 _Act = Callable[[Company, Person, Arguments], Task | str]
 _OF_THE_FLEET: dict[str, Callable[[Worker], object]] = {
@@ -33,11 +31,7 @@ _OF_THE_FLEET: dict[str, Callable[[Worker], object]] = {
 _OF_WORKERS = ("mcp", "chat", "run", "typecheck", "eval", "smoke", "qualify")
 
 
-def register(
-    add: Callable[[str, Command, str], argparse.ArgumentParser],
-    usual: Mapping[str, argparse.ArgumentParser],
-    driving: Driving,
-) -> None:
+def register(add: Add, usual: Mapping[str, argparse.ArgumentParser], driving: Driving) -> None:
     def command(
         name: str, handler: Callable[[Company, Arguments], int], purpose: str
     ) -> argparse.ArgumentParser:
@@ -120,13 +114,11 @@ def _as_person(handler: _Act, company: Company, arguments: Arguments) -> int:
     return _show(company, arguments, kind, name, "")
 
 
-def _report(arguments: Arguments, document: Json, lines: Iterable[str]) -> None:
-    print(pretty(document) if arguments.format == "json" else "\n".join(lines))
-
-
 def _show(company: Company, arguments: Arguments, kind: str, name: str, after: str) -> int:
     view, sheet = sheets.show(company, kind, name, after)
-    _report(arguments, view, [*printing.lines(sheet), *printing.changes(view.get("changes", []))])
+    console.report(
+        arguments, view, [*printing.lines(sheet), *printing.changes(view.get("changes", []))]
+    )
     return 0
 
 
@@ -148,12 +140,10 @@ def _tick(driving: Driving, contract: Contract, arguments: Arguments) -> int:
         done = cycle.tick(company)
         drive_proposals()
     line = f"Jobs assigned: {done.assigned}. Jobs settled: {done.settled}."
-    _report(
+    console.report(
         arguments, done.summary(), [f"Nothing was done: {done.skipped}." if done.skipped else line]
     )
-    for message in dict.fromkeys(fault.message for fault in done.faults):
-        print(f"error: {printable(message)}", file=sys.stderr)
-    return 1 if done.faults else 0
+    return console.report_faults(done.faults)
 
 
 def _audit(company: Company, arguments: Arguments) -> int:
@@ -164,7 +154,7 @@ def _audit(company: Company, arguments: Arguments) -> int:
     balanced = (
         f"All {found['entries']:,} entries agree: of {books.credits(found['funded'])}, {sums}."
     )
-    _report(arguments, found, found["faults"] or [balanced])
+    console.report(arguments, found, found["faults"] or [balanced])
     return 0 if found["ok"] else 1
 
 
@@ -239,7 +229,7 @@ def _for_fleet(
                 with fleet.opened(company, root) as worker:
                     switch(worker)
             except (WorkerError, OSError) as error:
-                print(printable(f"error: the worker in {root}: {error}"), file=sys.stderr)
+                console.complain(f"the worker in {root}: {error}")
                 status = 1
     return status
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from .. import workspaces
 from ..errors import Denied, WorkerError
+from ..upkeep import pausing
 from ..values import Json
 from . import (
     assignment,
@@ -164,7 +165,7 @@ def _dispatch(
                 lost = Outcome(trouble=trouble, has_receipt=refusal.code != "erased")
                 _collect(company, task, job, lost, done)
         with _noting(company, done, names):
-            if not company.is_paused():
+            if not pausing.is_paused(company.worker):
                 perform(company, root)
         for task, job in work:
             ended = fleet.outcome(worker, job.run) if job.run else "running"

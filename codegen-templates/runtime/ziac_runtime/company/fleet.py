@@ -14,19 +14,15 @@ from .. import environment, receipts, submissions
 from ..contract import Contract
 from ..errors import WorkerError
 from ..tokens import Caller
-from ..values import dumps
 from ..worker import Worker
 from .jobs import Outcome
-from .office import Company
+from .office import Company, unknown
 from .tasks import Job
 
 
 def root_of(company: Company, role: str) -> Path:
     if (built := company.charter.roles.get(role)) is None:
-        known = ", ".join(company.charter.roles)
-        raise WorkerError(
-            "unknown_role", f"there is no role {dumps(role[:64])}; there are: {known}"
-        )
+        raise unknown("role", role, company.charter.roles)
     return (company.worker.contract.root / built.root).resolve()
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from graphlib import TopologicalSorter
 
 from .. import deployments
+from ..contract import by_id
 from ..errors import WorkerError
 from ..values import Json, digest
 from . import books, roster, shelves
@@ -102,7 +103,7 @@ def _objection(
     manager: Employee,
     name: str,
     role: str,
-    allowance: int | None,
+    allowance: int,
     team: str | None,
 ) -> str | None:
     if not ID.fullmatch(name):
@@ -131,9 +132,9 @@ def _grant(source: str, employee: Employee, amount: int) -> Entry:
 
 
 def _top_down(seats: list[Seat]) -> list[Seat]:
-    by_id = {seat.id: seat for seat in seats}
+    known = by_id(seats)
     order = TopologicalSorter({seat.id: [seat.manager] if seat.manager else [] for seat in seats})
-    return [by_id[name] for name in order.static_order()]
+    return [known[name] for name in order.static_order()]
 
 
 def _batches(seat: Seat) -> Iterator[list[str]]:

@@ -2,15 +2,15 @@
 
 import os
 import shlex
-import signal
 import subprocess
 import tempfile
 from collections.abc import Generator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from .. import environment
+from .. import environment, processes
 from ..errors import WorkerError
+from ..upkeep import pausing
 from . import copies, diffs, guards, jobs, roster, tasks
 from .copies import Copy, Unfit
 from .office import Company
@@ -79,7 +79,7 @@ def _findings(
         findings.append(guards.finding("It does not deny being an AI", ["its summary does"]))
     for command in rules.checks:
         if all(each.passed for each in findings):
-            if company.is_paused():
+            if pausing.is_paused(company.worker):
                 raise WorkerError("moved_on", "the company was paused")
             findings.append(_run_check(command, copy.tree))
     return findings, [context or "" for context in contexts]
@@ -108,14 +108,9 @@ def _run_check(command: str, folder: Path) -> Finding:
             )
         except (OSError, ValueError, IndexError) as error:
             raise WorkerError("no_check", f"the check `{command}` cannot start: {error}") from error
-        try:
+        status = None
+        with processes.ended_afterwards(process), suppress(subprocess.TimeoutExpired):
             status = process.wait(_CHECK_SECONDS)
-        except subprocess.TimeoutExpired:
-            status = None
-        finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
         output.seek(max(0, output.seek(0, os.SEEK_END) - _OUTPUT_LENGTH))
         said = output.read().decode(errors="replace").strip()
     ending = "it ran out of time" if status is None else f"it exited with {status}"

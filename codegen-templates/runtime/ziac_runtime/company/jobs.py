@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 from pydantic import ValidationError
 
 from ..errors import WorkerError
-from ..values import Json
+from ..values import Json, first_fault
 from . import books, hiring, projects, proposals, roster, shelves
 from .books import Entry
 from .office import Company
@@ -31,9 +31,9 @@ def parse(shape: type[_G], value: Json) -> _G:
     try:
         return shape.model_validate(value)
     except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"]))[:100] or "the result"
-        raise WorkerError("bad_result", f"`{place}` does not fit: {fault['msg']}") from None
+        place, why = first_fault(error)
+        message = f"`{place[:100] or 'the result'}` does not fit: {why}"
+        raise WorkerError("bad_result", message) from None
 
 
 def parse_review(task: Task, value: Json) -> Review:
@@ -94,14 +94,8 @@ def settle(company: Company, task: Task, job: Job, outcome: Outcome) -> str | No
     if job.build != company.worker.contract.build_hash:
         hiring.follow_again(company)
     shelves.add(store, "uncharged tokens" if fault else "charged tokens", job.tokens)
-    shelves.add(
-        store,
-        "jobs of people"
-        if job.fill == "human"
-        else "jobs of models"
-        if job.used_model
-        else "jobs of code",
-    )
+    doers = "people" if job.fill == "human" else "models" if job.used_model else "code"
+    shelves.add(store, f"jobs of {doers}")
     if len(task.jobs) == 1:
         shelves.add(store, "tasks worked on")
     return fault
@@ -113,10 +107,8 @@ def reject(company: Company, task: Task, reviewer: str | None, reason: str) -> N
     if author := task.latest("work"):
         author.outcome = f"rejected by {'the reviewer' if reviewer else 'the checks'}: {reason}"
         entry = Entry(kind="rejected", source=reviewer or author.employee, target=author.employee)
-        entry.task, entry.note = (
-            task.id,
-            f"By {f'`{reviewer}`' if reviewer else 'the checks'}: {reason}",
-        )
+        entry.task = task.id
+        entry.note = f"By {f'`{reviewer}`' if reviewer else 'the checks'}: {reason}"
         books.record(company, [entry])
     task.feedback.append(reason)
     _fail(task, "open", reason)
@@ -152,10 +144,8 @@ def _take_review(company: Company, task: Task, job: Job, review: Review) -> None
         " ".join([*faults, *(v.reason for v in review.verdicts)])
     ):
         raise WorkerError("bad_result", "it denies being an AI")
-    task.review, job.outcome = (
-        review,
-        "reviewed it, and rejected it" if faults else "reviewed it, and passed it",
-    )
+    task.review = review
+    job.outcome = f"reviewed it, and {'rejected' if faults else 'passed'} it"
     if faults:
         reject(company, task, job.employee, "; ".join(faults))
     elif author := task.latest("work"):

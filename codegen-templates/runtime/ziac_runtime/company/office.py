@@ -3,13 +3,14 @@
 Its runs are ticks and proposals. A proposal is a checkpoint for each approval, then one tool.
 """
 
+from collections.abc import Iterable
 from pathlib import Path
 
-from ..contract import Contract, When
+from ..contract import Contract, When, reading
 from ..errors import WorkerError
 from ..selection import ABSENT, select
 from ..state import Run
-from ..values import Json, digest, loads
+from ..values import Json, digest, dumps
 from ..worker import Worker
 from .charter import FORMAT, Charter
 
@@ -39,21 +40,19 @@ class Company:
                 raise
             return None
 
-    def is_paused(self) -> bool:
-        with self.transaction():
-            return self.store.is_paused()
-
 
 class _WhenPresent(When):
     def holds_for(self, scope: Json) -> bool:
         return select(scope, self.path) is not ABSENT
 
 
+def unknown(kind: str, name: str, known: Iterable[str] | None = None) -> WorkerError:
+    others = "" if known is None else f"; there are: {', '.join(known) or 'none'}"
+    return WorkerError(f"unknown_{kind}", f"there is no {kind} {dumps(name[:64])}{others}")
+
+
 def load(root: Path) -> Office:
-    try:
-        document = loads((root / "company.json").read_bytes())
-        if document["format"] != FORMAT:
-            raise ValueError(f"it has format {document['format']}, not {FORMAT}")
+    with reading(root / "company.json", FORMAT, "company") as document:
         charter = Charter.model_validate(document)
         derived = {
             "root": root,
@@ -66,9 +65,6 @@ def load(root: Path) -> Office:
             "build": _build(charter),
         }
         return Office.model_validate(document | derived)
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        message = f"cannot read company.json, so build the company again: {error}"
-        raise WorkerError("bad_contract", message) from error
 
 
 def _spec(charter: Charter) -> dict[str, Json]:

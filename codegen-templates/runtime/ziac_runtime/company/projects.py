@@ -5,10 +5,10 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from ..errors import WorkerError
-from ..values import digest, dumps
+from ..values import digest
 from . import copies, front_matter, globs, hiring, roster, shelves, tasks
 from .charter import Assignment, Plan
-from .office import Company
+from .office import Company, unknown
 from .tasks import Part, Task
 
 
@@ -80,14 +80,13 @@ def post(company: Company, what: Assignment, files: list[str], part_of: str | No
     if not (what.title.strip() and what.brief.strip()):
         raise WorkerError("bad_task", "a task needs a title and a brief")
     if part_of is not None and part_of not in _known(company):
-        raise WorkerError("unknown_project", f"there is no project {dumps(part_of[:64])}")
+        raise unknown("project", part_of)
     for kind, name, known in (
         ("role", what.role, charter.roles),
         ("change class", what.change_class, charter.classes),
     ):
         if name not in known:
-            message = f"there is no {kind} {dumps(name[:64])}; there are: {', '.join(known)}"
-            raise WorkerError("bad_task", message)
+            raise WorkerError("bad_task", unknown(kind, name, known).message)
     if why := hiring.unstaffable(company, what.team):
         raise WorkerError("bad_task", why)
     for path in files:

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterable
 
-from ..errors import WorkerError
-from ..values import Json, dumps
+from ..values import Json
 from . import shelves
 from .charter import Fill
-from .office import Company
+from .office import Company, unknown
 from .shelves import Filed, Place
 
 CHARTERED = "chartered"
@@ -46,7 +45,7 @@ def find(company: Company, name: str | None) -> Employee | None:
 
 def load(company: Company, name: str) -> Employee:
     if (employee := find(company, name)) is None:
-        raise WorkerError("unknown_employee", f"there is no employee {dumps(name[:64])}")
+        raise unknown("employee", name)
     return employee
 
 

@@ -4,11 +4,10 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from ..errors import WorkerError
-from ..values import Json, dumps
+from ..values import Json
 from . import shelves
 from .charter import Assignment, Fill
-from .office import Company
+from .office import Company, unknown
 from .shelves import Filed, Place
 
 EXECUTING, BOARD = "executing", "board"
@@ -187,7 +186,7 @@ def create(company: Company, project: str, what: Assignment, files: list[str]) -
 
 def load(company: Company, name: str) -> Task:
     if (found := shelves.get(company.store, "task", name)) is None:
-        raise WorkerError("unknown_task", f"there is no task {dumps(name[:64])}")
+        raise unknown("task", name)
     return Task.model_validate(found)
 
 

@@ -7,11 +7,10 @@ from collections import Counter
 from collections.abc import Callable
 from typing import get_args
 
-from ..errors import WorkerError
-from ..values import Json, dumps
+from ..values import Json
 from . import books, diffs, projects, roster, shelves, tasks
 from .charter import Team
-from .office import Company
+from .office import Company, unknown
 from .projects import Gate
 from .roster import Employee
 from .tasks import Job, Task
@@ -122,8 +121,7 @@ def usage_view(company: Company, name: str, after: str) -> View:
 
 def _require(name: str, known: Json, kind: str) -> None:
     if name not in known:
-        message = f"there is no {kind} {dumps(name[:64])}; there are: {', '.join(known) or 'none'}"
-        raise WorkerError(f"unknown_{kind}", message)
+        raise unknown(kind, name, known)
 
 
 def _page(company: Company, shelf: str, after: str, show: Callable[[Company, str], View]) -> View:

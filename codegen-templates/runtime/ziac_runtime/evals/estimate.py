@@ -17,7 +17,6 @@ from ..worker import Worker
 from . import grader
 from .stage import Stage
 
-_BYTES_PER_TOKEN = 3
 _WRITTEN = 1000
 """Tokens for each reply, its reasoning included."""
 _READ_BY_A_HOST = 8000
@@ -44,7 +43,7 @@ def of(stage: Stage) -> Estimate:
 
     def add(role: str, read: str, requests: int) -> None:
         model = contract.build.models[role].model
-        each = Tokens(len(read) // _BYTES_PER_TOKEN + has_host * _READ_BY_A_HOST, _WRITTEN)
+        each = Tokens(budget.estimate_tokens(len(read)) + has_host * _READ_BY_A_HOST, _WRITTEN)
         estimate.requests += requests
         estimate.tokens += requests * sum(each)
         estimate.cost += requests * budget.cost(contract, model, each)

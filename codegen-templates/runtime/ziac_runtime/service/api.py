@@ -14,6 +14,7 @@ from ..delegation import receiver
 from ..errors import Denied, WorkerError
 from ..log import log
 from ..tokens import Caller
+from ..upkeep import pausing
 from ..values import Json
 from ..worker import Worker
 from . import callers, openapi, visits
@@ -83,7 +84,8 @@ class Api:
         return reply(openapi.document(self._worker.contract, await self._reader(request)))
 
     async def _health(self, request: Request) -> Response:
-        return reply({"status": "paused" if await run_in_threadpool(self._is_paused) else "ok"})
+        is_paused = await run_in_threadpool(pausing.is_paused, self._worker)
+        return reply({"status": "paused" if is_paused else "ok"})
 
     async def _heartbeat(self, request: Request) -> Response:
         caller = await self._caller(request, is_public=False)
@@ -94,10 +96,6 @@ class Api:
     async def _visits(self, request: Request) -> Response:
         caller = await self._caller(request, is_public=False)
         return reply(await run_in_threadpool(visits.listed, self._worker, caller))
-
-    def _is_paused(self) -> bool:
-        with self._worker.database.transaction():
-            return self._worker.store.is_paused()
 
     async def _reader(self, request: Request) -> Caller:
         is_public = any(trigger.public for trigger in self._worker.contract.spec.triggers)

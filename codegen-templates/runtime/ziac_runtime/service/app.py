@@ -13,7 +13,7 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.routing import BaseRoute, Mount, Route
 
-from .. import inbox, notices
+from .. import connectors, inbox, notices
 from ..dispatcher import Dispatcher
 from ..driver import Driver
 from ..errors import WorkerError
@@ -113,4 +113,4 @@ def _origin(url: str) -> str:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.netloc:
         raise WorkerError("bad_url", "--url takes an address such as https://worker.example.org")
-    return f"{parts.scheme}://{parts.netloc}"
+    return connectors.origin(url)

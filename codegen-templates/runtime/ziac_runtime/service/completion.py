@@ -2,22 +2,18 @@
 
 from contextlib import ExitStack, closing
 
-from ..attendant import Attendant, Offer
+from ..attendant import Attendant
 from ..bridge import dispatches, rehearsals
 from ..errors import Closed
 from ..state import run_of
 from ..tokens import Caller
+from ..toolset import Offer, taking
 from ..values import Json
 from ..worker import Worker
 
 OPEN_TASK = Offer(
     "Gives the task for which this session was started, or null if that is over.",
-    {
-        "type": "object",
-        "properties": {"token": {"type": "string", "description": "The trigger's `task`."}},
-        "required": ["token"],
-        "additionalProperties": False,
-    },
+    taking({"token": {"type": "string", "description": "The trigger's `task`."}}),
 )
 
 

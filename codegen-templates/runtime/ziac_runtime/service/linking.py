@@ -18,7 +18,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from .. import submissions, tokens
+from .. import connectors, submissions, tokens
 from ..contract import Contract
 from ..errors import Denied
 from ..state import now
@@ -177,8 +177,7 @@ class Linking:
 
 
 def _origin(contract: Contract) -> str:
-    parts = urlsplit(contract.build.service_url or "")
-    return f"{parts.scheme}://{parts.netloc}"
+    return connectors.origin(contract.build.service_url or "")
 
 
 def _form(body: bytes) -> dict[str, str]:

@@ -10,11 +10,12 @@ from starlette.datastructures import Headers
 from starlette.types import Message, Receive, Scope, Send
 
 from .. import attendant, inbound, presence, server
-from ..attendant import Attendant, Offer, Tools
+from ..attendant import Attendant
 from ..driver import Driver
 from ..errors import Denied, WorkerError
 from ..server import RequestContext
 from ..tokens import Caller
+from ..toolset import Offer, Tools
 from ..values import Json
 from . import callers, completion, linking, visits
 from .replies import refuse

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 
 from starlette.responses import Response
 
-from ..attendant import refusal
 from ..errors import TransientError, WorkerError
 from ..log import log
+from ..toolset import refusal
 from ..values import Json, dumps
 
 REFUSALS = {

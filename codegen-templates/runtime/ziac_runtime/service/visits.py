@@ -3,27 +3,23 @@
 from datetime import UTC, datetime
 
 from .. import presence, schedules
-from ..attendant import Offer
 from ..bridge import deferral
 from ..errors import Denied, WorkerError
 from ..state import now
 from ..tokens import Caller
+from ..toolset import Offer, taking
+from ..upkeep import pausing
 from ..values import Json
 from ..worker import Worker
 
+_CHALLENGE = {
+    "type": "string",
+    "maxLength": 64,
+    "description": "Only from a trigger that holds one. Then nothing is started.",
+}
 HEARTBEAT = Offer(
     "Tells the worker that its scheduled time has come. It starts only what is due.",
-    {
-        "type": "object",
-        "properties": {
-            "challenge": {
-                "type": "string",
-                "maxLength": 64,
-                "description": "Only from a trigger that holds one. Then nothing is started.",
-            }
-        },
-        "additionalProperties": False,
-    },
+    taking({"challenge": _CHALLENGE}, optional="challenge"),
 )
 _CHALLENGES_KEPT = 10
 
@@ -63,9 +59,8 @@ def listed(worker: Worker, caller: Caller) -> Json:
 def fire(worker: Worker, caller: Caller) -> Json:
     """A host fires only its own schedules. One schedule's fault does not hold up the rest."""
     moment, started, own = datetime.now(UTC), 0, presence.hosts_schedules(worker.contract)
-    with worker.database.transaction():
-        if worker.store.is_paused():
-            return {"started": 0, "paused": True}
+    if pausing.is_paused(worker):
+        return {"started": 0, "paused": True}
     faults: list[WorkerError] = []
     for trigger in worker.contract.schedules(builtin=False):
         if caller.access == "scheduler" or trigger.id in own:

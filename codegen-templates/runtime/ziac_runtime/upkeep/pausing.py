@@ -15,3 +15,9 @@ def pause(worker: Worker) -> int:
 def resume(worker: Worker) -> None:
     with worker.database.transaction():
         worker.store.delete("operator", "paused")
+
+
+def is_paused(worker: Worker) -> bool:
+    """In a transaction of its own."""
+    with worker.database.transaction():
+        return worker.store.is_paused()

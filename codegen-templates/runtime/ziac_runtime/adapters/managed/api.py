@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from ...credentials import redact
 from ...errors import WorkerError
-from ...values import Json
+from ...values import Json, first_fault
 
 VERSION = "managed-agents-2026-04-01"
 KEY = "ANTHROPIC_API_KEY"
@@ -44,9 +44,8 @@ def parsed(shape: type[_Shape], document: Json) -> _Shape:
     try:
         return shape.model_validate(document)
     except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"]))
-        raise drift(f"{shape.__name__}.{place}: {fault['msg']}") from None
+        place, why = first_fault(error)
+        raise drift(f"{shape.__name__}.{place}: {why}") from None
 
 
 def drift(detail: str) -> WorkerError:
