@@ -3,12 +3,11 @@
 import base64
 import json
 import secrets
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl
 
 import jwt
+from loopback import HttpServer, QuietHandler
 
 CLIENT = {"client_id": "worker", "client_secret": "s3cret/+"}
 _BASIC = "Basic " + base64.b64encode(b"worker:s3cret%2F%2B").decode()
@@ -22,21 +21,17 @@ class Authority:
         self.refresh_token, self.public_key = "first-refresh-token", None
         authority = self
 
-        class Handler(BaseHTTPRequestHandler):
+        class Handler(QuietHandler):
             def do_POST(self):
-                body = self.rfile.read(int(self.headers["Content-Length"])).decode()
+                body = self.body().decode()
                 answer = authority.grant if self.path == "/token" else authority.serve
                 status, reply = answer(self.headers["Authorization"], body)
                 self.send_response(status)
                 self.end_headers()
                 self.wfile.write(json.dumps(reply).encode())
 
-            def log_message(self, *arguments):
-                pass
-
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server.server_port}"
-        threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
+        self.server = HttpServer(Handler)
+        self.url = self.server.url
 
     def grant(self, authorization, body):
         form = dict(parse_qsl(body))

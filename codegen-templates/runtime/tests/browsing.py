@@ -5,13 +5,12 @@ import email.policy
 import queue
 import shutil
 import socket
-import threading
 from pathlib import Path
 
 import httpx2
 import pytest
-import uvicorn
 from aiosmtpd.controller import Controller
+from loopback import AsgiServer
 from playwright.sync_api import sync_playwright
 from specs import LEAD
 from starlette.applications import Starlette
@@ -26,15 +25,10 @@ PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touc
 class Site:
     def __init__(self, built):
         self.built, self.clients = built, []
-        listener = socket.create_server(("127.0.0.1", 0))
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self.origin = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        self.url = f"{self.origin}/inbox/"
-        notices.publish_address(built.worker, self.origin)
         app = Starlette(routes=[Mount("/inbox", routes=inbox.routes(built.worker))])
-        self.server = uvicorn.Server(uvicorn.Config(app, log_level="warning", lifespan="off"))
-        self.thread = threading.Thread(target=self.server.run, args=([listener],), daemon=True)
-        self.thread.start()
+        self.server = AsgiServer(app, log_level="warning", lifespan="off")
+        self.origin, self.url = self.server.url, f"{self.server.url}/inbox/"
+        notices.publish_address(built.worker, self.origin)
 
     def client(self, identity=LEAD):
         """Without a browser, for what no page of the inbox would send."""
@@ -58,8 +52,8 @@ class Site:
     def close(self):
         for client in self.clients:
             client.close()
-        self.server.should_exit = self.server.force_exit = True
-        self.thread.join()
+        self.server.force_exit = True
+        self.server.close()
 
 
 def press(page, name):

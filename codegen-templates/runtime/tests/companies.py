@@ -3,15 +3,13 @@
 Run as a role's `main.py`, this does that worker's heartbeat with the stand-in.
 """
 
-import functools
 import json
 import shutil
 import sys
-import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from harness import SOURCE, TESTS, Built
+from harness import SOURCE, TESTS, Built, link_runtime, write_files
 from specs import LEAD, agent, contract
 
 from ziac_runtime import decisions, heartbeat, people
@@ -149,13 +147,13 @@ class Firm(Built):
         files = {f"docs/{name}.md": PAGE.format(name) for name in pages}
         files |= {"README.md": f"# Client\n\n{FACT}\n", ".gitignore": "*.log\n"}
         files["tests/test_it.py"] = "def test_it():\n    assert 1 + 1 == 2\n"
-        _write(self.client, files)
+        write_files(self.client, files)
         git(self.client, "init", "--quiet")
         git(self.client, "add", ".")
         self.role = folder / "workers/role"
-        _write(self.role, _role(self.root))
+        write_files(self.role, _role(self.root))
         (self.root / "bound").mkdir(parents=True)
-        (self.root / "ziac_runtime").symlink_to(Path(_runtime().name, "ziac_runtime"))
+        link_runtime(self.root)
         shutil.copy(SOURCE / "main.py", self.root)
         shutil.copy(SOURCE.parent / "company/publishing.py", self.root / "bound")
         self.deploy(charter(**changes))
@@ -225,14 +223,6 @@ class Firm(Built):
         return (self.client / f"docs/{name}.md").read_text()
 
 
-@functools.cache
-def _runtime():
-    """One copy for all companies, so that their processes share its bytecode."""
-    folder = tempfile.TemporaryDirectory()
-    shutil.copytree(SOURCE / "ziac_runtime", Path(folder.name, "ziac_runtime"))
-    return folder
-
-
 def _role(office):
     trigger = {"id": "task", "kind": "api", "dedup_key": "id"}
     document = contract([agent(output=True)], triggers=[trigger], budget={"max_tokens": MAX_TOKENS})
@@ -244,12 +234,6 @@ def _role(office):
         "requirements.txt": "",
         "main.py": f"{start}runpy.run_module('companies')['beat'](__file__)\n",
     }
-
-
-def _write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
 
 
 def beat(program):

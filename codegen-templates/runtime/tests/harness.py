@@ -1,15 +1,17 @@
 """A built worker in a folder, to be used in this process or through its command."""
 
+import compileall
+import functools
 import json
 import os
 import pty
 import shutil
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+import tempfile
 from pathlib import Path
 
+from loopback import HttpServer, QuietHandler
 from specs import LEAD, note
 
 from ziac_runtime import decisions, intake, views
@@ -23,6 +25,36 @@ TESTS = Path(__file__).parent
 SOURCE = TESTS.parent
 
 
+def write_files(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(content if isinstance(content, str) else dumps(content))
+
+
+def copy_package(source, root):
+    shutil.copytree(source, root / source.name, ignore=shutil.ignore_patterns("__pycache__"))
+
+
+@functools.cache
+def _compiled():
+    folder = tempfile.TemporaryDirectory()
+    copy_package(SOURCE / "ziac_runtime", Path(folder.name))
+    compileall.compile_dir(folder.name, quiet=1)
+    return folder
+
+
+def link_runtime(root):
+    """All workers share one copy, so that their processes need not compile it."""
+    (root / "ziac_runtime").symlink_to(Path(_compiled().name, "ziac_runtime"))
+
+
+def member_with_key(folder):
+    """The lead, with the key `own`. The key `other` is nobody's."""
+    for name in ("own", "other"):
+        subprocess.run(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", folder / name], check=True)
+    return {"identity": LEAD, "key": (folder / "own.pub").read_text().strip()}
+
+
 class Receiver:
     """The outside service. It drops no duplicates, so each one shows."""
 
@@ -31,9 +63,9 @@ class Receiver:
         self.retry_after = "1"
         receiver = self
 
-        class Handler(BaseHTTPRequestHandler):
+        class Handler(QuietHandler):
             def do_POST(self):
-                body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                body = json.loads(self.body())
                 receiver.requests.append((self.path, self.headers, body))
                 status = receiver.statuses.pop(0) if receiver.statuses else 200
                 if self.path == "/send" and status in (200, 500):
@@ -45,12 +77,8 @@ class Receiver:
                 reply = has if self.path == "/has" else {"receipt": "http"}
                 self.wfile.write(json.dumps(reply).encode())
 
-            def log_message(self, *arguments):
-                pass
-
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server.server_port}"
-        threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
+        self.server = HttpServer(Handler)
+        self.url = self.server.url
 
     @property
     def texts(self):
@@ -61,17 +89,23 @@ class Built:
     def __init__(self, folder, document, executor, sandbox, files=None):
         self.root, self.state = folder / "plugin" / "worker", folder / "state"
         self.executor, self.sandbox = executor, sandbox
-        skip = shutil.ignore_patterns("__pycache__")
-        for source in (SOURCE / "ziac_runtime", SOURCE / "evals", TESTS / "bound"):
-            shutil.copytree(source, self.root / source.name, ignore=skip)
+        copy_package(SOURCE / "evals", self.root)
+        copy_package(TESTS / "bound", self.root)
+        link_runtime(self.root)
         for name in ("main.py", "requirements.txt", "pyproject.toml"):
             shutil.copy(SOURCE / name, self.root)
         files = {"artifacts/acme/role.md": "Do the job.", "bound/inbox.json": [], **(files or {})}
-        for name, content in files.items():
-            (self.root / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.root / name).write_text(content if isinstance(content, str) else dumps(content))
+        write_files(self.root, files)
         self.workers = []
         self.deploy(document)
+
+    def unshare_runtime(self):
+        """For a test of what the worker writes into its own folder."""
+        (self.root / "ziac_runtime").unlink()
+        copy_package(SOURCE / "ziac_runtime", self.root)
+
+    def document(self):
+        return loads((self.root / "contract.json").read_bytes())
 
     def deploy(self, document):
         (self.root / "contract.json").write_text(dumps(document))
@@ -81,7 +115,7 @@ class Built:
 
     def retarget(self, models, environment=None):
         """Deploys the same spec on the OpenAI Agents SDK."""
-        document = loads((self.root / "contract.json").read_bytes())
+        document = self.document()
         document["build"] |= {"target": "openai-agents-sdk", "models": models}
         document["build"]["environment"] = environment or {}
         self.deploy(document)

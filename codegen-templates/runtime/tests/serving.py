@@ -4,16 +4,14 @@ import base64
 import hmac
 import http.client
 import json
-import socket
-import threading
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import anyio
 import httpx2
-import uvicorn
+from loopback import AsgiServer
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 from specs import CHAT, NOTE, action
@@ -39,7 +37,7 @@ def with_events(build, nodes=ECHO, rules=None, more=(), bound=None, url=None, **
     """A worker with one trigger of each kind, named after it. `rules` patches them all."""
     triggers = [CHAT, *(event(kind, **(rules or {})) for kind in ENDPOINTS), *more]
     built = build(nodes, triggers=triggers, **spec)
-    document = loads((built.root / "contract.json").read_bytes())
+    document = built.document()
     bindings = {kind: {"endpoint": endpoint} for kind, endpoint in ENDPOINTS.items()}
     bindings["webhook"]["secrets"] = ["signing", "next"]
     document["build"]["bindings"]["triggers"] = bindings | (bound or {})
@@ -130,15 +128,8 @@ async def answer_of(client, tool, /, **arguments):
 def listening(built, script=None):
     """The routes alone: work is done only when the test drives it."""
     app = application(built.driver(script), lambda run_id: None)
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        try:
-            yield Service(f"http://127.0.0.1:{listener.getsockname()[1]}")
-        finally:
-            server.should_exit = True
-            thread.join()
+    with closing(AsgiServer(app, log_config=None)) as server:
+        yield Service(server.url)
 
 
 @contextmanager

@@ -1,8 +1,6 @@
-import subprocess
-
 import pytest
 import specs
-from harness import ending
+from harness import ending, member_with_key
 from specs import GATE, LEAD, MAKER_CHECKER, SIGNED_OFF, agent, checkpoint, loop, note, says, sender
 
 from ziac_runtime import Denied, decisions, intake
@@ -108,11 +106,7 @@ def test_a_new_build_fails_waiting_runs_and_reuses_no_approval(build, receiver):
 
 
 def test_a_member_with_a_key_decides_only_by_signature(build, tmp_path):
-    for name in ("own", "other"):
-        subprocess.run(
-            ["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", tmp_path / name], check=True
-        )
-    member = {"identity": LEAD, "key": (tmp_path / "own.pub").read_text().strip()}
+    member = member_with_key(tmp_path)
     built = build(SIGNED_OFF, reviewers=[{"id": "lead", "members": [member]}])
     approval = built.worker.load(built.run()["run_id"]).approvals[0]
 

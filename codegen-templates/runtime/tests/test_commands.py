@@ -16,6 +16,7 @@ from ziac_runtime.attendant import Attendant
 @pytest.mark.parametrize(("mode", "version"), [("auto", "2026-07-28"), ("legacy", "2025-11-25")])
 def test_the_server_takes_a_run_to_its_checkpoint_in_both_protocols(build, mode, version):
     built = build(MAKER_CHECKER, loop=loop())
+    built.unshare_runtime()
     arguments = [str(built.root / "main.py"), "mcp"]
     server = StdioServerParameters(command=sys.executable, args=arguments, env=built.environment())
 

@@ -5,8 +5,8 @@ import time
 from functools import partial
 
 import pytest
-import uvicorn
 from harness import ending, events
+from loopback import AsgiServer
 from specs import NOTE, action, agent, note, sender
 
 from ziac_runtime import intake, tokens
@@ -15,8 +15,7 @@ from ziac_runtime.company import fleet
 from ziac_runtime.delegation import grants, receiver
 from ziac_runtime.desk import Desk
 from ziac_runtime.errors import Denied
-from ziac_runtime.service.app import Address, _listen, application
-from ziac_runtime.values import loads
+from ziac_runtime.service.app import application
 
 API = {"id": "take", "kind": "api", "input": NOTE, "dedup_key": "id", "overlap": "allow"}
 OPEN = {"effect": "reversible", "approval": "none", "output": True}
@@ -24,14 +23,14 @@ TRIES_TO_SEND = {"draft": [{"call": "send", "args": note()}, {"output": note("do
 
 
 def rename(built, name):
-    built.deploy(loads((built.root / "contract.json").read_bytes()) | {"name": name})
+    built.deploy(built.document() | {"name": name})
     return built
 
 
 @pytest.fixture
 def helper(build, monkeypatch):
     """Makes the worker `helper`, and serves it."""
-    stops = []
+    servers = []
 
     def serve(nodes, script=TRIES_TO_SEND):
         built = build(nodes, triggers=[API], send=OPEN)
@@ -41,25 +40,18 @@ def helper(build, monkeypatch):
             built.accepted.append(run_id)
             threading.Thread(target=built.drive, args=(run_id, script)).start()
 
-        bindings = loads((built.root / "contract.json").read_bytes())
+        bindings = built.document()
         bindings["build"]["bindings"]["triggers"] = {"take": {"endpoint": "/take"}}
         built.deploy(bindings)
-        listener = _listen(Address("127.0.0.1", 0))
-        config = uvicorn.Config(application(built.driver(), work), log_level="error")
-        server = uvicorn.Server(config)
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        stops.append(lambda: (setattr(server, "should_exit", True), thread.join()))
-        while not server.started:
-            time.sleep(0.01)
-        built.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        servers.append(AsgiServer(application(built.driver(), work), log_level="error"))
+        built.url = servers[-1].url
         built.caller, built.token = tokens.issue(built.worker, "boss", 60_000)
         monkeypatch.setenv("DATABASE_URL", built.token)
         return built
 
     yield serve
-    for stop in stops:
-        stop()
+    for server in servers:
+        server.close()
 
 
 @pytest.fixture

@@ -135,6 +135,7 @@ def test_the_report_has_every_oracle_with_expected_beside_actual(with_criteria, 
 
 
 def test_the_suite_runs_under_plain_pytest_and_writes_nothing(with_criteria):
+    with_criteria.unshare_runtime()
     root = with_criteria.root
     before = set(root.rglob("*"))
     command, variables = [sys.executable, "-m", "pytest", "-q"], with_criteria.environment()

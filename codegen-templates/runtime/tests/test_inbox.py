@@ -5,7 +5,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 from browsing import OWNER, PHONE, follow, press, section
-from harness import ending, events
+from harness import ending, events, member_with_key
 from specs import GATE, LEAD, MAKER_CHECKER, SIGNED_OFF, agent, loop, note, says, sender
 
 LOOKS_UP = {"call": "lookup", "args": note("the fee is 6,000", "fee-1")}
@@ -171,11 +171,7 @@ def test_a_mailed_code_works_only_in_the_browser_that_asked(build, serve, new_pa
 
 
 def test_a_member_with_a_key_decides_only_by_signature(build, serve, new_page, tmp_path):
-    for name in ("own", "other"):
-        subprocess.run(
-            ["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", tmp_path / name], check=True
-        )
-    member = {"identity": LEAD, "key": (tmp_path / "own.pub").read_text().strip()}
+    member = member_with_key(tmp_path)
     built = build(SIGNED_OFF, reviewers=[{"id": "lead", "members": [member]}])
     site, trace = serve(built), built.run()
     page = site.sign_in(new_page(), at=f"requests/{built.request(trace)}")

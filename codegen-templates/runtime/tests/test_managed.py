@@ -14,7 +14,6 @@ from ziac_runtime import adapters, health, tokens
 from ziac_runtime.adapters.managed import deploying, sessions
 from ziac_runtime.driver import Driver
 from ziac_runtime.errors import WorkerError
-from ziac_runtime.values import loads
 
 SERVER = "http://127.0.0.1:9/mcp"
 HOURLY = {"rounds": {"type": "cron", "expression": "0 * * * *", "timezone": "UTC"}}
@@ -57,7 +56,7 @@ def on_managed(built, build_hash="sha256:aa", system="Do the job.", schedules=No
         "VAULTS": {"crm": vault} if vault else {},
     }
     (built.root / "deployment.py").write_text("".join(f"{k} = {v!r}\n" for k, v in plan.items()))
-    document = loads((built.root / "contract.json").read_bytes()) | {"build_hash": build_hash}
+    document = built.document() | {"build_hash": build_hash}
     document["build"] |= {"target": "claude-managed-agents", "service_url": SERVER}
     document["build"]["secrets"] |= {"crm": f"vault:{vault}"} if vault else {}
     built.deploy(document)

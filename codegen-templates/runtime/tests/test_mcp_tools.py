@@ -2,12 +2,11 @@
 
 import socket
 import sys
-import threading
 from types import SimpleNamespace
 
 import pytest
-import uvicorn
 from harness import events
+from loopback import AsgiServer
 from mcp.server.mcpserver import Context, MCPServer
 from specs import SIGNED_OFF, agent, contract
 from starlette.responses import Response
@@ -47,14 +46,10 @@ def outside():
             answer = Response(status_code=seen.statuses.pop(0), headers={"Retry-After": "1"})
         await answer(scope, receive, respond)
 
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        seen.url = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
-        server = uvicorn.Server(uvicorn.Config(front, log_level="error"))
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        yield seen
-        server.should_exit = True
-        thread.join()
+    server = AsgiServer(front, log_level="error")
+    seen.url = f"{server.url}/mcp"
+    yield seen
+    server.close()
 
 
 def test_a_tool_on_stdio(build, receiver):

@@ -12,7 +12,7 @@ from specs import SIGNED_OFF, action, agent, loop, note, schedule, sender
 
 from ziac_runtime import heartbeat
 from ziac_runtime.queues import Queues
-from ziac_runtime.values import dumps, loads
+from ziac_runtime.values import dumps
 
 SEND_AT_ONCE = {"nodes": [sender()], "send": {"approval": "none"}}
 
@@ -70,7 +70,7 @@ def test_the_service_does_all_the_work_and_logs_no_secret(with_events, receiver)
         assert built.command("revoke-token", "partner").returncode == 0
         assert service.post(note(), partner).status == 401
 
-        document = loads((built.root / "contract.json").read_bytes())
+        document = built.document()
         (built.root / "new.json").write_text(dumps(document | {"build_hash": "sha256:new"}))
         (built.root / "new.json").replace(built.root / "contract.json")
         assert service.process.wait(60) == 1
