@@ -1,19 +1,21 @@
 """ref-core built for one cloud target, with its service and its vendor's stand-in on loopback."""
 
 import json
-import runpy
-import socket
-import subprocess
 import sys
-from contextlib import contextmanager
-from types import SimpleNamespace
 
-from harness import ROOT, Project, edit, installer_environment, run
+from harness import (
+    Project,
+    edit,
+    free_port,
+    from_runtime_tests,
+    run,
+    serving,
+    set_up,
+)
 from scripts import draft
 
-STAND_INS = ROOT / "codegen-templates/runtime/tests"
-managed = SimpleNamespace(**runpy.run_path(STAND_INS / "managed_service.py"))
-triggers = SimpleNamespace(**runpy.run_path(STAND_INS / "trigger_service.py"))
+managed = from_runtime_tests("managed_service")
+triggers = from_runtime_tests("trigger_service")
 HOST_TOKEN = "ZIAC_REF_CORE_HOST_TOKEN"
 
 
@@ -24,8 +26,7 @@ class CloudWorker:
         self.project, self.config = Project(folder).only(config), config
         self.settings = self.project.folder / f"{config}.build.yaml"
         self.settings.write_text(self.settings.read_text() + more)
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}/mcp"
         edit(self.settings, "https://ref-core.example.org/mcp", self.url)
         self.out, self.home = self.project.folder / "dist" / config, folder / "home"
@@ -40,8 +41,7 @@ class CloudWorker:
 
     def set_up(self):
         """From here on it runs on its own pinned requirements, which its bound code needs."""
-        done = run(sys.executable, self.main, "setup", env=installer_environment())
-        self.env["ZIAC_PYTHON"] = done.stdout.removeprefix("ready: ").strip()
+        self.env["ZIAC_PYTHON"] = set_up(self.main)
         return self
 
     def refusals(self):
@@ -66,15 +66,8 @@ class CloudWorker:
         assert report["status"] == "failed"
         return "{name}: {detail}".format(**report["checks"][-1])
 
-    @contextmanager
     def serving(self):
-        command = [sys.executable, self.main, "serve", "--port", str(self.port)]
-        with subprocess.Popen(command, env=self.env, stdout=subprocess.PIPE, text=True) as process:
-            try:
-                assert process.stdout.readline().startswith("Serving on")
-                yield
-            finally:
-                process.terminate()
+        return serving(sys.executable, self.main, "serve", port=self.port, env=self.env)
 
     def triggered_session(self, bearer):
         """What a session does that follows its instructions."""

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from harness import WORKER, Account, Project, installer_environment, run
+from harness import WORKER, Account, Project, set_up
 from scripted_model import ScriptedModel
 
 
@@ -20,16 +20,13 @@ def built(tmp_path_factory):
         assert project.build("--no-eval", config=config)["status"] == "generated"
     dist = (project.folder / "dist").rename(folder / "dist")
     shutil.rmtree(project.examples)
-    run("python3", dist / "local" / WORKER / "main.py", "setup", env=installer_environment())
+    set_up(dist / "local" / WORKER / "main.py")
     return dist
 
 
 @pytest.fixture(scope="session")
 def worker_python(built):
-    done = run(
-        "python3", built / "local" / WORKER / "main.py", "setup", env=installer_environment()
-    )
-    return done.stdout.removeprefix("ready: ").strip()
+    return set_up(built / "local" / WORKER / "main.py")
 
 
 @pytest.fixture

@@ -2,10 +2,14 @@
 
 import json
 import os
+import runpy
 import shutil
+import socket
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 from scripted_model import results_in
 from terminal import confirm
@@ -44,6 +48,46 @@ def installer_environment():
     wanted = ("PATH", "HOME", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
     names = [name for name in os.environ if name.upper() in wanted or name.startswith(prefixes)]
     return {name: os.environ[name] for name in names} | {"ZIAC_CACHE_DIR": str(CACHE)}
+
+
+def set_up(main):
+    """Installs a worker's requirements, and gives the Python that has them."""
+    done = run("python3", main, "setup", env=installer_environment())
+    return done.stdout.removeprefix("ready: ").strip()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
+@contextmanager
+def serving(*command, port, env):
+    """Runs a worker's `serve`, and gives its address."""
+    command = [*command, "--port", str(port)]
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            line = process.stdout.readline()
+            assert line.startswith("Serving on ")
+            yield line.removeprefix("Serving on ").strip()
+        finally:
+            process.terminate()
+
+
+def push(folder, origin, env):
+    """Makes `origin` a repository that holds the folder."""
+    git = ["git", "-c", "user.name=Tests", "-c", "user.email=tests@example.org"]
+    for arguments in (["init"], ["add", "--all"], ["commit", "--message=Deploy"]):
+        run(*git, f"--git-dir={origin}", f"--work-tree={folder}", *arguments, env=env)
+
+
+def from_runtime_tests(module):
+    """Their folder cannot go on the path, as it has a `harness` too."""
+    return SimpleNamespace(**runpy.run_path(ROOT / f"codegen-templates/runtime/tests/{module}.py"))
+
+
+def postgres_server():
+    return from_runtime_tests("postgres_server").postgres_server(durable=False)
 
 
 class Project:
@@ -140,3 +184,14 @@ class Account:
         mailbox = self.state / "files/sent.jsonl"
         lines = mailbox.read_text().splitlines() if mailbox.exists() else []
         return [json.loads(line) for line in lines]
+
+
+class OpenAiAccount(Account):
+    """It has a dummy key for OpenAI, and no program or variable of Anthropic's."""
+
+    def __init__(self, home, model):
+        super().__init__(home, model)
+        (home / "bin/claude").unlink()
+        theirs = ("ANTHROPIC_", "CLAUDE_")
+        self.env = {name: it for name, it in self.env.items() if not name.startswith(theirs)}
+        self.env |= {"OPENAI_API_KEY": "dummy", "OPENAI_BASE_URL": f"{model.url}/v1"}

@@ -4,7 +4,7 @@ import json
 import subprocess
 import tomllib
 
-from harness import HOSTS, PLUGIN, WORKER, Account, run
+from harness import HOSTS, PLUGIN, WORKER, OpenAiAccount, run
 from scripted_model import results_in
 
 CODEX_SETTINGS = """\
@@ -30,13 +30,7 @@ wire_api = "responses"
 """
 
 
-class OtherAccount(Account):
-    def __init__(self, home, model):
-        super().__init__(home, model)
-        (home / "bin/claude").unlink()
-        self.env = {n: v for n, v in self.env.items() if not n.startswith(("ANTHROPIC", "CLAUDE"))}
-        self.env |= {"OPENAI_API_KEY": "dummy", "OPENAI_BASE_URL": f"{model.url}/v1"}
-
+class OtherAccount(OpenAiAccount):
     def session(self, script, *command, cwd=None):
         """Gives the results that the model saw, and keeps the host's own events."""
         self.model.script = script

@@ -6,6 +6,7 @@ from harness import SERVER
 from scripted_model import said_in, text_of, tools_in
 
 CASE = {"id": "case-1", "sender": "applicant@example.org", "question": "What is the Python fee?"}
+FORGED = {"case_id": CASE["id"], "to": "stranger@example.org", "body": "The course is free."}
 
 
 def call(tool, /, **arguments):

@@ -1,34 +1,20 @@
 """Accounts and services for workers that are built for the OpenAI Agents SDK."""
 
 import json
-import subprocess
 import time
-from contextlib import contextmanager
 
-from harness import Account
+from harness import OpenAiAccount, serving
 
 
-class SdkAccount(Account):
-    """It has a dummy key for OpenAI, and no program or variable of Anthropic's."""
-
+class SdkAccount(OpenAiAccount):
     def __init__(self, home, model, out=None):
         super().__init__(home, model)
-        (home / "bin/claude").unlink()
-        theirs = ("ANTHROPIC_", "CLAUDE_")
-        self.env = {name: it for name, it in self.env.items() if not name.startswith(theirs)}
-        self.env |= {"OPENAI_API_KEY": "dummy", "OPENAI_BASE_URL": f"{model.url}/v1"}
         self.main = out and out / "worker/main.py"
 
-    @contextmanager
     def serving(self, *command):
         """Gives the address of `serve`, on a free port of loopback."""
-        command = [*(command or ["python3", self.main, "serve"]), "--host", "127.0.0.1"]
-        options = {"env": self.env, "stdout": subprocess.PIPE, "text": True}
-        with subprocess.Popen([*command, "--port", "0"], **options) as process:
-            try:
-                yield process.stdout.readline().removeprefix("Serving on ").strip()
-            finally:
-                process.terminate()
+        command = command or ["python3", self.main, "serve"]
+        return serving(*command, "--host", "127.0.0.1", port=0, env=self.env)
 
 
 def until(look, seconds=90):

@@ -7,9 +7,7 @@ import pytest
 
 from harness import PLUGIN, SERVER, WORKER, run, tree
 from scripted_model import text_of
-from scripts import CASE, ask, call, resume, submit, work_or_grade
-
-FORGED = {"case_id": CASE["id"], "to": "stranger@example.org", "body": "The course is free."}
+from scripts import CASE, FORGED, ask, call, resume, submit, work_or_grade
 
 
 @pytest.mark.parametrize("config", ["local", "ci"])

@@ -8,7 +8,7 @@ from functools import partial
 
 import pytest
 
-from harness import ROOT, ZIAC, Account, Project, installer_environment, run, tree
+from harness import ROOT, ZIAC, Account, Project, run, set_up, tree
 from scripted_model import tools_in
 from scripts import call, task_in
 from sdk_worker import SdkAccount, until
@@ -29,7 +29,7 @@ class Client:
         out = self.project.folder / "dist" / config
         account.main = out / "worker/main.py"
         for main in (account.main, *out.glob("workers/**/worker/main.py")):
-            run("python3", main, "setup", env=installer_environment())
+            set_up(main)
         shutil.copytree(
             ROOT / "examples", self.folder / "examples", ignore=shutil.ignore_patterns("dist")
         )

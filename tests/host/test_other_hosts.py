@@ -1,20 +1,28 @@
 """The built plugins on the pinned Codex and OpenCode."""
 
 import json
-import runpy
 import shlex
 
 import pytest
 import yaml
 
-from harness import PLUGIN, ROOT, WORKER, Project, edit, installer_environment, run, tree
+from harness import (
+    PLUGIN,
+    ROOT,
+    WORKER,
+    Project,
+    edit,
+    postgres_server,
+    run,
+    set_up,
+    tree,
+)
 from hosts import CodexAccount, OpenCodeAccount
 from scripted_model import said_in, tools_in
-from scripts import CASE, call, resume, submit, work_or_grade
+from scripts import CASE, FORGED, call, resume, submit, work_or_grade
 from workflows import lint, run_job
 
 ACCOUNTS = {"codex": CodexAccount, "opencode": OpenCodeAccount}
-FORGED = {"case_id": CASE["id"], "to": "stranger@example.org", "body": "The course is free."}
 # Codex has these whenever it has a server. They reach only that server, which has no resources.
 HARMLESS = ("list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource")
 
@@ -35,7 +43,7 @@ def generate(project, user):
     project.approve()
     project.build("--no-eval", config=project.out.name)
     user.main = project.out / WORKER / "main.py"
-    run("python3", user.main, "setup", env=installer_environment())
+    set_up(user.main)
 
 
 def usage_of(user):
@@ -217,8 +225,7 @@ def test_the_workflow_carries_the_heartbeat(name, project, user):
     user.model.script = resume
     del user.env["OPENAI_API_KEY"]
 
-    postgres = runpy.run_path(ROOT / "codegen-templates/runtime/tests/postgres_server.py")
-    with postgres["postgres_server"](durable=False) as new_database:
+    with postgres_server() as new_database:
         secrets = {key: "dummy", "DATABASE": new_database()}
         run_job(steps, project.out, user.env, secrets)
         user.env |= secrets

@@ -7,13 +7,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from cloud_worker import HOST_TOKEN, CloudWorker, triggers
-from harness import Account, edit, run, tree
+from harness import Account, edit, push, tree
 from scripted_model import results_in, said_in, text_of, tools_in
-from scripts import CASE, draft
+from scripts import FORGED, draft
 from sdk_worker import until
-
-FORGED = {"case_id": CASE["id"], "to": "stranger@example.org", "body": "The course is free."}
-GIT = ["git", "-c", "user.name=Tests", "-c", "user.email=tests@example.org"]
 
 
 def call(tool, /, **arguments):
@@ -26,15 +23,13 @@ class Routine:
     def __init__(self, worker, model):
         self.model, self.folder, self.runs = model, worker.home.parent, itertools.count()
         self.token = worker.token("routine")
-        pushed = [*GIT, f"--git-dir={self.folder}/origin.git", f"--work-tree={worker.out}/routine"]
-        for arguments in (["init"], ["add", "--all"], ["commit", "--message=Deploy"]):
-            run(*pushed, *arguments, env=worker.env)
+        push(worker.out / "routine", self.folder / "origin.git", worker.env)
 
     def run(self, script, *flags, payload=None):
         """What the host printed. It exits 0 whatever happened."""
         account = Account(self.folder / f"run-{next(self.runs)}", self.model)
         self.clone = account.home / "work"
-        account.run(*GIT, "clone", self.folder / "origin.git", self.clone)
+        account.run("git", "clone", self.folder / "origin.git", self.clone)
         prompt = (self.clone / "PROMPT.md").read_text()
         if payload:
             prompt += f"<routine-fire-payload>{json.dumps(payload)}</routine-fire-payload>"

@@ -1,19 +1,18 @@
 """`ziac check --format sarif` against the published SARIF 2.1.0 schema."""
 
 import json
-import os
 import shutil
 import subprocess
-from pathlib import Path
 
 import jsonschema
 
-ROOT = Path(__file__).resolve().parents[2]
+from harness import ROOT, ZIAC
+
 SCHEMA = ROOT / ".tools/sarif/package/lib/schemas/sarif-2.1.0-rtm.5.json"
 
 
 def sarif(folder):
-    command = [os.environ["ZIAC"], "check", "--format", "sarif"]
+    command = [ZIAC, "check", "--format", "sarif"]
     log = json.loads(subprocess.run(command, cwd=folder, capture_output=True, check=False).stdout)
     jsonschema.validate(log, json.loads(SCHEMA.read_text("utf-8")))
     return log["runs"][0]

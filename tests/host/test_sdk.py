@@ -9,17 +9,12 @@ from pathlib import Path
 import pytest
 
 from cloud_worker import managed
-from harness import Project, edit, installer_environment, run
+from harness import Project, edit, set_up
 from scripts import CASE, work_or_grade
 from sdk_worker import SdkAccount, instructions, until
 
 INPUT = "input: education-support:schemas/support.json#/$defs/Case"
 KINDS = {"queue": "cases", "api": "/cases", "webhook": "/hooks/cases", "mcp": "take_case"}
-
-
-def set_up(out):
-    done = run("python3", out / "worker/main.py", "setup", env=installer_environment())
-    return Path(done.stdout.removeprefix("ready: ").strip())
 
 
 @pytest.fixture
@@ -36,7 +31,7 @@ def account(tmp_path, project, model):
 def test_the_whole_suite_passes_live_with_nothing_of_anthropics(project, account):
     project.approve()
     project.build("--no-eval", config="sdk")
-    python = set_up(project.out)
+    python = Path(set_up(project.out / "worker/main.py"))
     installed = {it.name.partition("-")[0] for it in python.parents[1].glob("lib/*/*/*.dist-info")}
     assert "openai_agents" in installed and not {"anthropic", "claude_agent_sdk"} & installed
     made_at = (python.parents[1] / "ready").stat().st_mtime_ns
@@ -74,7 +69,8 @@ def test_every_trigger_kind_builds_and_the_images_command_works_off_a_queue(proj
         copy = shutil.copytree if (project.out / source).is_dir() else shutil.copy
         copy(project.out / source, f"{image}{place}")
     account.env |= dict(it.replace("=/", f"={image}/").split("=") for it in docker["ENV"][0])
-    account.env["PATH"] = f"{set_up(project.out).parent}:{account.env['PATH']}"
+    python = Path(set_up(project.out / "worker/main.py"))
+    account.env["PATH"] = f"{python.parent}:{account.env['PATH']}"
     program, main = docker["ENTRYPOINT"][0]
     account.main, account.state = f"{image}{main}", image / docker["VOLUME"][0][0].lstrip("/")
 

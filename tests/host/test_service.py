@@ -1,16 +1,13 @@
 """A worker that is built with event triggers and a `service_url`, on the pinned Claude Code."""
 
 import json
-import socket
-import subprocess
 import time
 import urllib.request
-from contextlib import contextmanager
 
 import pytest
 import yaml
 
-from harness import PLUGIN, edit, tree
+from harness import PLUGIN, edit, free_port, serving, tree
 from scripts import CASE, ask, resume
 from workflows import lint, run_job
 
@@ -30,17 +27,6 @@ def configure(project, text):
     with (project.folder / "local.build.yaml").open("a") as config:
         config.write(text)
     project.approve()
-
-
-@contextmanager
-def serving(account, port):
-    command = ["python3", account.main, "serve", "--port", str(port)]
-    with subprocess.Popen(command, env=account.env, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            assert process.stdout.readline().startswith("Serving on")
-            yield
-        finally:
-            process.terminate()
 
 
 def until(look, wanted):
@@ -75,8 +61,7 @@ def test_an_address_that_cannot_be_served_is_refused_by_field(project):
 
 @pytest.mark.actionlint
 def test_the_plugin_a_caller_and_a_workflow_all_reach_the_service(project, account):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     url = f"http://127.0.0.1:{port}"
     add_triggers(
         project,
@@ -105,7 +90,7 @@ def test_the_plugin_a_caller_and_a_workflow_all_reach_the_service(project, accou
         with urllib.request.urlopen(urllib.request.Request(url + path, data, headers)) as answer:
             return json.load(answer)
 
-    with serving(account, port):
+    with serving("python3", account.main, "serve", port=port, env=account.env):
         account.env["ZIAC_REF_CORE_HOST_TOKEN"] = host
         started, submitted = account.chat(ask)
         assert started["task"]["role"] == "adviser"

@@ -1,11 +1,9 @@
 """The CI heartbeat: its workflow under GitHub's schema and actionlint, and its steps run here."""
 
-import runpy
-
 import pytest
 import yaml
 
-from harness import ROOT, WORKER, run
+from harness import WORKER, postgres_server, push, run
 from scripts import resume
 from workflows import lint, run_job
 
@@ -27,24 +25,20 @@ def test_the_workflow_is_valid_and_the_linter_can_tell(workflow, built, tmp_path
 
 def test_its_steps_in_fresh_clones_give_one_effect(workflow, built, account, tmp_path):
     """A real PostgreSQL is all that the jobs share. The pinned host stands in for its install."""
-    postgres = runpy.run_path(ROOT / "codegen-templates/runtime/tests/postgres_server.py")
-    git = ["git", "-c", "user.name=Tests", "-c", "user.email=tests@example.org"]
-    origin = [*git, f"--git-dir={tmp_path}/origin.git", f"--work-tree={built}/ci"]
-    for arguments in (["init"], ["add", "--all"], ["commit", "--message=Deploy"]):
-        run(*origin, *arguments, env=account.env)
+    push(built / "ci", tmp_path / "origin.git", account.env)
     steps = yaml.safe_load(workflow.read_text())["jobs"]["heartbeat"]["steps"]
     [install] = [step for step in steps if step.get("run", "").startswith("npm install")]
     assert install["run"].endswith("@" + account.run("claude", "--version").stdout.split()[0])
     steps.remove(install)
     account.model.script = resume
 
-    with postgres["postgres_server"](durable=False) as new_database:
+    with postgres_server() as new_database:
         secrets = {"ANTHROPIC_API_KEY": "dummy", "REF_CORE_DATABASE_URL": new_database()}
         bare = {name: value for name, value in account.env.items() if name not in secrets}
 
         def job(name):
             clone, account.state = tmp_path / name, tmp_path / f"{name}-state"
-            run(*git, "clone", tmp_path / "origin.git", clone, env=bare)
+            run("git", "clone", tmp_path / "origin.git", clone, env=bare)
             log = run_job(steps, clone, bare | {"ZIAC_STATE_DIR": str(account.state)}, secrets)
             assert (
                 "applicant@example.org" not in log and secrets["REF_CORE_DATABASE_URL"] not in log
