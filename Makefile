@@ -5,7 +5,10 @@ TOOLS := $(CURDIR)/.tools
 BIN := $(TOOLS)/venv/bin
 RUNTIME := codegen-templates/runtime
 VSCODE := editors/vscode
-ZIAC := $(or $(CARGO_TARGET_DIR),$(CURDIR)/target)/debug/ziac
+TARGET := $(or $(CARGO_TARGET_DIR),$(CURDIR)/target)
+ZIAC := $(TARGET)/debug/ziac
+RELEASE := $(TARGET)/release/ziac
+WITH_HARNESS := PYTHONPATH=$(RUNTIME):$(RUNTIME)/tests "$(BIN)/python"
 
 export PATH := $(BIN):$(PATH)
 export ZIAC_CACHE_DIR := $(TOOLS)/cache
@@ -24,19 +27,19 @@ test-rust: .tools/postgres.done
 test-runtime: .tools/python.done .tools/postgres.done .tools/chromium.done
 	cd $(RUNTIME) && "$(BIN)/python" -m pytest tests --numprocesses 3 --dist worksteal
 
-test-host: ziac .tools/python.done .tools/host.done .tools/sarif.done .tools/exporters.done .tools/postgres.done .tools/chromium.done
+test-host: ziac-tested .tools/python.done .tools/host.done .tools/sarif.done .tools/exporters.done .tools/postgres.done .tools/chromium.done
 	ZIAC="$(ZIAC)" "$(BIN)/python" -m pytest tests/host -m "not actionlint" --numprocesses 3 --dist worksteal
 	$(CARGO) test --locked --workspace --test ui -- --ignored
 
 # Apart from `test`, as it needs micromamba.
-test-actionlint: ziac .tools/python.done .tools/actionlint.done
-	ZIAC="$(ZIAC)" "$(BIN)/python" -m pytest tests/host -m actionlint
+test-actionlint: ziac-tested .tools/python.done .tools/actionlint.done
+	ZIAC="$(ZIAC)" "$(BIN)/python" -m pytest tests/host -m actionlint --numprocesses 2 --dist worksteal
 
-test-extension: ziac vsix
+test-extension: ziac-tested vsix
 	ZIAC="$(ZIAC)" node --test tests/editors/extension.test.js
 
 # Apart from `test`, as it needs Linux, micromamba and Chromium.
-test-editors: ziac vsix .tools/uv.done .tools/chromium.done .tools/editors.done tests/editors/node_modules/.package-lock.json
+test-editors: ziac-tested vsix .tools/uv.done .tools/chromium.done .tools/editors.done tests/editors/node_modules/.package-lock.json
 	ZIAC="$(ZIAC)" node --test --test-reporter=spec $(addprefix tests/editors/,vscode.test.js neovim.test.js helix.test.js)
 
 vsix: $(VSCODE)/node_modules/.package-lock.json
@@ -82,68 +85,69 @@ vendors: .tools/uv.done
 	    $$(sed -n 's/^\([a-z0-9-]*\)==.*/--no-emit-package \1/p' ../requirements.txt) || exit 1; \
 	done
 
-bench-build:
-	$(CARGO) build --locked --release
-	python3 bench/build.py "$(subst /debug/,/release/,$(ZIAC))"
+bench-build: ziac-release
+	python3 bench/build.py "$(RELEASE)"
 
 .PHONY: bench-catalog bench-wide fuzz
 # Needs GNU time.
-bench-wide:
-	$(CARGO) build --locked --release
-	python3 bench/wide.py "$(subst /debug/,/release/,$(ZIAC))"
+bench-wide: ziac-release
+	python3 bench/wide.py "$(RELEASE)"
 
 # Ten minutes for each reader. ZIAC_FUZZ_SEED starts elsewhere.
 fuzz:
 	ZIAC_FUZZ_SECONDS=600 $(CARGO) test --locked --workspace --test commands --test lsp fuzz:: -- --show-output
 
-bench-catalog:
-	$(CARGO) build --locked --release
-	python3 bench/catalog.py "$(subst /debug/,/release/,$(ZIAC))"
+bench-catalog: ziac-release
+	python3 bench/catalog.py "$(RELEASE)"
 
 .PHONY: bench-charter
-bench-charter:
-	$(CARGO) build --locked --release
-	python3 bench/charter.py "$(subst /debug/,/release/,$(ZIAC))"
+bench-charter: ziac-release
+	python3 bench/charter.py "$(RELEASE)"
 
 # Linux only, since it reads the servers' memory from /proc.
 .PHONY: bench-editor
-bench-editor: .tools/uv.done
-	$(CARGO) build --locked --release
+bench-editor: ziac-release .tools/uv.done
 	"$(BIN)/uv" pip install --quiet --python "$(BIN)/python" tombi==1.9.6 pyyaml==6.0.5
-	"$(BIN)/python" bench/editor.py "$(subst /debug/,/release/,$(ZIAC))" "$(BIN)/tombi" ../shared/bench
+	"$(BIN)/python" bench/editor.py "$(RELEASE)" "$(BIN)/tombi" ../shared/bench
 
 .PHONY: bench-mcp
-bench-mcp: .tools/uv.done
-	$(CARGO) build --locked --release
+bench-mcp: ziac-release .tools/uv.done
 	"$(BIN)/uv" pip install --quiet --python "$(BIN)/python" pyyaml==6.0.5
-	"$(BIN)/python" bench/mcp_check.py "$(subst /debug/,/release/,$(ZIAC))" ../shared/bench
+	"$(BIN)/python" bench/mcp_check.py "$(RELEASE)" ../shared/bench
 
 bench-runtime: .tools/python.done .tools/postgres.done
-	PYTHONPATH=$(RUNTIME):$(RUNTIME)/tests "$(BIN)/python" bench/runtime.py
+	$(WITH_HARNESS) bench/runtime.py
 
 bench-inbox: .tools/python.done .tools/postgres.done
-	PYTHONPATH=$(RUNTIME):$(RUNTIME)/tests "$(BIN)/python" bench/inbox.py
+	$(WITH_HARNESS) bench/inbox.py
 
 .PHONY: bench-company company-report
 bench-company: .tools/python.done .tools/postgres.done
-	PYTHONPATH=$(RUNTIME):$(RUNTIME)/tests "$(BIN)/python" bench/company.py
+	$(WITH_HARNESS) bench/company.py
 
 # A test that fails is reported as unmet, so it does not stop the report.
-company-report: ziac .tools/python.done .tools/host.done .tools/postgres.done .tools/chromium.done
+company-report: ziac-tested .tools/python.done .tools/host.done .tools/postgres.done .tools/chromium.done
 	rm -f .tools/company-*.xml
 	-cd $(RUNTIME) && "$(BIN)/python" -m pytest tests/test_company_*.py -o junit_family=xunit1 --junitxml "$(TOOLS)/company-runtime.xml"
 	-ZIAC="$(ZIAC)" "$(BIN)/python" -m pytest tests/host/test_client_zero.py -o junit_family=xunit1 --junitxml .tools/company-host.xml
 	PYTHONPATH=$(RUNTIME) "$(BIN)/python" bench/company_report.py .tools/company-*.xml
 
 soak: .tools/python.done .tools/postgres.done
-	PYTHONPATH=$(RUNTIME):$(RUNTIME)/tests "$(BIN)/python" bench/soak.py
+	$(WITH_HARNESS) bench/soak.py
 
-bench-types: .tools/python.done
-	$(CARGO) build --locked --release
-	ZIAC="$(subst /debug/,/release/,$(ZIAC))" PYTHONPATH=demo "$(BIN)/python" tests/host/type_edges.py
+bench-types: ziac-release .tools/python.done
+	ZIAC="$(RELEASE)" PYTHONPATH=demo "$(BIN)/python" tests/host/type_edges.py
 
 ziac:
 	$(CARGO) build --locked
+
+.PHONY: ziac-tested ziac-release
+# The tests' dependencies turn on more features, so after `cargo test` a `cargo build` compiles much again.
+ziac-tested:
+	$(CARGO) test --locked --workspace --no-run
+
+ziac-release:
+	$(CARGO) build --locked --release
 
 .tools/uv.done:
 	python3 -m venv --clear "$(TOOLS)/venv"
