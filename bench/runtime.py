@@ -148,8 +148,10 @@ def _executor(rig: Rig) -> contextlib.closing[Executor]:
 
 
 def _one_run(rig: Rig, executor: Executor) -> None:
-    """From a submission until the run has ended, or its reviewer has been told."""
-    Driver(rig.worker, executor, ScriptedModel({})).drive([rig.start()])
+    """As `run` does it, from a submission until the run has ended or its reviewer is told."""
+    driver = Driver(rig.worker, executor, ScriptedModel({}))
+    run_id, look = driver.receive(*rig.message())
+    driver.drive([run_id], look)
 
 
 @contextlib.contextmanager

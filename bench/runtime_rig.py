@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ziac_runtime import environment, flow, intake
-from ziac_runtime.contract import Contract
+from ziac_runtime.contract import Contract, Trigger
 from ziac_runtime.worker import Worker
 
 REVIEWER = "lead@example.org"
@@ -82,16 +82,18 @@ class Rig:
         (folder / "database").write_text(database)
         self.worker = Worker(Contract.load(self.root), folder)
 
+    def message(self, name: str = "note") -> tuple[Trigger, dict[str, str]]:
+        return self.worker.contract.triggers["ask"], {"id": name, "to": self.receiver.url}
+
     def start(self, name: str = "note") -> str:
-        trigger = self.worker.contract.triggers["ask"]
-        return intake.receive(self.worker, trigger, {"id": name, "to": self.receiver.url}).id
+        return intake.receive(self.worker, *self.message(name)).id
 
     def fill(self, count: int) -> None:
         """Stores runs as far as they get with no work, as if their notices had gone out."""
         for first in range(0, count, 100):
             with self.worker.database.transaction():
                 for number in range(first, min(first + 100, count)):
-                    payload = {"id": str(number), "to": self.receiver.url}
+                    _, payload = self.message(str(number))
                     run = intake.new_run(self.worker, "ask", payload)
                     flow.advance(self.worker, run)
                     run.notices.clear()

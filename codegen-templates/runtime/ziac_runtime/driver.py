@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Protocol
 
-from . import deployments, notices, tasks, telemetry
+from . import deployments, intake, notices, tasks, telemetry
+from .contract import Trigger
 from .errors import WorkerError
 from .executor import Claim, Executor
 from .state import Run, Task, now, run_of
+from .values import Json
 from .worker import Worker
 
 _RUNS_AT_ONCE = 4
@@ -30,27 +32,29 @@ class Model(Protocol):
 
 
 @dataclass
-class _Batch:
-    """What the threads of one `drive` share."""
-
-    sits_out_retries: bool
-    """Whether it waits for a retry that is near, as a command must that ends with its work."""
-    is_over: bool = False
-    is_patient: bool = False
-    """Whether it waits for other processes, which it does only once it has nothing else to do."""
-    model_fault: WorkerError | None = None
-
-
-@dataclass
-class _Round:
+class Look:
     """What one look at a run found to do."""
 
+    run: Run
     claimed: list[Task] = field(default_factory=list[Task])
     under_way: list[str] = field(default_factory=list[str])
     blocker: str | None = None
     wakes_soon: bool = False
     is_elsewhere: bool = False
     """Other living processes have all of the run's work."""
+
+
+@dataclass
+class _Batch:
+    """What the threads of one `drive` share."""
+
+    sits_out_retries: bool
+    """Whether it waits for a retry that is near, as a command must that ends with its work."""
+    first_looks: dict[str, Look]
+    is_over: bool = False
+    is_patient: bool = False
+    """Whether it waits for other processes, which it does only once it has nothing else to do."""
+    model_fault: WorkerError | None = None
 
 
 class Driver:
@@ -87,25 +91,40 @@ class Driver:
         self.drive(due)
         return due
 
-    def drive(self, run_ids: Iterable[str], *, sits_out_retries: bool = True) -> None:
+    def receive(self, trigger: Trigger, payload: Json) -> tuple[str, Look]:
+        """Stores a message's run and claims its first tasks, in one transaction.
+
+        The caller goes straight on to `drive` that run, from this look.
+        """
+        looks: list[Look] = []
+
+        def claim(run: Run) -> None:
+            looks.append(self._look(run, self._model.at_once))
+
+        return intake.receive(self.worker, trigger, payload, claim=claim).id, looks[0]
+
+    def drive(
+        self, run_ids: Iterable[str], look: Look | None = None, *, sits_out_retries: bool = True
+    ) -> None:
         """If the model cannot be reached, all other work is done before that is raised."""
         left: list[str] = list(run_ids)
-        batch = _Batch(sits_out_retries)
+        batch = _Batch(sits_out_retries, {look.run.id: look} if look else {})
         with ThreadPoolExecutor(_RUNS_AT_ONCE) as pool:
             try:
                 while left:
                     one = partial(self._drive, batch)
                     done = list(pool.map(one, left)) if len(left) > 1 else [one(left[0])]
                     batch.is_patient = True
+                    looks = [last for _, last in done if last]
                     # A run that holds a lock may be waiting for a process that has died.
-                    for holder in {last.blocker for _, last in done if last.blocker}:
+                    for holder in {last.blocker for last in looks if last.blocker}:
                         self._drive(batch, holder)
                     moved = any(worked for worked, _ in done)
                     left = [
-                        each
-                        for each, (_, last) in zip(left, done, strict=True)
+                        last.run.id
+                        for last in looks
                         if last.is_elsewhere
-                        or (last.blocker and (moved or not self._is_blocked(each)))
+                        or (last.blocker and (moved or not self._is_blocked(last.run.id)))
                     ]
             finally:
                 batch.is_over = True
@@ -113,9 +132,9 @@ class Driver:
         if batch.model_fault is not None:
             raise batch.model_fault
 
-    def _drive(self, batch: _Batch, run_id: str) -> tuple[bool, _Round]:
-        """Whether any work was done, and the last look at the run."""
-        worked, found = False, _Round()
+    def _drive(self, batch: _Batch, run_id: str) -> tuple[bool, Look | None]:
+        """Whether any work was done, and the last look at the run unless that is done."""
+        worked, found = False, None
         sessions: list[Future[None]] = []
         with (
             self._executor.watching(run_id) as watch,
@@ -127,17 +146,15 @@ class Driver:
                     sessions.remove(session)
                     session.result()
                 slots = 0 if batch.model_fault else self._model.at_once - len(sessions)
-                with self.worker.edit(run_id) as run:
-                    found = self._look(run, slots)
-                    is_first_look = not (batch.is_patient or worked)
-                    found.is_elsewhere = is_first_look and self._is_elsewhere(run)
-                    # DBOS stores the claim's workflow, in the same log, before anything is done.
-                    if found.claimed and not any(task.role for task in found.claimed):
-                        self.worker.database.commit_lazily()
+                if (found := batch.first_looks.pop(run_id, None)) is None:
+                    with self.worker.edit(run_id) as run:
+                        found = self._look(run, slots)
+                        is_first_look = not (batch.is_patient or worked)
+                        found.is_elsewhere = is_first_look and self._is_elsewhere(run)
                 for task in found.claimed:
                     worked = True
                     if task.role is None:
-                        claim = Claim(run, task, partial(self._next, batch))
+                        claim = Claim(found.run, task, partial(self._next, batch))
                         self._executor.start(self.worker, claim)
                     else:
                         sessions.append(pool.submit(self._hand_to_model, batch, task.lease))
@@ -148,16 +165,16 @@ class Driver:
                     self._executor.ensure(self.worker, workflow)
                 sits_out = found.wakes_soon and batch.sits_out_retries
                 if not (found.claimed or found.under_way or sessions or sits_out):
-                    if run.notices:
+                    if found.run.notices:
                         notices.deliver(self.worker, run_id)
                     break
                 watch.changed.wait(_POLL_SECONDS)
                 if watch.is_done and not sessions:
-                    return worked, _Round()
+                    return worked, None
         return worked, found
 
-    def _look(self, run: Run, model_slots: int) -> _Round:
-        worker, found = self.worker, _Round()
+    def _look(self, run: Run, model_slots: int) -> Look:
+        worker, found = self.worker, Look(run)
         worker.database.announce()
         tasks.tick(worker, run)
         if run.build_hash != worker.contract.build_hash:
@@ -177,6 +194,9 @@ class Driver:
                 found.claimed.append(task)
         soon = now() + _WORTH_WAITING_MS
         found.wakes_soon = any(t.wake_at < soon and t.failures for t in run.tasks_in("sleeping"))
+        # DBOS stores the claim's workflow, in the same log, before anything is done.
+        if found.claimed and not any(task.role for task in found.claimed):
+            worker.database.commit_lazily()
         return found
 
     def _next(self, batch: _Batch, run: Run) -> Task | None:

@@ -5,7 +5,7 @@ from collections.abc import Generator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from . import intake, notices, progress, submissions
+from . import notices, progress, submissions
 from .contract import Contract, Trigger
 from .driver import Driver
 from .errors import WorkerError
@@ -36,11 +36,11 @@ def run_input(driver: Driver, trigger: Trigger, payload: Json) -> Run:
     driver.take_over()
     if trigger.is_event:
         operator = Caller(name="operator", customer=worker.contract.customer)
-        run_id = submissions.submit(worker, operator, trigger, payload).operation
+        run_id, look = submissions.submit(worker, operator, trigger, payload).operation, None
     else:
-        run_id = intake.receive(worker, trigger, payload).id
+        run_id, look = driver.receive(trigger, payload)
     with progress.shown(worker, lambda: [worker.store.load(run_id)]):
-        driver.drive([run_id])
+        driver.drive([run_id], look)
     return worker.load(run_id)
 
 

@@ -1,6 +1,7 @@
 """How runs come to be: from a message, from a schedule's element, or again."""
 
 import secrets
+from collections.abc import Callable
 
 from . import deployments, flow, limits
 from .contract import Trigger
@@ -35,10 +36,12 @@ def new_run(
     return run
 
 
-def launch(worker: Worker, run: Run) -> Run:
-    """Stores a new run with its first tasks. Needs a transaction."""
+def launch(worker: Worker, run: Run, claim: Callable[[Run], None] | None = None) -> Run:
+    """Stores a new run with its first tasks, which `claim` may take. Needs a transaction."""
     deployments.require_not_replaced(worker)
     flow.advance(worker, run)
+    if claim:
+        claim(run)
     worker.save(run)
     return run
 
@@ -49,6 +52,7 @@ def receive(
     payload: Json,
     conversation: str | None = None,
     customer: str | None = None,
+    claim: Callable[[Run], None] | None = None,
 ) -> Run:
     """Starts the run of one message. One that is refused is stored too, with the reason."""
     with worker.store.begin():
@@ -64,7 +68,7 @@ def receive(
         else:
             worker.store.put("conversation", run.conversation, run.id)
             limits.admit(worker, run)
-        return launch(worker, run)
+        return launch(worker, run, claim)
 
 
 def rerun(worker: Worker, run_id: str) -> Run:

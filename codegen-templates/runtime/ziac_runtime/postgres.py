@@ -1,67 +1,103 @@
-"""A connection to PostgreSQL that sends many statements in one round trip."""
+"""A connection to PostgreSQL that sends many prepared statements in one round trip.
+
+It drives libpq's pipeline itself, as psycopg's cursors cost more than the server's work.
+"""
 
 import itertools
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import psycopg
+from psycopg import generators
+from psycopg.abc import Buffer, PQGen
+from psycopg.adapt import PyFormat, Transformer
+from psycopg.pq import ExecStatus
+from psycopg.pq.abc import PGresult
 
 from .errors import Stale
 
-Statement = tuple[str, tuple[object, ...]]
-"""Its text has a `?` for each value."""
-
 _MOST_HELD = 200
+_DONE = (ExecStatus.COMMAND_OK, ExecStatus.TUPLES_OK)
+
+_Call = tuple[bytes, Sequence[Buffer | None]]
+"""A prepared statement's name, and its values."""
 
 
 class Link:
+    """A statement's text has a `?` for each value."""
+
     def __init__(self, url: str, patience_seconds: int) -> None:
         self._connection = psycopg.connect(
             url, autocommit=True, prepare_threshold=None, connect_timeout=patience_seconds
         )
-        self._cursor: Any = psycopg.ClientCursor(self._connection)
-        self._prepared: dict[str, str] = {}
-        self._held: list[Statement] = []
+        self._wire = self._connection.pgconn
+        self._adapter = Transformer(self._connection)
+        self._names: dict[str, bytes] = {}
+        self._held: list[_Call] = []
         self.send(f"SET lock_timeout = '{patience_seconds}s'", ())
 
     @property
     def closed(self) -> bool:
         return self._connection.closed
 
-    def hold(self, statement: str, values: tuple[object, ...]) -> None:
+    def hold(self, statement: str, values: Sequence[object]) -> None:
         """It goes with the next statement that is sent."""
-        self._held.append((statement, values))
-        if len(self._held) > _MOST_HELD:
+        if len(self._held) >= _MOST_HELD:
             self.flush()
+        name = self._names.get(statement) or self._prepare(statement)
+        self._held.append((name, self._adapter.dump_sequence(values, [PyFormat.TEXT] * len(values))))
 
-    def send(self, statement: str, values: tuple[object, ...]) -> list[tuple[Any, ...]]:
-        self._held.append((statement, values))
-        self.flush()
-        cursor = self._cursor.set_result(-1)
-        return [] if cursor.rownumber is None else cursor.fetchall()
+    def send(self, statement: str, values: Sequence[object]) -> list[tuple[Any, ...]]:
+        self.hold(statement, values)
+        result = self.flush()
+        if not result.ntuples:
+            return []
+        self._adapter.set_pgresult(result)
+        return self._adapter.load_rows(0, result.ntuples, tuple)
 
-    def flush(self) -> None:
+    def flush(self) -> PGresult:
+        """Gives the last statement's result. The server skips all that follows one which fails."""
         batch, self._held = self._held, []
-        script = ";".join(self._call(*each) for each in batch)
-        try:
-            self._cursor.execute(script, [value for _, given in batch for value in given])
-        except psycopg.errors.AssertFailure:
-            raise Stale from None
+        return _checked(self._connection.wait(self._exchange(batch)), len(batch))
 
     def rollback(self) -> None:
         self._held = []
-        self._connection.rollback()
+        if self._wire.pipeline_status:
+            # It was cut off with answers unread, which must not pass for a later statement's.
+            self.close()
+        else:
+            self._connection.rollback()
 
     def close(self) -> None:
         self._connection.close()
 
-    def _call(self, statement: str, values: tuple[object, ...]) -> str:
-        """A statement with values is planned once, and then called by name."""
-        if not values:
-            return statement.replace("%", "%%")
-        if statement not in self._prepared:
-            name, numbers = f"ziac_{len(self._prepared)}", itertools.count(1)
-            numbered = re.sub(r"\?", lambda _: f"${next(numbers)}", statement)
-            self._cursor.execute(f"PREPARE {name} AS {numbered}")
-            self._prepared[statement] = f"EXECUTE {name}({','.join(['%s'] * len(values))})"
-        return self._prepared[statement]
+    def _exchange(self, batch: list[_Call]) -> PQGen[list[PGresult]]:
+        wire, results = self._wire, list[PGresult]()
+        wire.enter_pipeline_mode()
+        for name, values in batch:
+            wire.send_query_prepared(name, values)
+        wire.pipeline_sync()
+        yield from generators.send(wire)
+        for _ in batch:
+            results += yield from generators.fetch_many(wire)
+        yield from generators.fetch_many(wire)
+        wire.exit_pipeline_mode()
+        return results
+
+    def _prepare(self, statement: str) -> bytes:
+        name, numbers = f"ziac_{len(self._names)}".encode(), itertools.count(1)
+        self._wire.send_prepare(name, re.sub(r"\?", lambda _: f"${next(numbers)}", statement).encode())
+        _checked(self._connection.wait(generators.execute(self._wire)), 1)
+        self._names[statement] = name
+        return name
+
+
+def _checked(results: list[PGresult], count: int) -> PGresult:
+    for result in results:
+        if result.status not in _DONE:
+            error = psycopg.errors.error_from_result(result)
+            raise Stale if isinstance(error, psycopg.errors.AssertFailure) else error
+    if len(results) != count:
+        raise psycopg.OperationalError("the server left a statement unanswered")
+    return results[-1]
