@@ -25,7 +25,7 @@ def executor(tmp_path_factory):
 @pytest.fixture(scope="session")
 def sandbox(tmp_path_factory):
     """All test workers have the same bound code, so they can share the process that loads it."""
-    shared = Sandbox(Built(tmp_path_factory.mktemp("code"), contract([]), None, None).root)
+    shared = Sandbox(Built(tmp_path_factory.mktemp("code"), contract([]), None, None).contract)
     yield shared
     shared.close()
 
@@ -108,7 +108,7 @@ def model(monkeypatch):
 def office_sandbox(tmp_path_factory):
     firm = Firm(tmp_path_factory.mktemp("office"), None, None)
     firm.worker.close()
-    shared = Sandbox(firm.root)
+    shared = Sandbox(firm.contract)
     yield shared
     shared.close()
 

@@ -1,6 +1,5 @@
 """The far side of the sandbox: loads bound code once, then forks each process that is asked for."""
 
-import asyncio
 import functools
 import gc
 import http.client
@@ -18,37 +17,45 @@ import urllib.request
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
 
 from . import connectors, workspaces
 from .context import Context
-from .contract import Contract
-from .errors import Denied, PermanentError, TransientError, WorkerError
-from .sandbox import describe_error
+from .errors import Denied, PermanentError, TransientError, WorkerError, describe_error
 from .values import Json, dumps, loads, plain
 
 Function = Callable[..., Any]
+_path = functools.cache(Path)
+_REHEARSALS = 16
+_IDLE_CALL = dumps(
+    dict.fromkeys(["run_id", "operation_id", "customer", "repository", "load"], "")
+    | dict.fromkeys(["state_dir", "workspace"], os.sep)
+    | {"iteration": 1, "settings": {}, "secrets": {}, "value": {"": [0, ""]}}
+)
 
 
 def main(root: Path) -> int:
+    """Its arguments are whether a tool is an MCP server's, and then the bound functions."""
+    has_mcp, *bindings = sys.argv[1:]
+    del sys.argv[1:]
     control = socket.socket(fileno=os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    contract = Contract.load(root)
-    if any(tool.kind == "mcp" for tool in contract.spec.tools):
+    if has_mcp:
         # Once here, as it takes a second, rather than in each call.
         importlib.import_module("ziac_runtime.mcp_client")
-    for binding in contract.functions():
+    for binding in bindings:
         # Last on the path, so that a bound `email.py` cannot shadow the standard library's.
         for folder in ((root / "bound" / binding.rpartition(":")[0]).parent, root / "bound"):
             if str(folder) not in sys.path:
                 sys.path.append(str(folder))
         # A module that fails to load says why when it is called.
         with suppress(Exception, SystemExit):
-            _annotation(getattr(_module(binding), binding.rpartition(":")[2]))
-    _annotation(_nothing)
+            function = _bound(binding)
+            _annotation(function)
+            if inspect.iscoroutinefunction(function):
+                importlib.import_module("asyncio")
     _rehearse()
     # The collector would otherwise write to every inherited page, and so have it copied.
     gc.freeze()
@@ -59,9 +66,9 @@ def main(root: Path) -> int:
             pid = os.fork()
             if pid == 0:
                 try:
-                    control.close()
+                    os.close(control.detach())
                     os.setpgid(0, 0)
-                    _serve(socket.socket(fileno=descriptors[0]))
+                    _serve(descriptors[0])
                 finally:
                     os._exit(0)
             children.add(pid)
@@ -73,14 +80,17 @@ def main(root: Path) -> int:
     os._exit(0)
 
 
-def _serve(channel: socket.socket) -> None:
-    lines = channel.makefile("rb")
+def _serve(channel: int) -> None:
+    """Until the channel ends, which raises `ValueError`."""
+    lines = io.BufferedReader(io.FileIO(channel, "r", closefd=False))
+    replies = io.BufferedWriter(io.FileIO(channel, "w", closefd=False))
     turn = threading.Lock()
 
     def exchange(message: Json) -> Json:
         with turn:
-            channel.sendall(dumps(message).encode() + b"\n")
-            return loads(lines.readline())
+            replies.write(dumps(message).encode() + b"\n")
+            replies.flush()
+            return loads(lines.readline().decode())
 
     def ask(kind: str, name: str, value: object, as_type: object) -> Any:
         reply = exchange({"ask": kind, "name": str(name), "value": plain(value)})
@@ -92,24 +102,28 @@ def _serve(channel: socket.socket) -> None:
             raise Denied(reply["failed"], reply["message"], reply["contract"])
         return None if reply["value"] is None else _as_type(as_type, reply["value"])
 
-    _warm_up(ask)
+    # A first call must copy each inherited page that it touches, so one is made while idle.
+    dumps(_call(loads(_IDLE_CALL), ask))
+    sys.stdout.flush()
     outcome: Json = {"pid": os.getpid()}
     # The runtime ends this process when it has no more calls for it.
     while True:
-        outcome = _call(exchange(outcome), ask)
+        request = exchange(outcome)
+        while "make" in request:
+            with suppress(OSError):
+                os.mkdir(request["make"])
+            request = loads(lines.readline().decode())
+        outcome = _call(request, ask)
         sys.stdout.flush()
 
 
-def _warm_up(ask: Callable[[str, str, object, object], Any]) -> None:
-    """A first call must copy each inherited page that it touches, so one is made while idle."""
-    idle = dict.fromkeys(["run_id", "operation_id", "customer", "repository"], "")
-    folders = dict.fromkeys(["state_dir", "workspace"], os.sep)
-    more = {"iteration": 1, "settings": {}, "secrets": {}, "value": {"": [0]}, "load": None}
-    dumps(_call(loads(dumps(idle | folders | more).encode()), ask))
-
-
 def _rehearse() -> None:
-    """Loads what the first HTTP request of each forked process would. Nothing is sent."""
+    """Loads and caches here what each forked process otherwise would. Nothing leaves this one."""
+    ours, theirs = socket.socketpair()
+    with ours, theirs, suppress(ValueError):
+        ours.sendall(f"{_IDLE_CALL}\n".encode() * _REHEARSALS)
+        ours.shutdown(socket.SHUT_WR)
+        _serve(theirs.fileno())
     request = urllib.request.Request("http://127.0.0.1/")
     urllib.request.build_opener()
     socket.getaddrinfo(request.host, 80, flags=socket.AI_NUMERICHOST)
@@ -125,11 +139,13 @@ def _call(request: dict[str, Json], ask: Callable[[str, str, object, object], An
         return describe_error(WorkerError("not_started", _summary(error)))
     context = Context(
         *(request["run_id"], request["iteration"], request["operation_id"], request["settings"]),
-        *(Path(request["state_dir"]), request["customer"], request["secrets"], ask),
+        *(_path(request["state_dir"]), request["customer"], request["secrets"], ask),
     )
     try:
         result = function(value, *request.get("more", []), context)
-        return {"result": plain(asyncio.run(result) if inspect.iscoroutine(result) else result)}
+        if inspect.iscoroutine(result):
+            result = importlib.import_module("asyncio").run(result)
+        return {"result": plain(result)}
     except WorkerError as error:
         return describe_error(error)
     except (ConnectionError, TimeoutError) as error:
@@ -164,20 +180,20 @@ def _function(request: dict[str, Json]) -> Function:
         return connectors.http(request["url"], secrets)
     if "load" in request:
         if request["load"]:
-            _function({"function": request["load"], "secrets": {}})
+            _bound(request["load"])
         return _nothing
-    binding = request["function"]
-    return getattr(_module(binding), binding.rpartition(":")[2])
+    return _bound(request["function"])
 
 
-def _nothing(value: Any, context: Context) -> None:
-    return None
+def _nothing(value: Any, context: Context) -> Any:
+    return value
 
 
 @functools.cache
-def _module(binding: str) -> ModuleType:
-    path = binding.rpartition(":")[0].removesuffix(".py")
-    return importlib.import_module(".".join(("bound", *Path(path).parts)))
+def _bound(binding: str) -> Function:
+    path, _, name = binding.rpartition(":")
+    module = importlib.import_module(".".join(("bound", *Path(path.removesuffix(".py")).parts)))
+    return getattr(module, name)
 
 
 @functools.cache

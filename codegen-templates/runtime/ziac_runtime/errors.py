@@ -62,3 +62,14 @@ class Held(Closed):
     def __init__(self, request: str) -> None:
         super().__init__("awaiting_approval", f"the call waits for a decision on {request}")
         self.request = request
+
+
+def describe_error(error: WorkerError) -> dict[str, str | None]:
+    """As it passes between the runtime and a process of bound code."""
+    retryable = isinstance(error, Interrupted) and error.retryable
+    return {
+        "failed": "transient_error" if retryable else error.code,
+        "message": error.message,
+        "contract": error.contract,
+        "retry_after": str(error.retry_after) if isinstance(error, TransientError) else "0",
+    }

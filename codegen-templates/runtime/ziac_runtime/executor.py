@@ -66,6 +66,7 @@ class Executor:
             with suppress(Closed), worker.edit_task(claim.run.id, claim.task.lease) as (run, task):
                 tasks.begin(worker, run, task)
                 claim = Claim(run, task, claim.claim_next)
+        worker.sandbox.prepare(worker.workspace(claim.run.id))
         self._claims[claim.task.workflow] = claim
         durable.start(name, claim.task.workflow)
 

@@ -14,41 +14,73 @@ import threading
 from collections.abc import Callable, Generator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from . import environment
+from .contract import Contract
 from .credentials import redact
-from .errors import Closed, Interrupted, PermanentError, TransientError, Unauthorized, WorkerError
+from .errors import Closed, Interrupted, PermanentError, TransientError, Unauthorized, WorkerError, describe_error
 from .state import now
 from .values import Json, dumps, loads
 
 MAX_MESSAGE_BYTES = 64 * 2**20
-_POLL_SECONDS = 0.5
+_POLL_MS = 500
 _STARTUP_MS = 120_000
 _SPARES = 2
 
 Answer = Callable[[str, str, Json], Json]
 
 
-@dataclass
 class _Process:
-    channel: socket.socket
-    pid: int
-    replace: Callable[[], None]
-    secrets: set[str] = field(default_factory=set[str])
-    """The names of those that it has been handed."""
+    """It and the runtime take turns to send one line."""
 
-    def end(self) -> None:
-        with self.channel, suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.pid, signal.SIGKILL)
-        self.replace()
+    def __init__(self, channel: socket.socket, replace: Callable[[], None]) -> None:
+        self.channel = channel
+        self.secrets: set[str] = set()
+        """The names of those that it has been handed."""
+        self._replace = replace
+        self._pid: int | None = None
+        self._readable = select.poll()
+        self._readable.register(channel, select.POLLIN)
+
+    def greet(self, check: Callable[[], object]) -> None:
+        self._pid = self._receive(now() + _STARTUP_MS, check)["pid"]
+        if not self.is_alive():
+            raise Interrupted("crashed", "it died while it waited", retryable=True)
 
     def is_alive(self) -> bool:
         """Between calls it says nothing, so anything to read is the end of its channel."""
-        watcher = select.poll()
-        watcher.register(self.channel, select.POLLIN)
-        return not watcher.poll(0)
+        return not self._readable.poll(0)
+
+    def exchange(self, message: Json, deadline: int, check: Callable[[], object]) -> dict[str, Json]:
+        with suppress(ConnectionError):
+            self.channel.sendall(dumps(message).encode() + b"\n")
+        return self._receive(deadline, check)
+
+    def end(self) -> None:
+        assert self._pid, "it has been greeted"
+        with self.channel, suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._pid, signal.SIGKILL)
+        self._replace()
+
+    def _receive(self, deadline: int, check: Callable[[], object]) -> dict[str, Json]:
+        received = bytearray()
+        while not received.endswith(b"\n"):
+            if now() > deadline:
+                raise Interrupted("timeout", "the bound code ran out of time", retryable=True)
+            if not self._readable.poll(_POLL_MS):
+                check()
+                continue
+            try:
+                chunk = self.channel.recv(2**16)
+            except ConnectionError:
+                chunk = b""
+            if not chunk:
+                raise Interrupted("crashed", "the bound code's process died", retryable=True)
+            received += chunk
+            if len(received) > MAX_MESSAGE_BYTES:
+                raise Interrupted("too_large", "a value is over the limit of 64 MiB", retryable=False)
+        return loads(received.decode())
 
 
 _idle: ContextVar[list[_Process] | None] = ContextVar("idle", default=None)
@@ -71,8 +103,8 @@ def sharing() -> Generator[None]:
 
 
 class Sandbox:
-    def __init__(self, root: Path) -> None:
-        self._root = root
+    def __init__(self, contract: Contract) -> None:
+        self._contract = contract
         self._lock = threading.Lock()
         self._nursery: tuple[subprocess.Popen[bytes], socket.socket] | None = None
         self._spares: list[socket.socket] = []
@@ -92,9 +124,9 @@ class Sandbox:
         deadline += now() - began
         message: dict[str, Json] = {}
         try:
-            message = _exchange(process.channel, request, deadline, check)
+            message = process.exchange(request, deadline, check)
             while "ask" in message:
-                message = _exchange(process.channel, _reply(answer, message), deadline, check)
+                message = process.exchange(_reply(answer, message), deadline, check)
         finally:
             if idle is not None and "result" in message:
                 idle.append(process)
@@ -109,6 +141,12 @@ class Sandbox:
         with self._lock:
             self._spares = self._spares or [self._fork()]
 
+    def prepare(self, workspace: Path) -> None:
+        """Has the next process make a run's folder while the caller does something else."""
+        with self._lock, suppress(OSError):
+            if self._spares:
+                self._spares[0].sendall(dumps({"make": str(workspace)}).encode() + b"\n")
+
     def close(self) -> None:
         with self._lock:
             self._end_nursery()
@@ -120,12 +158,9 @@ class Sandbox:
                 self._end_nursery()
             channel = self._spares.pop(0) if self._spares else self._fork()
             self._spares = self._spares or [self._fork()]
+        process = _Process(channel, self._refill)
         try:
-            channel.settimeout(_POLL_SECONDS)
-            pid = _receive(channel, now() + _STARTUP_MS, check)["pid"]
-            process = _Process(channel, pid, self._refill)
-            if not process.is_alive():
-                raise Interrupted("crashed", "it died while it waited", retryable=True)
+            process.greet(check)
         except BaseException as error:
             channel.close()
             if isinstance(error, Interrupted):
@@ -140,22 +175,27 @@ class Sandbox:
                 self._spares.append(self._fork())
 
     def _fork(self) -> socket.socket:
-        if self._nursery is None:
-            control, theirs = socket.socketpair()
-            with theirs:
-                process = subprocess.Popen(
-                    environment.module_command(sys.executable, self._root, "ziac_runtime.child"),
-                    stdin=theirs.fileno(),
-                    stdout=2,
-                    env=environment.inherited(),
-                    start_new_session=True,
-                )
-            self._nursery = process, control
+        self._nursery = self._nursery or self._start_nursery()
         ours, theirs = socket.socketpair()
         # If the nursery has just died, the channel's end says so.
         with theirs, suppress(ConnectionError):
             socket.send_fds(self._nursery[1], [b"."], [theirs.fileno()])
         return ours
+
+    def _start_nursery(self) -> tuple[subprocess.Popen[bytes], socket.socket]:
+        """It is told what to load: all that it holds besides makes each fork slower."""
+        contract, (control, theirs) = self._contract, socket.socketpair()
+        command = environment.module_command(sys.executable, contract.root, "ziac_runtime.child")
+        has_mcp = any(tool.kind == "mcp" for tool in contract.spec.tools)
+        with theirs:
+            process = subprocess.Popen(
+                [*command, "mcp" if has_mcp else "", *contract.functions()],
+                stdin=theirs.fileno(),
+                stdout=2,
+                env=environment.inherited(),
+                start_new_session=True,
+            )
+        return process, control
 
     def _end_nursery(self) -> None:
         for spare in self._spares:
@@ -184,16 +224,6 @@ def _reply(answer: Answer, message: dict[str, Json]) -> dict[str, Json]:
         return describe_error(error)
 
 
-def describe_error(error: WorkerError) -> dict[str, Json]:
-    retryable = isinstance(error, Interrupted) and error.retryable
-    return {
-        "failed": "transient_error" if retryable else error.code,
-        "message": error.message,
-        "contract": error.contract,
-        "retry_after": str(error.retry_after) if isinstance(error, TransientError) else "0",
-    }
-
-
 def _failure(message: dict[str, Json], secrets: list[str]) -> WorkerError:
     code, text = message["failed"], redact(message["message"], secrets)[:2000]
     if code == "transient_error":
@@ -207,34 +237,3 @@ def _failure(message: dict[str, Json], secrets: list[str]) -> WorkerError:
     error = Interrupted(code, text, retryable=code == "connection_lost")
     error.contract = message["contract"]
     return error
-
-
-def _exchange(
-    channel: socket.socket, message: Json, deadline: int, check: Callable[[], object]
-) -> dict[str, Json]:
-    channel.settimeout(None)
-    with suppress(ConnectionError):
-        channel.sendall(dumps(message).encode() + b"\n")
-    channel.settimeout(_POLL_SECONDS)
-    return _receive(channel, deadline, check)
-
-
-def _receive(channel: socket.socket, deadline: int, check: Callable[[], object]) -> dict[str, Json]:
-    """One line. The two sides take turns, so nothing ever follows it."""
-    received = bytearray()
-    while not received.endswith(b"\n"):
-        if now() > deadline:
-            raise Interrupted("timeout", "the bound code ran out of time", retryable=True)
-        try:
-            chunk = channel.recv(2**16)
-        except TimeoutError:
-            check()
-            continue
-        except ConnectionError:
-            chunk = b""
-        if not chunk:
-            raise Interrupted("crashed", "the bound code's process died", retryable=True)
-        received += chunk
-        if len(received) > MAX_MESSAGE_BYTES:
-            raise Interrupted("too_large", "a value is over the limit of 64 MiB", retryable=False)
-    return loads(bytes(received))

@@ -42,10 +42,10 @@ def leaves(value: Json) -> Iterator[Json]:
 
 def loads(text: str | bytes) -> Json:
     """Parses JSON, or raises `ValueError`."""
-    # The parser is much faster with its own `int`, and only a long text holds one too long for it.
-    integer = int if len(text) < _MOST_DIGITS else _integer
+    if not isinstance(text, str):
+        text = text.decode(json.detect_encoding(text), "surrogatepass")
     try:
-        return json.loads(text, parse_float=Decimal, parse_int=integer, parse_constant=_no_number)
+        return (_DECODER if len(text) < _MOST_DIGITS else _LONG_DECODER).decode(text)
     except (RecursionError, InvalidOperation) as error:
         raise ValueError("the JSON is nested too deeply, or a number is out of range") from error
 
@@ -82,9 +82,8 @@ def first_fault(error: ValidationError) -> tuple[str, str]:
 
 def dumps(value: Json) -> str:
     """One line of ASCII."""
-    # The standard encoder cannot write a `Decimal` as a number, so it goes as marked text.
-    marked = json.dumps(value, separators=(",", ":"), default=lambda number: f"{_MARK}{number}")
-    return _MARKED.sub(r"\1", marked) if _MARK in marked else marked
+    marked = _ENCODER.encode(value)
+    return "".join(_MARKED.split(marked)) if _MARK in marked else marked
 
 
 def canonical(value: Json) -> str:
@@ -149,3 +148,12 @@ def _integer(text: str) -> int | Decimal:
 
 def _no_number(text: str) -> NoReturn:
     raise ValueError(f"{text} is not a JSON number")
+
+
+# The parser is much faster with its own `int`, and only a long text holds one too long for it.
+_DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=_no_number)
+_LONG_DECODER = json.JSONDecoder(parse_float=Decimal, parse_int=_integer, parse_constant=_no_number)
+# The standard encoder cannot write a `Decimal` as a number, so it goes as marked text.
+_ENCODER = json.JSONEncoder(
+    separators=(",", ":"), check_circular=False, default=lambda number: f"{_MARK}{number}"
+)

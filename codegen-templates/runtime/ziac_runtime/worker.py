@@ -2,7 +2,7 @@
 
 from collections.abc import Generator
 from contextlib import AbstractContextManager, contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from . import docket, environment, workspaces
@@ -18,6 +18,12 @@ from .store import Locks, Store
 from .values import dumps, loads
 
 REHEARSAL_FILE = "rehearsal.json"
+
+
+@lru_cache
+def _under(folder: Path, name: str) -> Path:
+    """Every call of bound code names its folders, and a new `Path` is slow to make."""
+    return folder / name
 
 
 class Worker:
@@ -38,7 +44,7 @@ class Worker:
         self.name = f"{contract.customer}/{contract.name}"
         self.store = Store(self.database, self.name)
         self.resources = Resources(contract, self.state_dir, self.database, self.store, scenario)
-        self.sandbox = sandbox or Sandbox(contract.root)
+        self.sandbox = sandbox or Sandbox(contract)
         self.calling: list[str] = []
         """The operations that a thread of this process is making right now."""
 
@@ -110,11 +116,11 @@ class Worker:
     def files(self, customer: str) -> Path:
         """The folder for the bound code's own files."""
         is_own = customer == self.contract.customer
-        return self.state_dir / ("files" if is_own else f"files.customers/{customer}")
+        return _under(self.state_dir, "files" if is_own else f"files.customers/{customer}")
 
     def workspace(self, run_id: str) -> Path:
         """The working folder of a run's bound code, which is removed when the run ends."""
-        return self.state_dir / "workspaces" / run_id
+        return _under(self.state_dir, f"workspaces/{run_id}")
 
     @cached_property
     def repository(self) -> Path | None:

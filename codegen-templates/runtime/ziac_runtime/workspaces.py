@@ -54,7 +54,11 @@ def remove(folder: Path) -> None:
             if source := mark.read_text(encoding="utf-8"):
                 git(Path(source), "worktree", "remove", "--force", "--force", str(folder))
         mark.unlink(missing_ok=True)
-    shutil.rmtree(folder, ignore_errors=True)
+    try:
+        # Most are empty.
+        folder.rmdir()
+    except OSError:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _mark(folder: Path) -> Path:

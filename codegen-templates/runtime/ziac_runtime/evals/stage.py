@@ -32,7 +32,7 @@ class Stage:
         self.cap = cap
         self._paid, self._has_lost_count = Decimal(0), False
         self._folder = tempfile.TemporaryDirectory(prefix="ziac-eval-", ignore_cleanup_errors=True)
-        self._sandbox = Sandbox(contract.root)
+        self._sandbox = Sandbox(contract)
         database = Database(f"sqlite:///{self._folder.name}/workflows")
         self._executor = Executor(database, contract.build_hash)
 
