@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import pytest
 import specs
 from dbos import DBOSClient
-from faults import AFTER_THE_EFFECT, finish, spawn
+from faults import AFTER_THE_EFFECT, NOWHERE, finish, spawn
 from harness import ending
 from serving import DAY, serving, stored, token, until
 from specs import CAREFUL, SIGNED_OFF, action, checkpoint, note, schedule, sender
@@ -16,11 +16,11 @@ from specs import CAREFUL, SIGNED_OFF, action, checkpoint, note, schedule, sende
 from ziac_runtime import durable, schedules
 from ziac_runtime.alarms import Alarms
 from ziac_runtime.errors import WorkerError
-from ziac_runtime.state import now
+from ziac_runtime.state import now, timestamp
 from ziac_runtime.submissions import submit
 from ziac_runtime.tokens import Caller
 from ziac_runtime.upkeep import pausing
-from ziac_runtime.values import loads
+from ziac_runtime.values import dumps, loads
 
 
 class Dbos:
@@ -171,3 +171,30 @@ def test_a_period_and_a_turn_are_found_when_dbos_has_lost_their_call(with_events
     for expected in (["rounds"], []):
         alarms.audit(set())
         assert calls() == expected
+
+
+def test_a_start_deletes_dbos_rows_that_are_old_and_spent(with_events, database):
+    built = with_events([action("a", "echo")], more=[schedule(cron="0 0 1 1 *")])
+    with serving(built):
+        pass
+
+    def run(**variables):
+        finish(spawn(built, NOWHERE, "run", "--input", dumps(note()), **variables))
+
+    with closing(Dbos(built)) as dbos:
+        client = dbos.client
+
+        def held():
+            return {each.workflow_id for each in client.list_workflows()}
+
+        def waiting(name, **options):
+            return client.enqueue({"workflow_name": name, "queue_name": "q", **options}).workflow_id
+
+        run()
+        (stretch,) = client.list_workflows(workflow_id_prefix=stored(built)[0].id)
+        tick, visit = (waiting(name, app_version=stretch.app_version) for name in ("tick", "job"))
+        kept = {visit, waiting("tick"), waiting("job", app_version="another's")}
+        run()
+        assert held() >= kept | {stretch.workflow_id, tick}
+        run(CLOCK=timestamp(now() + DAY))
+        assert held() & (kept | {stretch.workflow_id, tick}) == kept

@@ -119,7 +119,7 @@ class Alarms:
         self._make_up_for_lost_calls()
         if self._customer is None and not durable.gets_ticks():
             self.begin()
-        durable.forget_spent(list(self.queues))
+        durable.forget_spent()
 
     def _make_up_for_lost_calls(self) -> None:
         """DBOS drops a tick that it cannot store, or that comes before it has read the schedule.

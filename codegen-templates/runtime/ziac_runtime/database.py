@@ -23,9 +23,10 @@ _TABLES = (
     " PRIMARY KEY (worker, kind, name))",
     "ziac_resources (part TEXT, scope TEXT, document TEXT, PRIMARY KEY (part, scope))",
 )
+# Each is partial. Until it has statistics, PostgreSQL would else search one of them for a run's id.
 _INDEXES = (
-    "ziac_runs_due ON ziac_runs (worker, wake_at)",
-    "ziac_runs_status ON ziac_runs (worker, status, build)",
+    "ziac_runs_due ON ziac_runs (worker, wake_at) WHERE wake_at IS NOT NULL",
+    "ziac_runs_status ON ziac_runs (worker, status, build) WHERE status IS NOT NULL",
     "ziac_runs_locking ON ziac_runs (worker) WHERE locks <> '{}'",
 )
 _MIGRATIONS = (
@@ -173,7 +174,7 @@ class Database:
             # SQLite would go on writing to a file that has been deleted.
             if self.path and not os.path.samestat(self._file, self.path.stat()):
                 raise OSError("its file was replaced; start the worker again")
-            self.execute("COMMIT")
+            self._connection.commit()
         except BaseException:
             with suppress(*self._errors):
                 self._connection.rollback()

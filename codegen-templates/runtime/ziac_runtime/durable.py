@@ -18,12 +18,16 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from .database import Database
 from .errors import WorkerError
-from .state import now
+from .state import now, timestamp
 
 _RECOVERY_QUEUE = "_dbos_internal_queue"
 _POLL_SECONDS = 0.25
 _PAGE = 500
-_FINISHED = ("SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED")
+_FINISHED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+_KEPT_MS = 600_000
+"""So long, a process that is late to start a workflow finds that another has."""
+_MOST_FORGOTTEN = 5000
+"""At once, so that a backlog does not hold up a start."""
 
 handlers: dict[str, Callable[..., None]] = {}
 """What workflows do, by a name that is the same in every process which may take one up."""
@@ -89,6 +93,7 @@ def launch(database: Database, worker: str, build: str, queues: Mapping[str, int
                     polling_interval_sec=_POLL_SECONDS,
                     on_conflict="always_update",
                 )
+        forget_spent()
     except BaseException:
         shut_down()
         raise
@@ -166,12 +171,21 @@ def recover(executor: str) -> None:
 
 
 @_as_store_fault()
-def forget_spent(queues: list[str]) -> None:
-    """Deletes the queues' finished workflows, and those that wait for a build which is gone."""
-    found = _list(queue_name=queues, status=[*_FINISHED, "ENQUEUED"])
-    spent = [each.id for each in found if each.is_finished or not each.is_ours]
+def forget_spent() -> None:
+    """Deletes the worker's old workflows that have finished, or that no process will take."""
+    ours, old = DBOS.application_version, timestamp(now() - _KEPT_MS)
+    # DBOS also lists what belongs to no application, such as a queue trigger's messages.
+    versions = (each["version_name"] for each in DBOS.list_application_versions())
+    builds = [each for each in versions if each.startswith(f"{ours.partition(' ')[0]} ")]
+    _forget(builds, status=_FINISHED, completed_before=old)
+    _forget([ours], status="ENQUEUED", name="tick", end_time=old)
+    _forget([each for each in builds if each != ours], status="ENQUEUED", end_time=old)
+
+
+def _forget(builds: list[str], **only: Any) -> None:
+    spent = _list(app_version=builds, limit=_MOST_FORGOTTEN, **only) if builds else []
     for first in range(0, len(spent), _PAGE):
-        DBOS.delete_workflows(spent[first : first + _PAGE])
+        DBOS.delete_workflows([each.id for each in spent[first : first + _PAGE]])
 
 
 @_as_store_fault()

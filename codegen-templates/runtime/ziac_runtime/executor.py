@@ -66,7 +66,9 @@ class Executor:
             with suppress(Closed), worker.edit_task(claim.run.id, claim.task.lease) as (run, task):
                 tasks.begin(worker, run, task)
                 claim = Claim(run, task, claim.claim_next)
-        worker.sandbox.prepare(worker.workspace(claim.run.id))
+        # A tool's call may be refused, and the run then end before its folder is made.
+        if worker.graph.nodes[claim.task.node].action:
+            worker.sandbox.prepare(worker.workspace(claim.run.id))
         self._claims[claim.task.workflow] = claim
         durable.start(name, claim.task.workflow)
 

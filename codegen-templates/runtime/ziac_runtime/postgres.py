@@ -46,7 +46,9 @@ class Link:
         if len(self._held) >= _MOST_HELD:
             self.flush()
         name = self._names.get(statement) or self._prepare(statement)
-        self._held.append((name, self._adapter.dump_sequence(values, [PyFormat.TEXT] * len(values))))
+        self._held.append(
+            (name, self._adapter.dump_sequence(values, [PyFormat.TEXT] * len(values)))
+        )
 
     def send(self, statement: str, values: Sequence[object]) -> list[tuple[Any, ...]]:
         self.hold(statement, values)
@@ -59,7 +61,15 @@ class Link:
     def flush(self) -> PGresult:
         """Gives the last statement's result. The server skips all that follows one which fails."""
         batch, self._held = self._held, []
-        return _checked(self._connection.wait(self._exchange(batch)), len(batch))
+        return _checked(self._connection.wait(self._exchange(batch)))
+
+    def commit(self) -> None:
+        """One round trip is a transaction by itself, so it needs neither BEGIN nor COMMIT."""
+        if self._held and self._held[0][0] == self._names["BEGIN"]:
+            del self._held[0]
+        else:
+            self.hold("COMMIT", ())
+        self.flush()
 
     def rollback(self) -> None:
         self._held = []
@@ -79,25 +89,26 @@ class Link:
             wire.send_query_prepared(name, values)
         wire.pipeline_sync()
         yield from generators.send(wire)
-        for _ in batch:
-            results += yield from generators.fetch_many(wire)
-        yield from generators.fetch_many(wire)
-        wire.exit_pipeline_mode()
-        return results
+        while answer := (yield from generators.fetch_many(wire)):
+            if answer[0].status == ExecStatus.PIPELINE_SYNC:
+                wire.exit_pipeline_mode()
+                return results
+            results += answer
+        raise psycopg.OperationalError("the server's answer was cut off")
 
     def _prepare(self, statement: str) -> bytes:
         name, numbers = f"ziac_{len(self._names)}".encode(), itertools.count(1)
-        self._wire.send_prepare(name, re.sub(r"\?", lambda _: f"${next(numbers)}", statement).encode())
-        _checked(self._connection.wait(generators.execute(self._wire)), 1)
+        self._wire.send_prepare(
+            name, re.sub(r"\?", lambda _: f"${next(numbers)}", statement).encode()
+        )
+        _checked(self._connection.wait(generators.execute(self._wire)))
         self._names[statement] = name
         return name
 
 
-def _checked(results: list[PGresult], count: int) -> PGresult:
+def _checked(results: list[PGresult]) -> PGresult:
     for result in results:
         if result.status not in _DONE:
             error = psycopg.errors.error_from_result(result)
             raise Stale if isinstance(error, psycopg.errors.AssertFailure) else error
-    if len(results) != count:
-        raise psycopg.OperationalError("the server left a statement unanswered")
     return results[-1]

@@ -19,7 +19,15 @@ from pathlib import Path
 from . import environment
 from .contract import Contract
 from .credentials import redact
-from .errors import Closed, Interrupted, PermanentError, TransientError, Unauthorized, WorkerError, describe_error
+from .errors import (
+    Closed,
+    Interrupted,
+    PermanentError,
+    TransientError,
+    Unauthorized,
+    WorkerError,
+    describe_error,
+)
 from .state import now
 from .values import Json, dumps, loads
 
@@ -34,11 +42,10 @@ Answer = Callable[[str, str, Json], Json]
 class _Process:
     """It and the runtime take turns to send one line."""
 
-    def __init__(self, channel: socket.socket, replace: Callable[[], None]) -> None:
+    def __init__(self, channel: socket.socket) -> None:
         self.channel = channel
         self.secrets: set[str] = set()
         """The names of those that it has been handed."""
-        self._replace = replace
         self._pid: int | None = None
         self._readable = select.poll()
         self._readable.register(channel, select.POLLIN)
@@ -52,7 +59,9 @@ class _Process:
         """Between calls it says nothing, so anything to read is the end of its channel."""
         return not self._readable.poll(0)
 
-    def exchange(self, message: Json, deadline: int, check: Callable[[], object]) -> dict[str, Json]:
+    def exchange(
+        self, message: Json, deadline: int, check: Callable[[], object]
+    ) -> dict[str, Json]:
         with suppress(ConnectionError):
             self.channel.sendall(dumps(message).encode() + b"\n")
         return self._receive(deadline, check)
@@ -61,7 +70,6 @@ class _Process:
         assert self._pid, "it has been greeted"
         with self.channel, suppress(ProcessLookupError, PermissionError):
             os.killpg(self._pid, signal.SIGKILL)
-        self._replace()
 
     def _receive(self, deadline: int, check: Callable[[], object]) -> dict[str, Json]:
         received = bytearray()
@@ -79,7 +87,9 @@ class _Process:
                 raise Interrupted("crashed", "the bound code's process died", retryable=True)
             received += chunk
             if len(received) > MAX_MESSAGE_BYTES:
-                raise Interrupted("too_large", "a value is over the limit of 64 MiB", retryable=False)
+                raise Interrupted(
+                    "too_large", "a value is over the limit of 64 MiB", retryable=False
+                )
         return loads(received.decode())
 
 
@@ -152,13 +162,14 @@ class Sandbox:
             self._end_nursery()
 
     def _start(self, check: Callable[[], object]) -> _Process:
-        """Takes a spare process. If that was the last, the next is made in the meantime."""
+        """Takes a spare process. The next is made during its calls, when a core is free."""
         with self._lock:
             if self._nursery and self._nursery[0].poll() is not None:
                 self._end_nursery()
-            channel = self._spares.pop(0) if self._spares else self._fork()
-            self._spares = self._spares or [self._fork()]
-        process = _Process(channel, self._refill)
+            while len(self._spares) <= _SPARES:
+                self._spares.append(self._fork())
+            channel = self._spares.pop(0)
+        process = _Process(channel)
         try:
             process.greet(check)
         except BaseException as error:
@@ -167,12 +178,6 @@ class Sandbox:
                 raise TransientError("the process for bound code did not start") from error
             raise
         return process
-
-    def _refill(self) -> None:
-        """When a process ends rather than when it is taken, so as not to slow its calls."""
-        with self._lock:
-            if self._nursery and len(self._spares) < _SPARES:
-                self._spares.append(self._fork())
 
     def _fork(self) -> socket.socket:
         self._nursery = self._nursery or self._start_nursery()

@@ -1,4 +1,7 @@
-"""What the worker remembers about a run and an operation. Times are epoch milliseconds."""
+"""What the worker remembers about a run and an operation. Times are epoch milliseconds.
+
+A run is stored without the fields that have their default, so a default is part of the format.
+"""
 
 import time
 from datetime import UTC, datetime
@@ -189,7 +192,7 @@ class Run(BaseModel):
     tasks: list[Task] = []
     approvals: list[Approval] = []
     tools: dict[str, ToolCounts]
-    usage: Usage = Usage()
+    usage: Usage = Field(default_factory=Usage)
     failed_checks: list[Json] = []
     """Verdicts that start the next iteration, once running nodes have finished."""
     feedback: list[Json] = []

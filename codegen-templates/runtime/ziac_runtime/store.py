@@ -65,7 +65,7 @@ class Store:
         return _only_run(rows, run_id)
 
     def save(self, run: Run, locks: Locks) -> None:
-        run.saved_as = dumps(run.model_dump())
+        run.saved_as = dumps(run.model_dump(exclude_defaults=True))
         self._write(
             "INSERT INTO ziac_runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)"
             " ON CONFLICT (worker, id) DO UPDATE SET status = excluded.status,"
@@ -187,16 +187,12 @@ class Store:
         return loads(rows[0][0]) if rows else None
 
     def put(self, kind: str, name: str, value: Json) -> None:
-        self._database.known.pop((self._worker, kind, name), None)
-        self._write(
-            "INSERT INTO ziac_records VALUES (?, ?, ?, ?)"
-            " ON CONFLICT (worker, kind, name) DO UPDATE SET document = excluded.document",
-            *(self._worker, kind, name, dumps(value)),
-        )
+        self.put_all([Record(kind, name, value)])
 
     def put_all(self, records: list[Record]) -> None:
         """As `put`, in few statements. No two may have the same kind and name."""
-        self._database.known.clear()
+        for record in records:
+            self._database.known.pop((self._worker, record.kind, record.name), None)
         for first in range(0, len(records), _EVENTS_AT_ONCE):
             some = records[first : first + _EVENTS_AT_ONCE]
             self._write(
