@@ -155,5 +155,5 @@ _DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=_no_number)
 _LONG_DECODER = json.JSONDecoder(parse_float=Decimal, parse_int=_integer, parse_constant=_no_number)
 # The standard encoder cannot write a `Decimal` as a number, so it goes as marked text.
 _ENCODER = json.JSONEncoder(
-    separators=(",", ":"), check_circular=False, default=lambda number: f"{_MARK}{number}"
+    separators=(",", ":"), check_circular=False, default=(_MARK + "{}").format
 )
