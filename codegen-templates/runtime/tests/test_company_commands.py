@@ -1,12 +1,13 @@
 """What people do in a company from a terminal."""
 
 import json
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from companies import OWNER, PAGE, described, honest
 from specs import LEAD
 
-from ziac_runtime import adapters, cli, intake, terminal
+from ziac_runtime import adapters, cli, schedules, terminal
 from ziac_runtime.driver import Driver
 from ziac_runtime.errors import WorkerError
 
@@ -70,10 +71,13 @@ def test_no_model_acts_for_a_person_and_a_wrong_name_says_what_there_is(firm, mo
 def test_old_ticks_are_forgotten(firm, monkeypatch):
     worker, clock = firm.worker, adapters.of(firm.contract)
     monkeypatch.setattr("ziac_runtime.adapters.company._TICKS_KEPT", 2)
-    for period in "abcd":
-        with worker.database.transaction():
-            run = intake.launch(worker, intake.new_run(worker, "tick", {"period": period}))
-        Driver(worker, firm.executor, clock).drive([run.id])
+    tick, began = firm.contract.triggers["tick"], datetime.now(UTC)
+    ticks = []
+    for moment in (began + timedelta(days=days) for days in range(4)):
+        ticks += (run.id for run in schedules.fire_due(worker, tick, moment))
+        Driver(worker, firm.executor, clock).drive(ticks[-1:])
+    assert len(ticks) == 4 and schedules.fire_due(worker, tick, began) == []
     with worker.database.transaction():
-        kept = sorted((run.payload["period"], run.status) for run in worker.store.runs())
-    assert kept == [("c", "completed"), ("d", "completed")]
+        kept = {run.id: run.status for run in worker.store.runs()}
+        claims = worker.store.records("claim")
+    assert (kept, len(claims)) == (dict.fromkeys(ticks[2:], "completed"), 2)

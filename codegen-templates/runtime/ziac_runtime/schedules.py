@@ -118,6 +118,12 @@ def unclaim(worker: Worker, trigger: Trigger, run: Run) -> None:
         worker.store.delete("claim", short_id(trigger.id, select(run.payload, trigger.each.key)))
 
 
+def forget_period(worker: Worker, run: Run) -> None:
+    """Deletes the run of a past period, with its claim. Needs a transaction."""
+    worker.store.delete_run(run.id)
+    worker.store.delete("claim", short_id(run.trigger, run.payload["period"]))
+
+
 def _start(worker: Worker, trigger: Trigger, work: list[tuple[Json, Json]]) -> list[Run]:
     runs: list[Run] = []
     for key, payload in work:

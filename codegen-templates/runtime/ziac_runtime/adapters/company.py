@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from .. import schedules
 from ..company import copies, cycle, shelves
 from ..company.office import Company
 from ..contract import Contract
@@ -55,5 +56,5 @@ def _forget_old_ticks(company: Company, latest: str) -> None:
         ticks: list[str] = [*(shelves.get(company.store, "turn", "past") or []), latest]
         for run_id in ticks[:-_TICKS_KEPT]:
             if (run := company.find_run(run_id)) and run.ending == "completed":
-                company.store.delete_run(run_id)
+                schedules.forget_period(company.worker, run)
         shelves.put(company.store, "turn", "past", ticks[-_TICKS_KEPT:])
