@@ -1,13 +1,14 @@
 """The org view and its forms, in headless Chromium. SCREENSHOTS names a folder for pictures."""
 
 import os
+from functools import partial
 
 import pytest
 from browsing import PHONE, follow, press, section
 from companies import FACT, OWNER, PAGE, STAFF, described, honest, leaf, seat
 from specs import LEAD
 
-from ziac_runtime.company import acts
+from ziac_runtime.company import acts, tasks
 
 
 def facts(page):
@@ -120,6 +121,18 @@ def test_people_post_accept_submit_review_comment_modify_and_approve(found, serv
     press(other, "Approve all 1")
     firm.publish()
     assert (firm.page(), firm.model.briefs()) == (better, [])
+
+
+def test_a_form_drops_neither_an_emptied_file_nor_a_text_without_a_name(found, serve):
+    firm = found()
+    firm.tick()
+    client, revision = serve(firm).client(), firm.task()["revision"]
+    modify = partial(client.act, "org/task/t1", act="modify", revision=revision)
+    assert "1 has a text but no name" in modify(path0="", content0="Typed with care.").text
+    assert modify(path0="docs/a.md", content0="", path1="", content1="").status_code == 303
+    with firm.company.transaction():
+        edit = tasks.load(firm.company, "t1").submission.edits[-1]
+    assert (edit.path, edit.text) == ("docs/a.md", "")
 
 
 def test_the_pages_refuse_strangers_and_what_a_batch_does_not_cover(found, serve):

@@ -141,11 +141,14 @@ def _rows(form: dict[str, str], *names: str) -> list[dict[str, str]]:
 
 def _edits(form: dict[str, str], with_crlf: frozenset[str] = frozenset()) -> list[Json]:
     """A browser keeps no line ends, so a file that had CRLF gets them back."""
-    return [
-        {"path": path, "text": row["content"].replace("\n", "\r\n" if path in with_crlf else "\n")}
-        for row in _rows(form, "path", "content")
-        if (path := row["path"].strip()) and row["content"]
-    ]
+    edits: list[Json] = []
+    for number, row in enumerate(_rows(form, "path", "content"), 1):
+        if path := row["path"].strip():
+            line_end = "\r\n" if path in with_crlf else "\n"
+            edits.append({"path": path, "text": row["content"].replace("\n", line_end)})
+        elif row["content"].strip():
+            raise WorkerError("bad_result", f"file {number} has a text but no name")
+    return edits
 
 
 def _with_crlf(company: Company, name: str) -> frozenset[str]:
