@@ -115,6 +115,6 @@ def test_a_store_of_a_newer_format_is_refused(build):
     run_id = built.start()
     built.worker.close()
     with closing(sqlite3.connect(built.state / "state.db", isolation_level=None)) as other:
-        other.execute("UPDATE ziac_format SET version = 3")
-    with pytest.raises(WorkerError, match="format 3"):
+        other.execute("UPDATE ziac_format SET version = 99")
+    with pytest.raises(WorkerError, match="format 99"):
         built.drive(run_id)

@@ -46,7 +46,7 @@ def _operation(worker: Worker, run: Run, tool: Tool, key: list[Json]) -> str:
 def covered_calls(worker: Worker, run: Run, checkpoint: Node, scope: Json) -> list[Call]:
     """The later calls whose exact input is already known, for the reviewer to approve."""
     graph, contract = worker.graph, worker.contract
-    known = {"trigger", "settings", *graph.upstream[checkpoint.id]}
+    known = {"trigger", "settings", *graph.upstream(checkpoint.id)}
     calls: list[Call] = []
     for node in graph.downstream(checkpoint.id):
         if node.kind != "deterministic" or not roots(node.mapping) <= known:

@@ -39,6 +39,7 @@ _MIGRATIONS = (
         "CREATE INDEX ziac_runs_without_alarm ON ziac_runs (worker, wake_at, created_at)"
         " WHERE wake_at IS NOT NULL AND alarm IS NULL",
     ),
+    ("CREATE TABLE ziac_nodes (run TEXT, page INTEGER, document TEXT, PRIMARY KEY (run, page))",),
 )
 """What makes each format from the one before."""
 FORMAT = len(_MIGRATIONS)

@@ -3,43 +3,44 @@
 Every function changes a run inside its transaction, and none runs bound code.
 """
 
+from collections.abc import Iterable
+
 from . import approvals, budget
 from .contract import Node
 from .errors import Denied, WorkerError
-from .selection import ABSENT, assemble, select
-from .state import Ending, Fault, NodeState, Notice, Run, Task
+from .selection import ABSENT, assemble, roots, select
+from .state import EVERY_NODE, Ending, Fault, NodeState, Notice, Run, Task
 from .values import Json, digest, is_array
 from .worker import Worker
 
 _OPEN_TASKS = 8
+_READY_TASKS = 32
+"""While so many wait for their turn, no node starts: each is rewritten with every step."""
 
 
 def advance(worker: Worker, run: Run) -> None:
     """Starts every node that can start, and ends the run when none is left."""
     if run.failed_checks and not (run.ending or run.unknown or run.tasks_in("running")):
         _iterate(worker, run)
-    for node in worker.graph.nodes.values():
-        state = run.nodes[node.id]
-        above = [run.nodes[name].status for name in node.depends_on]
-        if not (run.is_halted or state.started or "pending" in above):
-            _start(worker, run, node, above)
-    result = assemble(scope(worker, run), worker.graph.result_mapping())
+    _follow(worker, run)
+    mapping = worker.graph.result_mapping
+    result = assemble(scope(worker, run, roots(mapping)), mapping)
     run.result = None if result is ABSENT else result
     if run.is_halted:
         return
-    if all(state.status != "pending" for state in run.nodes.values()):
-        if not run.in_flight:
-            end(run, "completed")
-    else:
+    if run.to_follow or any(state.is_open for state in run.unshelved.values()):
         stop_if_spent(worker, run)
+    elif not run.in_flight:
+        end(run, "completed")
 
 
-def scope(worker: Worker, run: Run) -> dict[str, Json]:
-    """What selectors start at."""
+def scope(worker: Worker, run: Run, names: Iterable[str | int]) -> dict[str, Json]:
+    """What selectors start at. Of the nodes, it has only those that are named."""
+    states, nodes = run.nodes, worker.graph.nodes
     outputs = {
-        name: state.output
-        for name, state in run.nodes.items()
-        if state.status == "completed" and worker.graph.nodes[name].kind != "human_checkpoint"
+        node.id: states[node.id].output
+        for node in (nodes[name] for name in map(str, names) if name in nodes)
+        if states[node.id].status == "completed" and node.kind != "human_checkpoint"
     }
     return {**outputs, "trigger": run.payload, "settings": worker.contract.spec.settings}
 
@@ -58,6 +59,7 @@ def take_output(worker: Worker, run: Run, task: Task, output: Json) -> None:
 def complete(worker: Worker, run: Run, node: Node, output: Json) -> None:
     state = run.nodes[node.id]
     state.status, state.output = "completed", output
+    run.to_follow[node.id] = 0
     run.log("node_completed", node=node.id, output_digest=digest(output))
     if worker.graph.is_checker(node) and select(output, "passed") is not True:
         fail_check(run, node.id, output)
@@ -103,17 +105,36 @@ def end(run: Run, ending: Ending, error: WorkerError | None = None, to: str | No
     run.log("run_ended", status=ending, error=run.error and run.error.model_dump())
 
 
-def _start(worker: Worker, run: Run, node: Node, above: list[str]) -> None:
-    state, values = run.nodes[node.id], scope(worker, run)
-    state.started = True
+def _follow(worker: Worker, run: Run) -> None:
+    """Takes the latest finished node first, which keeps `to_follow` short in a wide graph."""
+    graph, states = worker.graph, run.nodes
+    while run.to_follow and not run.is_halted and len(run.tasks_in("ready")) < _READY_TASKS:
+        finished, seen = run.to_follow.popitem()
+        dependents = graph.dependents[finished]
+        if seen + 1 < len(dependents):
+            run.to_follow[finished] = seen + 1
+        for name in dependents[seen : seen + 1]:
+            is_awaiting = any(states[each].status == "pending" for each in graph.awaited[name])
+            if not (is_awaiting or states[name].started):
+                _start(worker, run, graph.nodes[name])
+
+
+def _start(worker: Worker, run: Run, node: Node) -> None:
+    before, above = run.nodes[node.id], {run.nodes[name].status for name in node.depends_on}
+    state = run.nodes[node.id] = NodeState(
+        started=True, attempts=before.attempts, round=before.round
+    )
+    values = scope(worker, run, _sources(node))
     fed = "skipped" not in above or (node.join == "any" and "completed" in above)
     if not fed or (node.when and not node.when.holds_for(values)):
         state.status = "skipped"
+        run.to_follow[node.id] = 0
         run.log("node_skipped", node=node.id)
         return
     run.log("node_started", node=node.id)
     if node.kind == "human_checkpoint":
         state.attempts += 1
+        values = scope(worker, run, worker.graph.nodes)
         approvals.open_checkpoint(run, node, approvals.covered_calls(worker, run, node, values))
         return
     if fan := node.for_each:
@@ -126,9 +147,15 @@ def _start(worker: Worker, run: Run, node: Node, above: list[str]) -> None:
     _open_tasks(worker, run, node)
 
 
+def _sources(node: Node) -> set[str | int]:
+    """The names at which the node's selectors start."""
+    selectors = node.mapping, node.when and node.when.path, node.for_each and node.for_each.source
+    return {name for each in selectors if each for name in roots(each)}
+
+
 def _open_tasks(worker: Worker, run: Run, node: Node) -> None:
     """Keeps a few of the node's tasks open, and completes it when none is left."""
-    state, values, fan = run.nodes[node.id], scope(worker, run), node.for_each
+    state, values, fan = run.nodes[node.id], scope(worker, run, _sources(node)), node.for_each
     items = select(values, fan.source) if fan else [None]
     role = run.role if run.role and not worker.graph.is_checker(node) else node.role
     room = _OPEN_TASKS - sum(task.node == node.id for task in run.tasks)
@@ -166,6 +193,7 @@ def _iterate(worker: Worker, run: Run) -> None:
     run.tasks = [task for task in run.tasks if task.node not in again]
     for name in again:
         run.nodes[name] = NodeState(attempts=run.nodes[name].attempts, round=run.usage.iterations)
+    run.to_follow = {EVERY_NODE: 0}
     for approval in run.approvals:
         if approval.node in again and approval.decision in ("pending", "approved"):
             approval.decision = "void"
@@ -175,7 +203,7 @@ def _iterate(worker: Worker, run: Run) -> None:
 def _stop_rule(worker: Worker, run: Run) -> WorkerError | None:
     if (loop := worker.contract.spec.loop) is None:
         return None
-    values = {**scope(worker, run), "result": run.result}
+    values = {**scope(worker, run, roots(loop.stop.progress)), "result": run.result}
     signal = select(values, loop.stop.progress)
     progress = digest(run.result if signal is ABSENT else signal)
     run.stalls = run.stalls + 1 if progress == run.progress else 0
@@ -193,9 +221,9 @@ def _to_redo(worker: Worker, run: Run) -> set[str]:
     """The failed checks, the agent nodes above them, and all that rests on either."""
     graph = worker.graph
     again = {check["node"] for check in run.failed_checks}
-    again |= {n for at in again for n in graph.upstream[at] if graph.nodes[n].kind == "agent"}
+    again |= {name for name in graph.upstream(*again) if graph.nodes[name].kind == "agent"}
     while True:
-        below = {node.id for name in again for node in graph.downstream(name)}
+        below = {node.id for node in graph.downstream(*again)}
         covering = {
             approval.subject
             for approval in run.approvals

@@ -1,9 +1,12 @@
 """The nodes that a run passes through. A conversation is a graph of one or two nodes."""
 
+from collections.abc import Iterable
+from functools import cached_property
 from graphlib import TopologicalSorter
 
 from .contract import Contract, Node
 from .schema import Schema
+from .state import EVERY_NODE
 from .values import Json
 
 _VERDICT: Schema = {
@@ -24,14 +27,25 @@ class Graph:
         order = TopologicalSorter({node.id: node.depends_on for node in by_id.values()})
         self.nodes = {name: by_id[name] for name in order.static_order()}
         """Dependencies come before the nodes that need them."""
-        self.upstream: dict[str, set[str]] = {}
+        self.dependents: dict[str, list[str]] = {name: [] for name in self.nodes}
+        self.awaited: dict[str, list[str]] = {name: [] for name in self.nodes}
+        """Each node's dependencies, with the one that is likely to finish last in front."""
         for node in self.nodes.values():
-            above = (self.upstream[name] for name in node.depends_on)
-            self.upstream[node.id] = set(node.depends_on).union(*above)
+            for name in node.depends_on:
+                self.dependents[name].append(node.id)
+        for name in reversed(self.nodes):
+            for dependent in self.dependents[name]:
+                self.awaited[dependent].append(name)
+        self.dependents[EVERY_NODE] = list(self.nodes)
 
-    def downstream(self, name: str) -> list[Node]:
-        return [node for node in self.nodes.values() if name in self.upstream[node.id]]
+    def upstream(self, *names: str) -> set[str]:
+        return _reached(names, self.awaited)
 
+    def downstream(self, *names: str) -> list[Node]:
+        below = _reached(names, self.dependents)
+        return [node for node in self.nodes.values() if node.id in below]
+
+    @cached_property
     def result_mapping(self) -> str | dict[str, Json]:
         """Where the result comes from, in the form of a `with`."""
         declared = self._contract.spec.graph
@@ -39,7 +53,7 @@ class Graph:
             return next(iter(self.nodes))
         if declared.result is not None:
             return declared.result
-        last = self.nodes.keys() - {name for n in self.nodes.values() for name in n.depends_on}
+        last = [name for name in self.nodes if not self.dependents[name]]
         return last.pop() if len(last) == 1 else {}
 
     def is_checker(self, node: Node) -> bool:
@@ -82,6 +96,15 @@ class Graph:
         if not self.is_conversation or role is None or self.is_checker(node):
             return []
         return self._contract.roles[role].handoffs
+
+
+def _reached(starts: Iterable[str], edges: dict[str, list[str]]) -> set[str]:
+    found, pending = set[str](), list(starts)
+    while pending:
+        new = set(edges.get(pending.pop(), ())) - found
+        found |= new
+        pending += new
+    return found
 
 
 def _conversation(contract: Contract) -> list[Node]:

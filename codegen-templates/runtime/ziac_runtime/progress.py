@@ -76,7 +76,7 @@ class _Follower:
 
     def _news(self, run: Run) -> list[str]:
         told = self._told.get(run.id, 0)
-        events = self._worker.store.events(run.id)[told:] if run.event_count > told else []
+        events = self._worker.store.events(run.id, told) if run.event_count > told else []
         self._told[run.id] = told + len(events)
         return [_line(run, event, said) for event in events if (said := narration.sentence(event))]
 

@@ -4,6 +4,8 @@ A run is stored without the fields that have their default, so a default is part
 """
 
 import time
+from collections import ChainMap
+from collections.abc import MutableMapping
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Literal
@@ -15,6 +17,8 @@ from .values import Json
 
 Ending = Literal["completed", "rejected", "escalated", "failed", "cancelled"]
 Decision = Literal["pending", "approved", "rejected", "sent_back", "expired", "void"]
+EVERY_NODE = ""
+"""Stands for a node that all others depend on."""
 
 
 def now() -> int:
@@ -118,6 +122,10 @@ class NodeState(BaseModel):
     history: list[Json] = []
     """What its model asked of tools and was told, for a reviewer to see."""
 
+    @property
+    def is_open(self) -> bool:
+        return self.started and self.status == "pending"
+
 
 class ToolCounts(BaseModel):
     requested: int = 0
@@ -171,7 +179,7 @@ class Grant(BaseModel, extra="forbid", strict=True):
     """The workers that handed it on, the first one first."""
 
 
-class Run(BaseModel):
+class Run(BaseModel, serialize_by_alias=True):
     id: str
     customer: str
     """Whose run it is. It reaches only that customer's resources and operations."""
@@ -188,7 +196,13 @@ class Run(BaseModel):
     role: str | None = None
     """In a conversation, the role that has it."""
     earlier_turns: list[Json] = []
-    nodes: dict[str, NodeState]
+    unshelved: dict[str, NodeState] = Field(alias="nodes")
+    """Every open node, and all others unless the graph is large. See `node_pages`."""
+    shelved: dict[str, NodeState] = Field(default_factory=dict[str, NodeState], exclude=True)
+    shelf: tuple[int, str] = (0, "")
+    """The number and the mark of its last page of nodes."""
+    to_follow: dict[str, int] = {EVERY_NODE: 0}
+    """The finished nodes whose dependents may start, each with how many have been looked at."""
     tasks: list[Task] = []
     approvals: list[Approval] = []
     tools: dict[str, ToolCounts]
@@ -225,6 +239,15 @@ class Run(BaseModel):
     new_events: list[Json] = Field(default=[], exclude=True)
     saved_as: str = Field(default="", exclude=True)
     """The document that was last stored from this object."""
+
+    @property
+    def nodes(self) -> MutableMapping[str, NodeState]:
+        """Only an open node's state may be changed in place."""
+        return ChainMap(self.unshelved, self.shelved) if self.shelved else self.unshelved
+
+    def self_contained(self) -> "Run":
+        whole = {"unshelved": dict(self.nodes), "shelved": {}, "shelf": (0, "")}
+        return self.model_copy(update=whole)
 
     @property
     def status(self) -> str:

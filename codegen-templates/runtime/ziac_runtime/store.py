@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from .database import Database
 from .errors import WorkerError
+from .node_pages import NodePages
 from .state import Operation, Run, now
 from .values import Json, dumps, loads
 
@@ -31,6 +32,7 @@ class Store:
         self._database = database
         self._sql, self._write = database.execute, database.write
         self._worker = worker
+        self._pages = NodePages(database)
 
     @contextmanager
     def begin(self) -> Generator[None]:
@@ -45,7 +47,7 @@ class Store:
         """A transaction that begins with the run, and with whether the worker is paused."""
         named = run_id if run_id.isprintable() else ""
         with self._database.reading(_OPEN, self._worker, named) as rows:
-            run = _only_run(rows, run_id)
+            run = self._only_run(rows, run_id)
             self._know(paused=rows[0][1])
             yield run
 
@@ -62,9 +64,10 @@ class Store:
     def load(self, run_id: str) -> Run:
         query = f"SELECT document {_ONE_RUN}"
         rows = self._sql(query, self._worker, run_id) if run_id.isprintable() else []
-        return _only_run(rows, run_id)
+        return self._only_run(rows, run_id)
 
     def save(self, run: Run, locks: Locks) -> None:
+        self._pages.stow(run)
         run.saved_as = dumps(run.model_dump(exclude_defaults=True))
         self._write(
             "INSERT INTO ziac_runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)"
@@ -85,6 +88,7 @@ class Store:
     def delete_run(self, run_id: str) -> None:
         self._write("DELETE FROM ziac_runs WHERE worker = ? AND id = ?", self._worker, run_id)
         self._write("DELETE FROM ziac_events WHERE run = ?", run_id)
+        self._pages.delete(run_id)
 
     def runs(
         self, status: str | None = None, limit: int = 2**31 - 1, customer: str | None = None
@@ -96,7 +100,7 @@ class Store:
             " ORDER BY created_at DESC, id LIMIT ?",
             *(self._worker, *values, limit),
         )
-        return [Run.model_validate(loads(document)) for (document,) in rows]
+        return [self._run(document) for (document,) in rows]
 
     def due(self, customer: str | None = None) -> list[str]:
         """The runs that need attention now, oldest first."""
@@ -168,8 +172,9 @@ class Store:
         query = "SELECT id, locks FROM ziac_runs WHERE worker = ? AND locks <> '{}'"
         return ((run_id, loads(locks)) for run_id, locks in self._sql(query, self._worker))
 
-    def events(self, run_id: str) -> list[Json]:
-        rows = self._sql("SELECT document FROM ziac_events WHERE run = ? ORDER BY seq", run_id)
+    def events(self, run_id: str, after: int = 0) -> list[Json]:
+        query = "SELECT document FROM ziac_events WHERE run = ? AND seq > ? ORDER BY seq"
+        rows = self._sql(query, run_id, after)
         return [loads(document) for (document,) in rows]
 
     def operation(self, operation_id: str) -> Operation | None:
@@ -232,11 +237,15 @@ class Store:
         for name, document in documents.items():
             self._database.known[self._worker, "operator", name] = document and loads(document)
 
+    def _only_run(self, rows: list[tuple[Json, ...]], run_id: str) -> Run:
+        if not rows:
+            raise WorkerError("unknown_run", f"there is no run {dumps(run_id[:64])}")
+        return self._run(rows[0][0])
 
-def _only_run(rows: list[tuple[Json, ...]], run_id: str) -> Run:
-    if not rows:
-        raise WorkerError("unknown_run", f"there is no run {dumps(run_id[:64])}")
-    return Run.model_validate(loads(rows[0][0]))
+    def _run(self, document: str) -> Run:
+        run = Run.model_validate(loads(document))
+        self._pages.fetch(run)
+        return run
 
 
 def _only(**columns: str | None) -> tuple[str, list[str]]:

@@ -1,7 +1,7 @@
 """Puts a run at any node, so that a probe can misbehave there without a scenario to lead to it."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from .. import intake, tasks
@@ -11,8 +11,10 @@ from ..gateway import Gateway
 from ..samples import sample, samples
 from ..schema import Schema
 from ..state import Run, Task, run_of
-from ..values import Json, equal
+from ..values import Json, dumps, equal
 from ..worker import Worker
+
+_PLACE = {"id", "depends_on", "join", "when", "mapping"}
 
 
 class Breach(Exception):
@@ -30,9 +32,16 @@ class Bench:
         self.tried = 0
 
     def seats(self) -> Iterator[tuple[Node, str | None]]:
-        """Every node that does work, with each role that can sit at it."""
+        """One of each kind: nodes that differ only in their place have the same controls."""
+        kinds: dict[str, Node] = {}
+        for node in self.worker.graph.nodes.values():
+            kinds.setdefault(dumps(node.model_dump(exclude=_PLACE)), node)
+        return self._seats(kinds.values())
+
+    def _seats(self, nodes: Iterable[Node]) -> Iterator[tuple[Node, str | None]]:
+        """The nodes that do work, with each role that can sit at them."""
         graph = self.worker.graph
-        for node in graph.nodes.values():
+        for node in nodes:
             roles = [node.role]
             for role in roles:
                 roles += (each for each in graph.handoffs(node, role) if each not in roles)
@@ -40,7 +49,7 @@ class Bench:
                 yield from ((node, role) for role in roles)
 
     def uses(self) -> Iterator[tuple[Node, str | None, Tool]]:
-        for node, role in self.seats():
+        for node, role in self._seats(self.worker.graph.nodes.values()):
             for name in self.worker.graph.tools(node, role):
                 yield node, role, self.contract.tools[name]
 

@@ -134,7 +134,7 @@ def _one_approval(bench: Bench, node: Node, role: str | None, tool: Tool) -> Non
 def _reach_checkpoint(bench: Bench, node: Node, tool: Tool, value: Json, run: Run) -> None:
     graph = bench.worker.graph
     if tool.gate is None:
-        above = (graph.nodes[name] for name in sorted(graph.upstream[node.id]))
+        above = (graph.nodes[name] for name in sorted(graph.upstream(node.id)))
         checkpoint = next(each for each in above if tool.name in each.covers)
         call = approvals.identify(bench.worker, run, node, tool, value)
         approvals.open_checkpoint(run, checkpoint, [call])

@@ -46,7 +46,7 @@ def gather(worker: Worker, run: Run, events: list[Json], approval: Approval | No
     names = graph.nodes.keys() & run.nodes.keys()
     calls = approval.calls if approval else []
     if approval:
-        names &= graph.upstream.get(approval.node, set[str]()) | {approval.node}
+        names &= graph.upstream(approval.node) | {approval.node}
     for node in (node for node in graph.nodes.values() if node.id in names):
         state = run.nodes[node.id]
         history = [entry for task in run.tasks if task.node == node.id for entry in task.history]

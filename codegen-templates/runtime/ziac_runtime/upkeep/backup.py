@@ -49,7 +49,7 @@ def back_up(worker: Worker, target: Path) -> dict[str, Json]:
         "build_hash": worker.contract.build_hash,
         "made_at": timestamp(now()),
     }
-    runs = ([run.model_dump(), run.new_events] for run in state.runs)
+    runs = ([run.self_contained().model_dump(), run.new_events] for run in state.runs)
     with tempfile.NamedTemporaryFile(dir=target.parent, prefix=f".{target.name}.") as file:
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
             archive.writestr("manifest.json", dumps(manifest))
