@@ -45,7 +45,7 @@ class NodePages:
         """Gives a run that was just read the nodes that its document lacks."""
         if not run.shelf[0]:
             return
-        shelf, nodes = self._known.get(run.id, (None, {}))
+        shelf, nodes = self._known.get(run.id, (None, run.shelved))
         if shelf != run.shelf:
             query = "SELECT document FROM ziac_nodes WHERE run = ? ORDER BY page"
             pages = self._database.execute(query, run.id)
