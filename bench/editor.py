@@ -1,6 +1,7 @@
 """Times the real `ziac lsp` over stdio, with tombi beside it on TOML of the same length.
 
 Exits with 1 where a limit is missed. Every answer is checked, so a quick wrong one fails the run.
+`workloads` is the folder that holds workloads.py and shape.schema.json.
 """
 
 import argparse
@@ -9,15 +10,14 @@ import random
 import re
 import runpy
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import yaml
+from clients import Editor
 
 LIMITS_MS = {2000: 5.0, 20000: 16.0}
 TIMES_AS_FAST = 10
@@ -51,79 +51,6 @@ QUESTIONS: dict[str, tuple[str, str, str]] = {
 }
 
 
-class Server:
-    """One language server, with one file open."""
-
-    def __init__(self, command: list[str], file: Path, language: str) -> None:
-        pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
-        self.process = subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, stderr=quiet, cwd=file.parent
-        )
-        self.uri, self.text, self.version, self.asked = file.as_uri(), file.read_text(), 0, 0
-        offered = self.ask(
-            "initialize",
-            {"processId": None, "rootUri": file.parent.as_uri(), "capabilities": {}},
-        )
-        self.takes_ranges = offered["capabilities"]["textDocumentSync"]["change"] == 2
-        self.send({"method": "initialized", "params": {}})
-        document = {"uri": self.uri, "languageId": language, "version": 0, "text": self.text}
-        self.send({"method": "textDocument/didOpen", "params": {"textDocument": document}})
-
-    def send(self, message: dict[str, Any]) -> None:
-        assert self.process.stdin
-        body = json.dumps({"jsonrpc": "2.0", **message}).encode()
-        self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
-        self.process.stdin.flush()
-
-    def receive(self, is_wanted: Callable[[dict[str, Any]], bool]) -> dict[str, Any]:
-        assert self.process.stdout
-        while True:
-            length = int(self.process.stdout.readline().split()[1])
-            message = json.loads(self.process.stdout.read(2 + length))
-            if "id" in message and "method" in message:
-                self.send({"id": message["id"], "result": None})
-            elif is_wanted(message):
-                return message
-
-    def ask(self, method: str, params: dict[str, Any]) -> Any:
-        self.asked += 1
-        self.send({"id": self.asked, "method": method, "params": params})
-        return self.receive(lambda message: message.get("id") == self.asked)["result"]
-
-    def position(self, offset: int) -> dict[str, int]:
-        return {
-            "line": self.text.count("\n", 0, offset),
-            "character": offset - self.text.rfind("\n", 0, offset) - 1,
-        }
-
-    def edit(self, start: int, end: int, text: str, answer: Callable[[], Any]) -> tuple[float, Any]:
-        """The milliseconds from sending the edit to having read `answer`, and that answer."""
-        change = {"range": {"start": self.position(start), "end": self.position(end)}, "text": text}
-        self.text, self.version = self.text[:start] + text + self.text[end:], self.version + 1
-        params = {
-            "textDocument": {"uri": self.uri, "version": self.version},
-            "contentChanges": [change if self.takes_ranges else {"text": self.text}],
-        }
-        began = time.perf_counter()
-        self.send({"method": "textDocument/didChange", "params": params})
-        answered = answer()
-        return (time.perf_counter() - began) * 1000, answered
-
-    def pushed(self) -> list[Any]:
-        message = self.receive(
-            lambda message: message.get("params", {}).get("version") == self.version
-        )
-        return message["params"]["diagnostics"]
-
-    def megabytes(self, field: str) -> float:
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(status.split(f"{field}:")[1].split()[0]) * 1024 / 1e6
-
-    def close(self) -> None:
-        self.process.kill()
-        self.process.wait()
-
-
 def somewhere(text: str, pattern: str, chance: random.Random) -> re.Match[str]:
     compiled = re.compile(pattern)
     found = compiled.search(text, chance.randrange(len(text))) or compiled.search(text)
@@ -131,23 +58,26 @@ def somewhere(text: str, pattern: str, chance: random.Random) -> re.Match[str]:
     return found
 
 
-def edit_and_undo(server: Server, kind: str, chance: random.Random) -> list[float]:
-    pattern, form, is_error = EDITS[kind]
-    match = somewhere(server.text, pattern, chance)
-    first = re.findall(
-        r"id: (\w+_0)\n      kind", server.text[server.text.index("\ngraph:") :][:99]
-    )[0]
-    (start, end), text = match.span(1), form.format(n=chance.randint(10_000, 999_999), first=first)
-    there, found = server.edit(start, end, text, server.pushed)
-    back, left = server.edit(start, start + len(text), match[1], server.pushed)
+def there_and_back(text: str, kind: str, chance: random.Random) -> list[tuple[int, int, str]]:
+    """An edit of that kind, and the one that undoes it."""
+    pattern, form, _ = EDITS[kind]
+    match = somewhere(text, pattern, chance)
+    first = re.findall(r"id: (\w+_0)\n      kind", text.partition("\ngraph:")[2][:99])[0]
+    (start, end), new = match.span(1), form.format(n=chance.randint(10_000, 999_999), first=first)
+    return [(start, end, new), (start, start + len(new), match[1])]
+
+
+def edit_and_undo(server: Editor, kind: str, chance: random.Random) -> list[float]:
+    edits = there_and_back(server.text, kind, chance)
+    (there, found), (back, left) = (server.edit(*edit, server.pushed) for edit in edits)
     has_error = any(diagnostic["severity"] == 1 for diagnostic in found)
     # A node that nothing depends on may take any id.
-    assert has_error == is_error or kind == "a node's id", (kind, found)
+    assert has_error == EDITS[kind][2] or kind == "a node's id", (kind, found)
     assert not left, (kind, left)
     return [there, back]
 
 
-def ask_while_typing(server: Server, kind: str, chance: random.Random) -> list[float]:
+def ask_while_typing(server: Editor, kind: str, chance: random.Random) -> list[float]:
     """The request follows an edit at once, so its time includes what that makes it wait for."""
     method, pattern, expected = QUESTIONS[kind]
     at = {
@@ -188,7 +118,7 @@ def time_tombi(
     file.with_name("tombi.toml").write_text(
         f"[schema]\nstrict = false\ncatalog.paths = []\n{bound}"
     )
-    server = Server([str(tombi), "lsp", "--offline"], file, "toml")
+    server = Editor([str(tombi), "lsp", "--offline"], file, "toml")
     assert not server.pushed()
     start = server.text.index("af_spec = ") + len("af_spec = ")
     assert bool(server.edit(start, start + 1, "9", server.pushed)[1]) == bool(schema)
@@ -200,7 +130,7 @@ def time_tombi(
             taken, found = server.edit(start, start + length, text, server.pushed)
             assert bool(found) != bool(text), found
             times.append(taken)
-    peak = server.megabytes("VmHWM")
+    peak = server.megabytes()
     server.close()
     return times, peak
 
@@ -218,22 +148,21 @@ def report(name: str, figures: str, holds: bool = True) -> bool:
     return holds
 
 
-def long_session(server: Server, chance: random.Random) -> bool:
+def long_session(server: Editor, chance: random.Random) -> bool:
     sizes: list[float] = []
     for _ in range(10):
         for _ in range(LONG_SESSION // 20):
             edit_and_undo(server, chance.choice(list(EDITS)), chance)
         sizes.append(server.megabytes("VmRSS"))
-    peak = server.megabytes("VmHWM")
+    peak = server.megabytes()
     figures = f"{sizes[0]:.1f} MB, then {sizes[-1]:.1f} after {LONG_SESSION} edits; peak {peak:.1f}"
     return report("memory", figures, peak < MEMORY_MB and sizes[-1] < sizes[0] * GROWTH)
 
 
 def measure(options: argparse.Namespace, lines: int, scratch: Path) -> list[bool]:
     chance, limit = random.Random(options.seed), LIMITS_MS[lines]
-    write_project = runpy.run_path(str(options.workloads / "workloads.py"))["write_project"]
-    write_project(scratch / "project", lines, chance)
-    server = Server([str(options.ziac), "lsp"], scratch / "project" / "agent.spec.md", "ziac")
+    options.write_project(scratch / "project", lines, chance)
+    server = Editor([str(options.ziac), "lsp"], scratch / "project" / "agent.spec.md")
     assert not server.pushed()
     print(f"{f'{lines} lines':28} median     p95  (ms, limit {limit:g})")
     held: list[bool] = []
@@ -248,7 +177,7 @@ def measure(options: argparse.Namespace, lines: int, scratch: Path) -> list[bool
     server.close()
 
     # TOML spells a step in fewer lines, so it gets more steps.
-    write_project(
+    options.write_project(
         scratch / "peer", lines * lines // as_toml(scratch / "project").count("\n"), chance
     )
     file = scratch / "peer" / "spec.toml"
@@ -264,17 +193,15 @@ def measure(options: argparse.Namespace, lines: int, scratch: Path) -> list[bool
     return held
 
 
-def main() -> int:
-    def path(given: str) -> Path:
-        return Path(given).resolve()
-
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("ziac", type=path)
-    parser.add_argument("tombi", type=path)
-    parser.add_argument("workloads", type=path, help="holds workloads.py and shape.schema.json")
+def main(measure: Callable[[argparse.Namespace, int, Path], list[bool]], *programs: str) -> int:
+    """Measures at each size, with the `programs` that the command line names."""
+    parser = argparse.ArgumentParser(description=sys.modules["__main__"].__doc__)
+    for name in (*programs, "workloads"):
+        parser.add_argument(name, type=lambda given: Path(given).resolve())
     parser.add_argument("--rounds", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
+    options.write_project = runpy.run_path(str(options.workloads / "workloads.py"))["write_project"]
     held: list[bool] = []
     for lines in LIMITS_MS:
         with tempfile.TemporaryDirectory() as scratch:
@@ -283,4 +210,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(measure, "ziac", "tombi"))

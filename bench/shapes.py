@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 Fields = dict[str, Any]
 
@@ -11,6 +11,13 @@ ANY = {"type": "object"}
 FLAG = {"type": "object", "required": ["go"], "properties": {"go": {"type": "boolean"}}}
 PROMISE = {"statement": "It completes.", "priority": "must", "owner": "o"}
 COMPLETED = {"path": "status", "op": "eq", "value": "completed"}
+CODE = """\
+from typing import Any
+
+
+def act(value: Any, context: Any) -> Any:
+    return {"go": True}
+"""
 
 
 def write(folder: Path, fields: Fields, body: str = "") -> None:
@@ -47,16 +54,22 @@ def project(folder: Path, nodes: list[Fields], body: str = "", **more: Any) -> N
     fields["invariants"] = [{"id": "holds", **PROMISE, **enforced}]
     fields["acceptance"] = [{"id": "ends", **PROMISE, "scenario": "scenario.json", **judged}]
     write(folder, fields | more, body)
-    (folder / "scenario.json").write_text('{"input": {}}')
-    (folder / "work.py").write_text("def act(value, context): ...\n")
+    feed(folder, {})
+    (folder / "work.py").write_text(CODE)
     stores = {each["id"]: {"store": "sqlite:own.db"} for each in more.get("resources", [])}
     bindings = {"actions": {"act": "work.py:act"}, "resources": stores}
     config = {"target": "host-plugin/claude-code", "bindings": bindings}
     (folder / "local.build.yaml").write_text(json.dumps(config))
 
 
-def package(folder: Path, parent: str, **more: Any) -> None:
-    own = {"id": folder.name, "version": "1.0.0", "approval_status": "approved"}
+def feed(folder: Path, value: Fields) -> None:
+    """What a run is given, in a scenario and by itself."""
+    (folder / "scenario.json").write_text(json.dumps({"input": value}))
+    (folder.parent / "input.json").write_text(json.dumps(value))
+
+
+def package(folder: Path, parent: str, version: str = "1.0.0", **more: Any) -> None:
+    own = {"id": folder.name, "version": version, "approval_status": "approved"}
     fields = {"af_spec": 1, "kind": "vertical", "owner": "o", "extends": parent, "package": own}
     write(folder, fields | more)
 
@@ -77,8 +90,32 @@ def siblings(folder: Path, size: int) -> None:
         project(folder / f"p{number}", [node(0, [])], extends="../../v2")
 
 
-def chain(folder: Path, size: int) -> None:
-    project(folder, [node(n, [n - 1] if n else []) for n in range(size)])
+def bad_siblings(folder: Path, size: int) -> None:
+    for number in range(size):
+        bad_values(folder / f"p{number}", 3)
+    bad_values(folder, 3)
+
+
+def chain(folder: Path, size: int, **more: Any) -> None:
+    project(folder, [node(n, [n - 1] if n else []) for n in range(size)], **more)
+
+
+def anchored(folder: Path, size: int) -> None:
+    chain(folder, size)
+    spec = folder / "agent.spec.md"
+    first, *rest = spec.read_text().split('"with": {}')
+    spec.write_text(first + '"with": &none {}' + '"with": *none '.join(rest))
+
+
+def new_parent(folder: Path, size: int) -> None:
+    """A chain on a parent whose next version renames the action of every node."""
+    for place, version, name in (("old/v", "1.0.0", "act"), ("v", "2.0.0", "work")):
+        action = {"id": name, "input": ANY, "output": FLAG}
+        package(folder.parent / place, "horizontal@1.0.0", version, actions=[action])
+    steps = [{"do": "rename", "field": "actions[act]", "to": "work"}]
+    (migrations := folder.parent / "v/migrations").mkdir()
+    (migrations / "1-to-2.yaml").write_text(json.dumps({"format": 1, "steps": steps}))
+    chain(folder, size, extends="../v", actions=[{"id": "act"}])
 
 
 def one_resource(folder: Path, size: int) -> None:
@@ -117,6 +154,7 @@ def big_schema(folder: Path, size: int) -> None:
         return {"type": "object", "required": list(fields), "properties": fields}
 
     typed(folder, record(0), record(1))
+    feed(folder, {f"f{n}": n for n in range(size)})
 
 
 def recursive_schema(folder: Path, size: int) -> None:
@@ -129,6 +167,7 @@ def recursive_schema(folder: Path, size: int) -> None:
         return {f"{name}{n}": link(n) for n in range(size)}
 
     typed(folder, {"$ref": "#/$defs/A0"}, {"$ref": "#/$defs/B0"}, ring("A", 1) | ring("B", 2))
+    feed(folder, {"n": 1, "next": {"n": 1, "next": {}}})
 
 
 def union(folder: Path, size: int) -> None:
@@ -140,12 +179,12 @@ def union(folder: Path, size: int) -> None:
         return {"oneOf": [arm(n) for n in range(size)]}
 
     typed(folder, arms(1), arms(2))
+    feed(folder, {"tag": f"t{size - 1}", "n": 1})
 
 
 def fixture(folder: Path, size: int) -> None:
-    project(folder, [node(0, [])])
-    rows = [{"id": n, "text": "word " * 15} for n in range(size // 100)]
-    (folder / "scenario.json").write_text(json.dumps({"input": {"rows": rows}}))
+    project(folder, [node(0, []) | {"with": "trigger"}])
+    feed(folder, {"rows": [{"id": n, "text": "word " * 15} for n in range(size // 100)]})
 
 
 def citations(folder: Path, size: int) -> None:
@@ -170,21 +209,42 @@ def ignored_folder(folder: Path, size: int) -> None:
         (folder / f"data/{number % 100}/{number}").mkdir(parents=True)
 
 
-# Each with its large size. The small one is a tenth of that.
-SHAPES: dict[Callable[[Path, int], None], int] = {
-    layers: 30,
-    siblings: 1000,
-    chain: 5000,
-    one_resource: 5000,
-    fan_out: 5000,
-    branches: 5000,
-    big_schema: 10_000,
-    recursive_schema: 1000,
-    union: 200,
-    fixture: 10_000_000,
-    citations: 10_000,
-    bad_values: 5000,
-    unknown_names: 5000,
-    ignored_folder: 20_000,
-}
-WITH_ERRORS = (bad_values, unknown_names)
+class Shape(NamedTuple):
+    fill: Callable[[Path, int], None]
+    size: int
+    """The large one. The small one is a tenth of it."""
+    commands: tuple[str, ...] = ()
+    """Those that only this shape has work for."""
+    has_errors: bool = False
+    is_run: bool = False
+    """Whether its size reaches the worker."""
+
+
+SHAPES = (
+    Shape(layers, 30, ("new ../new --extends ../v2 --owner o", "package ../v2 --sample . --first")),
+    Shape(siblings, 1000),
+    Shape(bad_siblings, 1000, has_errors=True),
+    Shape(chain, 5000, is_run=True),
+    Shape(anchored, 5000),
+    Shape(new_parent, 5000, ("migrate --check --from ../old/v",), has_errors=True),
+    Shape(one_resource, 5000),
+    Shape(fan_out, 5000, is_run=True),
+    Shape(branches, 5000, is_run=True),
+    Shape(big_schema, 10_000, is_run=True),
+    Shape(recursive_schema, 1000, is_run=True),
+    Shape(union, 200, is_run=True),
+    Shape(
+        fixture,
+        10_000_000,
+        (
+            "decide ../case --defaults --sample ../input.json",
+            "approve ../case --data-statement --yes",
+            "decide ../case --defaults",
+        ),
+        is_run=True,
+    ),
+    Shape(citations, 10_000),
+    Shape(bad_values, 5000, has_errors=True),
+    Shape(unknown_names, 5000, has_errors=True),
+    Shape(ignored_folder, 20_000, ("explain unknown-name", "completions bash", "install opencode")),
+)

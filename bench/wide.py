@@ -1,65 +1,244 @@
-"""Times each command on projects that are large in one way, and at a tenth of that size.
+"""Times each interface on projects that are large in one way, and at a tenth of that size.
 
-Usage: wide.py ZIAC [SHAPE ...]. Fails where ten times the input costs over twelve times the
-processor time or the memory.
+Fails where ten times the input costs over twelve times the processor time or the memory, and
+where an answer is not the expected one. Needs Linux and GNU time.
 """
 
+import argparse
+import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-import shapes
+from clients import Agent, Editor, Message, Peer
+from shapes import SHAPES, Shape
 
 LIMIT, ROUNDS = 12, 3
-# In this order, since each of the last ones needs the one before.
-COMMANDS = (
-    *("check", "resolve", "graph", "why graph", "targets", "fmt", "lock", "approve --yes"),
-    *("diff", "build --no-eval", "catalog"),
+UNJUDGED_MS = 20
+"""Less than this is mostly a matter of what fits the processor's cache."""
+READERS = ("check", "resolve", "graph", "why graph", "targets")
+APPROVING = ("lock", "approve --yes")
+EDITED = json.dumps(
+    {"hook_event_name": "PostToolUse", "tool_name": "Edit"}
+    | {"tool_input": {"file_path": "agent.spec.md"}}
 )
+TOOLS: dict[str, Message] = {
+    **{name: {} for name in ("resolve", "diff", "targets", "list_spec_versions")},
+    "why": {"field": "graph"},
+    "resolve_citation": {"anchor": "deciding#agent-problem"},
+    "build": {"no_eval": True},
+    "handover": {},
+}
+# The cursor is in the last citation, else in the last type, dependency or action.
+CURSORS = (r"\(policy#r", r"#/\$defs/T", r'"depends_on": \[.*"s(?=\w+"\])', '"action": "a')
 
 
-def cost(command: list[str], folder: Path, status: int) -> tuple[float, float]:
-    """Milliseconds of processor time, and megabytes at the peak."""
-    with tempfile.TemporaryFile() as said:
-        # A child's peak starts from its parent's, so a small program stands between.
-        timed = ["/usr/bin/time", "--quiet", "--format=%M", *command]
-        child = subprocess.Popen(timed, cwd=folder, stdout=subprocess.DEVNULL, stderr=said)
-        _, ended, used = os.wait4(child.pid, 0)
-        said.seek(0)
-        *lines, peak = said.read().decode().splitlines()
-    if os.waitstatus_to_exitcode(ended) != status:
-        sys.exit(f"{' '.join(command)} in {folder} ended otherwise:\n" + "\n".join(lines[:30]))
-    return (used.ru_utime + used.ru_stime) * 1000, int(peak) / 1024
+class Cost(NamedTuple):
+    processor_ms: float
+    megabytes: float
 
 
-def main(ziac: str, wanted: list[str]) -> int:
-    misses = 0
-    for fill, size in shapes.SHAPES.items():
-        if wanted and fill.__name__ not in wanted:
-            continue
-        has_errors = fill in shapes.WITH_ERRORS
+Costs = Iterator[tuple[str, Cost]]
+
+
+class Project(NamedTuple):
+    ziac: str
+    folder: Path
+    shape: Shape
+
+    def metered(self, *command: str) -> list[str]:
+        """A child's peak starts from its parent's, so a small program stands between."""
+        home = self.folder.parent
+        own = ["env", "-i", f"HOME={home}", f"PATH={os.environ['PATH']}", "USER=o"]
+        own += [f"ZIAC_PYTHON={sys.executable}", f"ZIAC_STATE_DIR={home}/state"]
+        return [*own, "/usr/bin/time", "--quiet", "--format=%M", f"--output={home}/peak", *command]
+
+    def ended(self, child: subprocess.Popen[bytes]) -> Cost:
+        """With what its own children cost."""
+        _, status, used = os.wait4(child.pid, 0)
+        child.returncode = os.waitstatus_to_exitcode(status)
+        peak = int((self.folder.parent / "peak").read_text()) * 1024 / 1e6
+        return Cost((used.ru_utime + used.ru_stime) * 1000, peak)
+
+    def run(self, words: str, status: int = 0, program: str = "", given: str = "") -> Cost:
+        command = self.metered(*(program.split() or [self.ziac]), *words.split())
+        with tempfile.TemporaryFile() as said:
+            pipe = subprocess.PIPE
+            child = subprocess.Popen(command, cwd=self.folder, stdin=pipe, stdout=said, stderr=said)
+            assert child.stdin
+            with child.stdin:
+                child.stdin.write(given.encode())
+            cost = self.ended(child)
+            said.seek(max(0, said.tell() - 2000))
+            assert child.returncode == status, f"`{words}`: {said.read().decode(errors='replace')}"
+        return cost
+
+    def best(self, words: str, status: int = 0) -> tuple[str, Cost]:
+        return words, min(self.run(words, status) for _ in range(ROUNDS))
+
+
+def commands(project: Project) -> Costs:
+    has_errors = project.shape.has_errors
+    yield "hook", project.run("hook", given=EDITED)
+    if has_errors:
+        yield project.best("check", 1)
+    else:
+        yield from map(project.best, READERS)
+        yield from ((words, project.run(words)) for words in ("fmt", *APPROVING))
+        yield from map(project.best, ("diff", "build --no-eval", "catalog"))
+        # No suite has run, so there is no evidence.
+        yield project.best("handover", 1)
+    yield from ((words, project.run(words)) for words in project.shape.commands)
+    if not has_errors:
+        yield "promote", project.run("promote --to openai-agents-sdk --draft")
+
+
+def answered(peer: Peer, ask: Callable[[], object], rounds: int = ROUNDS) -> Cost:
+    """The least that an answer adds to a living server's time, and that server's peak so far."""
+
+    def once() -> float:
+        before = peer.processor_ms()
+        ask()
+        return peer.processor_ms() - before
+
+    return Cost(min(once() for _ in range(rounds)), peer.megabytes())
+
+
+def lsp(project: Project) -> Costs:
+    with closing(Editor([project.ziac, "lsp"], project.folder / "agent.spec.md")) as editor:
+        found = editor.pushed()
+        assert any(each["severity"] == 1 for each in found) == project.shape.has_errors, found[:3]
+        yield "open", Cost(editor.processor_ms(), editor.megabytes())
+
+        def break_and_mend() -> None:
+            at = editor.text.rindex('"deterministic"') + 1
+            assert editor.edit(at, at, "x", editor.pushed)[1] != found
+            assert editor.edit(at, at + 1, "", editor.pushed)[1] == found
+
+        yield "an edit, and its undo", answered(editor, break_and_mend)
+        for name, (method, params) in requests(editor).items():
+            yield name, answered(editor, partial(editor.ask, method, params))
+
+
+def requests(editor: Editor) -> dict[str, tuple[str, Message]]:
+    document: Message = {"textDocument": {"uri": editor.uri}}
+    whole = {"start": editor.position(0), "end": editor.position(len(editor.text))}
+    cursor = next(filter(None, (list(re.finditer(at, editor.text)) for at in CURSORS)))[-1].end()
+    here = document | {"position": editor.position(cursor)}
+    action = document | {"position": editor.position(editor.text.index('"act"') + 1)}
+    with_declaration = {"context": {"includeDeclaration": True}}
+    asked: dict[str, Message] = {
+        **dict.fromkeys(("completion", "hover", "definition"), here),
+        "references": here | with_declaration,
+        "references, of the action": action | with_declaration,
+        "rename, of the action": action | {"newName": "renamed"},
+        "codeAction": document | {"range": whole, "context": {"diagnostics": []}},
+        "inlayHint": document | {"range": whole},
+        "formatting": document | {"options": {"tabSize": 2, "insertSpaces": True}},
+        **dict.fromkeys(("documentSymbol", "documentLink", "foldingRange"), document),
+        "semanticTokens/full": document,
+    }
+    others: dict[str, Message] = {"workspace/symbol": {"query": "s1"}}
+    others |= dict.fromkeys(("ziac/graph", "ziac/resolved"), {"uri": editor.uri})
+    return {name: (f"textDocument/{name.split(',')[0]}", each) for name, each in asked.items()} | {
+        name: (name, each) for name, each in others.items()
+    }
+
+
+def mcp(project: Project) -> Costs:
+    spec, status = project.folder / "agent.spec.md", ["clean", "errors"][project.shape.has_errors]
+    with closing(Agent([project.ziac, "mcp"], project.folder)) as agent:
+
+        def check() -> None:
+            assert agent.call("check")["status"] == status
+
+        def edit_and_check() -> None:
+            spec.write_text(spec.read_text().replace("It completes", "It completes, too", 1))
+            check()
+
+        yield "check", answered(agent, check, 1)
+        yield "check, after an edit", answered(agent, edit_and_check)
+    if project.shape.has_errors:
+        return
+    for words in APPROVING:
+        project.run(words)
+    # These start commands, whose cost is known only once the server has ended.
+    for tool, arguments in TOOLS.items():
+        agent = Agent(project.metered(project.ziac, "mcp"), project.folder)
+        assert agent.call(tool, **arguments).get("status") not in ("errors", "not_built")
+        agent.hang_up()
+        yield tool, project.ended(agent.process)
+
+
+def worker(project: Project) -> Costs:
+    if not project.shape.is_run:
+        return
+    for words in (*APPROVING, "build --no-eval"):
+        project.run(words)
+    main = f"{sys.executable} dist/local/plugins/wide/worker/main.py"
+    yield "describe", project.run("describe", program=main)
+    yield "ziac run", project.run("run --input @../input.json")
+
+
+def suite(project: Project) -> Costs:
+    if project.shape.is_run:
+        for words in (*APPROVING, "build --no-eval"):
+            project.run(words)
+        yield "ziac eval", project.run("eval")
+
+
+INTERFACES = {each.__name__: each for each in (commands, lsp, mcp, worker, suite)}
+
+
+def compare(ziac: str, shape: Shape, interface: str) -> int:
+    """Prints the large one's costs with their growth, and counts the misses."""
+
+    def costs(size: int) -> dict[str, Cost]:
         with tempfile.TemporaryDirectory() as scratch:
-            folders = [Path(scratch, name, "wide") for name in ("small", "large")]
-            fill(folders[0], size // 10)
-            fill(folders[1], size)
-            for words in COMMANDS[:1] if has_errors else COMMANDS:
-                command = [ziac, *words.split()]
-                rounds = 1 if words in ("fmt", "lock", "approve --yes") else ROUNDS
-                small, large = (
-                    min(cost(command, folder, int(has_errors)) for _ in range(rounds))
-                    for folder in folders
-                )
-                growth = [after / before for before, after in zip(small, large, strict=True)]
-                misses += max(growth) > LIMIT
-                print(
-                    f"{fill.__name__:17}{words:16}{large[0]:7.0f} ms x{growth[0]:4.1f}"
-                    f"{large[1]:6.0f} MB x{growth[1]:4.1f}{'  MISS' * (max(growth) > LIMIT)}",
-                    flush=True,
-                )
+            shape.fill(folder := Path(scratch, "wide"), size)
+            return dict(INTERFACES[interface](Project(ziac, folder, shape)))
+
+    small, large = costs(shape.size // 10), costs(shape.size)
+    lines: list[str] = []
+    for name, cost in large.items():
+        time, memory = (after / before for before, after in zip(small[name], cost, strict=True))
+        is_miss = memory > LIMIT or (time > LIMIT and cost.processor_ms >= UNJUDGED_MS)
+        lines.append(
+            f"{shape.fill.__name__:17}{interface:9}{name[:26]:26}{cost.processor_ms:8.1f} ms"
+            f" x{time:<5.1f}{cost.megabytes:5.0f} MB x{memory:.1f}{'  MISS' * is_miss}\n"
+        )
+    print(*lines, sep="", end="", flush=True)
+    return sum("MISS" in line for line in lines)
+
+
+def main() -> int:
+    shapes = {shape.fill.__name__: shape for shape in SHAPES}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("ziac", type=os.path.abspath)
+    parser.add_argument("--shape", nargs="+", choices=shapes, default=shapes)
+    parser.add_argument("--interface", nargs="+", choices=INTERFACES, default=INTERFACES)
+    parser.add_argument("--scale", type=float, default=1, help="multiplies every size")
+    parser.add_argument("--jobs", type=int, default=2)
+    options = parser.parse_args()
+    with ProcessPoolExecutor(options.jobs) as pool:
+        jobs = [
+            pool.submit(compare, options.ziac, shape._replace(size=size), interface)
+            for interface in options.interface
+            for shape in map(shapes.__getitem__, options.shape)
+            for size in [max(30, int(shape.size * options.scale))]
+        ]
+    misses = sum(job.result() for job in jobs)
+    print(f"{misses} over the limit")
     return int(misses > 0)
 
 
 if __name__ == "__main__":
-    sys.exit(main(os.path.abspath(sys.argv[1]), sys.argv[2:]))
+    sys.exit(main())
