@@ -194,6 +194,12 @@ def citations(folder: Path, size: int) -> None:
     (folder / "knowledge/policy.md").write_text("".join(f"## Rule {n}\n\n" for n in range(size)))
 
 
+def unknown_citations(folder: Path, size: int) -> None:
+    citations(folder, size)
+    page = folder / "knowledge/policy.md"
+    page.write_text(page.read_text().replace("Rule", "Rude"))
+
+
 def bad_values(folder: Path, size: int) -> None:
     project(folder, [node(n, [], join="either") for n in range(size)])
 
@@ -244,6 +250,7 @@ SHAPES = (
         is_run=True,
     ),
     Shape(citations, 10_000),
+    Shape(unknown_citations, 5000, has_errors=True),
     Shape(bad_values, 5000, has_errors=True),
     Shape(unknown_names, 5000, has_errors=True),
     Shape(ignored_folder, 20_000, ("explain unknown-name", "completions bash", "install opencode")),

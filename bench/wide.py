@@ -198,25 +198,39 @@ def suite(project: Project) -> Costs:
 INTERFACES = {each.__name__: each for each in (commands, lsp, mcp, worker, suite)}
 
 
-def compare(ziac: str, shape: Shape, interface: str) -> int:
-    """Prints the large one's costs with their growth, and counts the misses."""
+def side_by_side(ziac: str, shape: Shape, interface: str) -> dict[str, tuple[Cost, Cost]]:
+    """The two sizes take turns, so that other work on the machine slows them alike."""
+    with tempfile.TemporaryDirectory() as scratch:
+        both: list[Costs] = []
+        for size in (shape.size // 10, shape.size):
+            shape.fill(folder := Path(scratch, str(size), "wide"), size)
+            both.append(INTERFACES[interface](Project(ziac, folder, shape)))
+        return {name: (small, large) for (name, small), (_, large) in zip(*both, strict=True)}
 
-    def costs(size: int) -> dict[str, Cost]:
-        with tempfile.TemporaryDirectory() as scratch:
-            shape.fill(folder := Path(scratch, "wide"), size)
-            return dict(INTERFACES[interface](Project(ziac, folder, shape)))
 
-    small, large = costs(shape.size // 10), costs(shape.size)
-    lines: list[str] = []
-    for name, cost in large.items():
-        time, memory = (after / before for before, after in zip(small[name], cost, strict=True))
-        is_miss = memory > LIMIT or (time > LIMIT and cost.processor_ms >= UNJUDGED_MS)
-        lines.append(
-            f"{shape.fill.__name__:17}{interface:9}{name[:26]:26}{cost.processor_ms:8.1f} ms"
-            f" x{time:<5.1f}{cost.megabytes:5.0f} MB x{memory:.1f}{'  MISS' * is_miss}\n"
-        )
-    print(*lines, sep="", end="", flush=True)
-    return sum("MISS" in line for line in lines)
+def is_miss(small: Cost, large: Cost) -> bool:
+    most_ms = max(LIMIT * small.processor_ms, UNJUDGED_MS)
+    return large.processor_ms > most_ms or large.megabytes > LIMIT * small.megabytes
+
+
+def compare(ziac: str, shape: Shape, interface: str, tries: int) -> int:
+    """Prints the large one's costs with their growth, and counts the misses.
+
+    After a miss it starts again, and judges the least cost that each size has had.
+    """
+    least = side_by_side(ziac, shape, interface)
+    for _ in range(tries - 1):
+        if any(is_miss(*pair) for pair in least.values()):
+            for name, (small, large) in side_by_side(ziac, shape, interface).items():
+                least[name] = min(small, least[name][0]), min(large, least[name][1])
+    lines = [
+        f"{shape.fill.__name__:18}{interface:9}{name[:26]:26}{large.processor_ms:8.1f} ms"
+        f" x{large.processor_ms / small.processor_ms:<5.1f}{large.megabytes:5.0f} MB"
+        f" x{large.megabytes / small.megabytes:.1f}{'  MISS' * is_miss(small, large)}\n"
+        for name, (small, large) in least.items()
+    ]
+    print("".join(lines), end="", flush=True)
+    return sum(is_miss(*pair) for pair in least.values())
 
 
 def main() -> int:
@@ -226,11 +240,12 @@ def main() -> int:
     parser.add_argument("--shape", nargs="+", choices=shapes, default=shapes)
     parser.add_argument("--interface", nargs="+", choices=INTERFACES, default=INTERFACES)
     parser.add_argument("--scale", type=float, default=1, help="multiplies every size")
+    parser.add_argument("--tries", type=int, default=3)
     parser.add_argument("--jobs", type=int, default=2)
     options = parser.parse_args()
     with ProcessPoolExecutor(options.jobs) as pool:
         jobs = [
-            pool.submit(compare, options.ziac, shape._replace(size=size), interface)
+            pool.submit(compare, options.ziac, shape._replace(size=size), interface, options.tries)
             for interface in options.interface
             for shape in map(shapes.__getitem__, options.shape)
             for size in [max(30, int(shape.size * options.scale))]

@@ -14,6 +14,12 @@ pub const COMPANY_FILE: &str = "company.spec.md";
 /// The folder of the built-in layer. Every other path in the database is absolute.
 pub const HORIZONTAL: &str = "horizontal@1.0.0";
 
+/// Whether a path or a name is that of a spec or a build configuration.
+pub fn is_source(path: impl AsRef<Path>) -> bool {
+    let name = path.as_ref().file_name().unwrap_or_default().to_string_lossy();
+    matches!(&*name, SPEC_FILE | COMPANY_FILE) || name.ends_with(crate::config::SUFFIX)
+}
+
 macro_rules! built_in {
     ($($name:literal,)+) => { &[$(($name, include_str!(concat!("../../../stdlib/horizontal/", $name)))),+] };
 }
@@ -41,6 +47,39 @@ pub trait Disk: Send + Sync {
     fn fetched(&self, project: &Path, source: &GitSource) -> Option<PathBuf>;
     /// As `YYYY-MM-DD`.
     fn today(&self) -> String;
+}
+
+/// A disk that differs from another only in how it reads and lists.
+pub trait DiskWrapper: Send + Sync {
+    fn inner(&self) -> &dyn Disk;
+
+    fn read(&self, path: &Path) -> Result<Vec<u8>, ReadFault>;
+
+    fn list(&self, folder: &Path) -> Vec<DiskEntry> {
+        self.inner().list(folder)
+    }
+}
+
+impl<Wrapper: DiskWrapper> Disk for Wrapper {
+    fn read(&self, path: &Path) -> Result<Vec<u8>, ReadFault> {
+        DiskWrapper::read(self, path)
+    }
+
+    fn list(&self, folder: &Path) -> Vec<DiskEntry> {
+        DiskWrapper::list(self, folder)
+    }
+
+    fn resolve(&self, base: &Path, relative: &Path) -> PathBuf {
+        self.inner().resolve(base, relative)
+    }
+
+    fn fetched(&self, project: &Path, source: &GitSource) -> Option<PathBuf> {
+        self.inner().fetched(project, source)
+    }
+
+    fn today(&self) -> String {
+        self.inner().today()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -31,7 +31,8 @@ pub mod words;
 
 pub use check::{check_layer, configurations};
 pub use database::{
-    COMPANY_FILE, Content, Database, Db, Disk, DiskEntry, File, GitSource, HORIZONTAL, ReadFault, SPEC_FILE,
+    COMPANY_FILE, Content, Database, Db, Disk, DiskEntry, DiskWrapper, File, GitSource, HORIZONTAL, ReadFault,
+    SPEC_FILE, is_source,
 };
 pub use diagnostic::{Diagnostic, Fix, Loc};
 pub use item::{Data, Item, Member};

@@ -118,9 +118,8 @@ impl<'db> Table<'db> {
     where
         'db: 'short,
     {
-        const MOST_COMPARISONS: usize = 200_000;
         match self.compared.replace(self.compared.get() + self.records.len()) {
-            ..MOST_COMPARISONS => self.ids().collect(),
+            ..crate::suggest::MOST_COMPARISONS => self.ids().collect(),
             _ => self.near_misses(unknown).to_vec(),
         }
     }

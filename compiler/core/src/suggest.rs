@@ -1,5 +1,8 @@
 //! Finds the name that an author meant.
 
+/// What one gate may spend on suggestions from one list of names.
+pub(crate) const MOST_COMPARISONS: usize = 200_000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Suggestion<'known> {
     /// Differs only in case, separators or curly quotes, so it is read as this name and the fix is safe.

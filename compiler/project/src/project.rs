@@ -162,8 +162,7 @@ pub(crate) fn locate(path: &Path) -> Result<(PathBuf, bool), Refusal> {
         )
     };
     let is_file = !path.metadata().map_err(missing)?.is_dir();
-    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    if is_file && name != SPEC_FILE && name != COMPANY_FILE && !name.ends_with(config::SUFFIX) {
+    if is_file && !ziac_core::is_source(path) {
         let message = format!("`{}` is neither an `{SPEC_FILE}` nor a `NAME{}`", path.display(), config::SUFFIX);
         return Err(Refusal::wrong_call(message, "name the layer's folder"));
     }

@@ -7,14 +7,14 @@ use ziac_core::gates::citations;
 use ziac_core::read::{artifact, document};
 use ziac_core::report::Finding;
 use ziac_core::words::all_of;
-use ziac_core::{Db, File, Item, Loc, rules, source};
+use ziac_core::{Db, File, Item, Loc, is_source, rules, source};
 use ziac_syntax::{Json, Node, Value, parse_yaml};
 use ziac_tools::starter::{self, scalar};
 
 use super::draft::{self, Draft};
 use super::mention::{Kind, Subject, Symbol};
 use super::site::{Form, Site};
-use super::{Context, Edit, is_foreign, is_source, tree};
+use super::{Context, Edit, is_foreign, tree};
 
 #[derive(Debug, Default)]
 pub struct Fix {

@@ -56,8 +56,7 @@ impl Context<'_> {
         }
         let (field, value) = (site.field()?, site.value());
         let mut parts = vec![format!("**{}**: {}", field.name, expected(&field.shape)), field.doc.into()];
-        let is_group = matches!(value.level().form, Form::Fields(_) | Form::Records(_) | Form::Map(..))
-            && !matches!(field.shape, Shape::Wiring);
+        let is_group = value.level().form.is_group() && !matches!(field.shape, Shape::Wiring);
         let is_itself = value.field().is_some_and(|outer| std::ptr::eq(outer, field));
         if !is_group && is_itself && !site.is_own() && self.file == self.layer && !self.layer.is_company(self.db) {
             parts.extend(self.provenance(&value.path()));

@@ -25,7 +25,7 @@ use ziac_core::compose::{Composed, composed};
 use ziac_core::fields::{Absent, Field};
 use ziac_core::read::header;
 use ziac_core::spec::Spec;
-use ziac_core::{COMPANY_FILE, Db, File, Item, SPEC_FILE, config};
+use ziac_core::{Db, File, Item, config};
 use ziac_syntax::Span;
 
 use self::site::{Form, Site};
@@ -35,11 +35,6 @@ pub struct Edit {
     pub file: File,
     pub span: Span,
     pub text: String,
-}
-
-/// Whether the file is a spec or a build configuration. Every other file is left alone.
-pub fn is_source(name: &str) -> bool {
-    matches!(name, SPEC_FILE | COMPANY_FILE) || name.ends_with(config::SUFFIX)
 }
 
 /// A spec itself, or the spec beside a configuration.

@@ -96,8 +96,7 @@ impl Context<'_> {
     /// The concept's heading, or else the start of its page.
     pub(super) fn cited(&self, citation: &str) -> Option<Loc> {
         let (db, (slug, concept)) = (self.db, citations::split(citation)?);
-        let heading =
-            |page| Some(Loc::in_file(page, citations::concepts(db, page).iter().find(|it| it.0 == concept)?.1));
+        let heading = |page| Some(Loc::in_file(page, citations::heading(db, page, concept)?));
         let pages = || citations::pages(db, self.layer, slug);
         pages().find_map(heading).or_else(|| Some(Loc::in_file(pages().next()?, Span::default())))
     }

@@ -42,7 +42,6 @@ fn headings(holder: Level<'_>) -> Vec<Heading> {
             (entry, _) => entry?.key_span,
         };
         let is_record = matches!(holder.form, Form::Records(_) | Form::Map(..));
-        let is_group = matches!(level.form, Form::Fields(_) | Form::Records(_) | Form::Map(..));
         let kind = ["kind", "effect", "oracle", "scope", "role"].into_iter().find_map(|field| node.get(field)?.text());
         let span = extent(level);
         Some(Heading {
@@ -51,7 +50,7 @@ fn headings(holder: Level<'_>) -> Vec<Heading> {
             is_record,
             span: Span { start: span.start.min(name_span.start), end: span.end.max(name_span.end) },
             name_span,
-            children: if is_group && !is_record { headings(level) } else { Vec::new() },
+            children: if level.form.is_group() && !is_record { headings(level) } else { Vec::new() },
         })
     };
     holder.children().filter_map(heading).collect()

@@ -81,11 +81,11 @@ impl<'db> Family<'db> {
 
     /// Each scenario, with a layer whose criteria use it.
     pub fn scenarios(&self) -> Vec<(File, Context<'db>)> {
-        let mut found: Vec<(File, Context<'db>)> = Vec::new();
+        let (mut found, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
         for &layer in &self.layers {
             let criteria = ziac_core::read::document(self.db, layer).root.list("acceptance").iter();
             for file in criteria.filter_map(|criterion| Some(criterion.get("scenario")?.artifact()?.file)) {
-                if found.iter().all(|(known, _)| *known != file) {
+                if seen.insert(file) {
                     found.push((file, Context::new(self.db, layer)));
                 }
             }

@@ -7,13 +7,13 @@ use ziac_core::output::resolved::inferred_input;
 use ziac_core::read::artifact;
 use ziac_core::read::scalars::{expected, is_id};
 use ziac_core::words::quoted;
-use ziac_core::{Content, Db, File, Loc, source};
+use ziac_core::{Content, Db, File, Loc, is_source, source};
 use ziac_syntax::{Json, Node, Span, Value};
 use ziac_tools::starter::scalar;
 
 use super::mention::{Kind, Symbol};
 use super::references::{Family, Reference};
-use super::{Context, Edit, draft, is_foreign, is_source, layer_of, tree};
+use super::{Context, Edit, draft, is_foreign, layer_of, tree};
 
 /// The name at an offset, where there is one. An error says why it cannot be renamed.
 pub fn prepare(db: &dyn Db, layers: &[File], file: File, offset: u32) -> Result<Option<Span>, String> {
@@ -41,7 +41,7 @@ struct Plan<'db> {
 impl<'db> Plan<'db> {
     fn at(context: &Context<'db>, layers: &[File], offset: u32) -> Result<Option<Self>, String> {
         let db = context.db;
-        let found = context.at(offset, |_, mention| mention.and_then(|it| Some((it.symbol()?.clone(), it.span))));
+        let found = symbol_at(context, offset);
         // Permissions and other workers are named outside the spec too.
         let is_ours = |kind: &Kind| !matches!(kind, Kind::Permission | Kind::Listed("delegation"));
         let Some((symbol, span)) = found.filter(|(symbol, _)| is_ours(&symbol.kind)) else { return Ok(None) };
@@ -120,6 +120,10 @@ impl<'db> Plan<'db> {
     }
 }
 
+fn symbol_at(context: &Context<'_>, offset: u32) -> Option<(Symbol, Span)> {
+    context.at(offset, |_, mention| mention.and_then(|it| Some((it.symbol()?.clone(), it.span))))
+}
+
 /// A place where the name stands in text that did not parse, so that a rename would miss it.
 fn unread_use(db: &dyn Db, file: File, name: &str) -> Option<Loc> {
     let (text, mut read) = (file.text(db), Vec::new());
@@ -141,17 +145,16 @@ fn unread_use(db: &dyn Db, file: File, name: &str) -> Option<Loc> {
     read.retain(|scalar| {
         ['"', '\''].iter().all(|quote| !scalar.of(text).starts_with(*quote) || scalar.of(text).ends_with(*quote))
     });
+    read.sort_unstable();
+    let is_read = |at: u32| read.get(read.partition_point(|it| it.end < at)).is_some_and(|it| it.start <= at);
     let is_word = |character: char| character.is_alphanumeric() || matches!(character, '_' | '-');
     let is_unread = |span: &Span| {
         let (before, after) = (tree::line_before(text, span.start as usize), tree::line_after(text, span.end as usize));
         let is_comment = before.starts_with('#') || before.contains(" #");
-        !(before.ends_with(is_word)
-            || after.starts_with(is_word)
-            || is_comment
-            || read.iter().any(|scalar| tree::touches(*scalar, span.start)))
+        !(before.ends_with(is_word) || after.starts_with(is_word) || is_comment)
     };
     let uses = text.get(..end)?.match_indices(name).map(|(start, _)| Span::new(start, start + name.len()));
-    uses.into_iter().find(is_unread).map(|span| Loc::in_file(file, span))
+    uses.filter(|span| !is_read(span.start)).find(is_unread).map(|span| Loc::in_file(file, span))
 }
 
 fn scalars(node: &Node, out: &mut Vec<Span>) {
@@ -185,7 +188,7 @@ fn keep_inputs(db: &dyn Db, layer: File, old: &str, new: &str) -> Vec<Edit> {
 /// For a migration: follows a parent's new name down to `child`, whoever owns the files. The offset is in `parent`.
 pub fn below(db: &dyn Db, child: File, parent: File, offset: u32, name: &str) -> Result<Vec<Edit>, String> {
     let context = Context::new(db, parent);
-    let found = context.at(offset, |_, mention| mention.and_then(|it| Some((it.symbol()?.clone(), it.span))));
+    let found = symbol_at(&context, offset);
     let (symbol, span) = found.ok_or("only a record, a setting or a result field can be renamed")?;
     let family = Family::of(&context, &[child], &symbol);
     Ok(Plan { references: family.references(&symbol), symbol, span, family }.edits(db, name))

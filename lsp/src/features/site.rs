@@ -35,6 +35,11 @@ pub struct Level<'tree> {
 pub struct Site<'tree>(pub &'tree [Level<'tree>]);
 
 impl Form {
+    /// Whether it holds fields, records or entries, and is not one value.
+    pub fn is_group(self) -> bool {
+        matches!(self, Self::Fields(_) | Self::Records(_) | Self::Map(..))
+    }
+
     fn of(shape: &'static Shape, node: &Node) -> Self {
         let is_map = matches!(node.value, Value::Map(_));
         match shape.core() {
@@ -163,8 +168,7 @@ impl<'tree> Site<'tree> {
     /// The field or map entry that it is part of and that has one value, such as a whole set or a whole type.
     pub fn value(self) -> Self {
         let is_value = |level: &Level<'_>| {
-            level.field.is_some_and(|field| matches!(field.shape, Shape::Wiring))
-                || !matches!(level.form, Form::Fields(_) | Form::Records(_) | Form::Map(..))
+            level.field.is_some_and(|field| matches!(field.shape, Shape::Wiring)) || !level.form.is_group()
         };
         self.0.iter().position(is_value).map_or(self, |index| Self(&self.0[..=index]))
     }

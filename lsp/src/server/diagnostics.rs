@@ -1,13 +1,13 @@
 //! Tells the editor what `ziac check` finds.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use tower_lsp_server::ls_types::*;
 use ziac_core::report::{Finding, Place, Severity};
-use ziac_core::{Db, Loc, rules};
+use ziac_core::{Db, Loc, is_source, rules};
 
 use super::session::Session;
-use crate::features::is_source;
 
 /// Something changed that the editor did not type, so its views of a spec may be out of date.
 enum Changed {}
@@ -24,7 +24,7 @@ impl Session {
     }
 
     fn would_be_pulled(&self, path: &Path) -> bool {
-        self.abilities.pulls && is_source(&path.file_name().unwrap_or_default().to_string_lossy())
+        self.abilities.pulls && is_source(path)
     }
 
     /// A file that is opened would otherwise show its pushed diagnostics beside the pulled ones.
@@ -48,7 +48,7 @@ impl Session {
         for path in self.workspace.take_touched() {
             let diagnostics = self.diagnostics(&path);
             let has_changed = self.told.get(&path).map_or(&[][..], Vec::as_slice) != diagnostics;
-            let is_edited = edited.contains(&path) && is_source(self.db().file(&path).name(self.db()));
+            let is_edited = edited.contains(&path) && is_source(&path);
             if self.is_pulled(&path) {
                 // An editor that reloads a file closes and opens it, and may keep what it pulled before.
                 must_pull_again |= self.has_outside_change || (has_changed && edited != [path.clone()]);
@@ -79,10 +79,19 @@ impl Session {
     }
 
     fn diagnostics(&self, path: &Path) -> Vec<Diagnostic> {
-        self.workspace.findings(path).iter().map(|finding| self.diagnostic(finding)).collect()
+        self.as_diagnostics(&self.workspace.findings(path))
     }
 
-    pub fn diagnostic(&self, finding: &Finding) -> Diagnostic {
+    pub fn as_diagnostics(&self, findings: &[Finding]) -> Vec<Diagnostic> {
+        let mut pages = BTreeMap::new();
+        let diagnostic = |finding: &Finding| {
+            let page = pages.entry(finding.rule).or_insert_with(|| self.explanation(finding.rule));
+            self.diagnostic(finding, page.clone())
+        };
+        findings.iter().map(diagnostic).collect()
+    }
+
+    fn diagnostic(&self, finding: &Finding, page: Option<Uri>) -> Diagnostic {
         let loc = |place: &Place| Loc::in_file(self.db().file(&place.path), place.bytes.clone().into());
         let related = finding.related.iter().filter_map(|note| {
             Some(DiagnosticRelatedInformation {
@@ -97,7 +106,7 @@ impl Session {
                 Severity::Warning => DiagnosticSeverity::WARNING,
             }),
             code: Some(NumberOrString::String(finding.code.into())),
-            code_description: self.explanation(finding.rule).map(|href| CodeDescription { href }),
+            code_description: page.map(|href| CodeDescription { href }),
             source: Some("ziac".into()),
             message: format!("{}\nhelp: {}", finding.message, finding.action),
             related_information: Some(related.collect()).filter(|notes: &Vec<_>| !notes.is_empty()),

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use tower_lsp_server::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp_server::ls_types::*;
 use ziac_core::Db;
+use ziac_core::report::Finding;
 
 use super::session::Session;
 use crate::features::{Edit, fixes, rename, views};
@@ -13,6 +14,8 @@ use crate::features::{Edit, fixes, rename, views};
 pub const FIX_ALL: CodeActionKind = CodeActionKind::new("source.fixAll.ziac");
 /// The protocol's code for a request that was understood and cannot be met.
 const REQUEST_FAILED: ErrorCode = ErrorCode::ServerError(-32803);
+/// Quick fixes are for this many of a selection's findings: each may read the whole file, and a menu is short.
+const MOST_FIXED: usize = 30;
 
 impl Session {
     pub fn prepare_rename(&self, at: &TextDocumentPositionParams) -> Result<Option<PrepareRenameResponse>> {
@@ -42,17 +45,18 @@ impl Session {
             params.context.only.as_ref().is_none_or(|only| only.iter().any(holds))
         };
         let (lines, mut actions) = (self.lines(db.file(&path)), Vec::new());
-        for finding in findings.iter().filter(|_| is_wanted(&CodeActionKind::QUICKFIX)) {
-            // Some editors send only the cursor, which may be anywhere on the line.
+        // Some editors send only the cursor, which may be anywhere on the line.
+        let is_in_range = |finding: &&Finding| {
             let range = lines.range(finding.span.bytes.clone());
-            if range.end.line < params.range.start.line || params.range.end.line < range.start.line {
-                continue;
-            }
+            params.range.start.line <= range.end.line && range.start.line <= params.range.end.line
+        };
+        let most = if is_wanted(&CodeActionKind::QUICKFIX) { MOST_FIXED } else { 0 };
+        for finding in findings.iter().filter(is_in_range).take(most) {
             actions.extend(fixes::fixes(db, finding).into_iter().filter_map(|fix| {
                 Some(CodeAction {
                     title: fix.title,
                     kind: Some(CodeActionKind::QUICKFIX),
-                    diagnostics: Some(vec![self.diagnostic(finding)]),
+                    diagnostics: Some(self.as_diagnostics(std::slice::from_ref(finding))),
                     edit: Some(self.workspace_edit(fix.edits, fix.new_file)?),
                     is_preferred: fix.is_safe.then_some(true),
                     ..Default::default()

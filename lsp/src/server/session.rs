@@ -7,14 +7,13 @@ use std::sync::Arc;
 use tokio::runtime::Handle;
 use tower_lsp_server::Client;
 use tower_lsp_server::ls_types::*;
-use ziac_core::{Database, Db, File, Loc, source};
+use ziac_core::{Database, Db, File, Loc, is_source, source};
 
 use super::capabilities::Abilities;
-use super::lines::{Lines, line_starts};
+use super::lines::{Index, Lines};
 use super::uris::Uris;
 use super::watch::WatchedDisk;
 use super::worker::{Background, Queue};
-use crate::features::is_source;
 use crate::workspace::Workspace;
 
 pub struct Session {
@@ -81,7 +80,7 @@ impl Session {
         let encoding = self.abilities.encoding;
         self.workspace.edit(&path, |text| {
             for change in params.content_changes {
-                let span = change.range.map(|range| Lines::new(text, &line_starts(text), encoding).span(range));
+                let span = change.range.map(|range| Lines { text, index: &Index::new(text, encoding) }.span(range));
                 text.replace_range(span.map_or(0..text.len(), |span| span.range()), &change.text);
             }
         });
@@ -118,7 +117,7 @@ impl Session {
     /// Nothing for a file that is neither a spec nor a configuration.
     pub fn source(&self, uri: &Uri) -> Option<File> {
         let path = self.uris.file(uri)?;
-        is_source(path.file_name()?.to_str()?).then(|| self.db().file(&path))
+        is_source(&path).then(|| self.db().file(&path))
     }
 
     pub fn cursor(&self, at: &TextDocumentPositionParams) -> Option<(File, u32)> {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use notify::event::ModifyKind;
 use notify::{ErrorKind, Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
-use ziac_core::{Disk, DiskEntry, GitSource, ReadFault};
+use ziac_core::{Disk, DiskEntry, DiskWrapper, ReadFault};
 use ziac_project::RealDisk;
 
 pub struct WatchedDisk {
@@ -58,7 +58,11 @@ fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl Disk for WatchedDisk {
+impl DiskWrapper for WatchedDisk {
+    fn inner(&self) -> &dyn Disk {
+        &RealDisk
+    }
+
     fn read(&self, path: &Path) -> Result<Vec<u8>, ReadFault> {
         self.watch(path.parent().unwrap_or(path));
         RealDisk.read(path)
@@ -67,17 +71,5 @@ impl Disk for WatchedDisk {
     fn list(&self, folder: &Path) -> Vec<DiskEntry> {
         self.watch(folder);
         RealDisk.list(folder)
-    }
-
-    fn resolve(&self, base: &Path, relative: &Path) -> PathBuf {
-        RealDisk.resolve(base, relative)
-    }
-
-    fn fetched(&self, project: &Path, source: &GitSource) -> Option<PathBuf> {
-        RealDisk.fetched(project, source)
-    }
-
-    fn today(&self) -> String {
-        RealDisk.today()
     }
 }

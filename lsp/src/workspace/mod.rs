@@ -8,10 +8,9 @@ use std::sync::Arc;
 
 use ziac_core::chain::chain;
 use ziac_core::report::{Finding, Report};
-use ziac_core::{Database, Db, Disk, File, check_layer, configurations};
+use ziac_core::{Database, Db, Disk, File, check_layer, configurations, is_source};
 
 use self::overlay::Overlay;
-use crate::features::is_source;
 
 /// The search for layers stops here, in case a workspace is a whole home folder.
 const MOST_FOLDERS: usize = 20_000;
@@ -22,6 +21,8 @@ pub struct Workspace {
     roots: Vec<PathBuf>,
     /// By the path of each one's spec.
     layers: BTreeMap<PathBuf, Checked>,
+    /// By the file that they are in, and then by the spec of the layer that met them.
+    findings: BTreeMap<PathBuf, BTreeMap<PathBuf, Vec<Finding>>>,
     /// The layers to check again.
     stale: BTreeSet<PathBuf>,
     /// The files whose findings may have changed.
@@ -30,7 +31,8 @@ pub struct Workspace {
 
 #[derive(Default)]
 struct Checked {
-    findings: Vec<Finding>,
+    /// The files in which it found something.
+    faulty: BTreeSet<PathBuf>,
     /// The folders of its chain, which hold every file that it reads. Nothing where the chain is not whole,
     /// and for a company, which reads its workers too.
     reads: Option<Vec<PathBuf>>,
@@ -44,8 +46,8 @@ impl Workspace {
     /// For a database that is observed.
     pub fn with_database(disk: Arc<dyn Disk>, database: impl FnOnce(Arc<dyn Disk>) -> Database) -> Self {
         let overlay = Arc::new(Overlay::new(disk));
-        let (roots, layers, stale, touched) = Default::default();
-        Self { db: database(overlay.clone()), overlay, roots, layers, stale, touched }
+        let (roots, layers, findings, stale, touched) = Default::default();
+        Self { db: database(overlay.clone()), overlay, roots, layers, findings, stale, touched }
     }
 
     pub fn change_roots(&mut self, change: impl FnOnce(&mut Vec<PathBuf>)) {
@@ -101,15 +103,21 @@ impl Workspace {
     /// Checks one layer that is out of date. If that panics, the layer has no findings until it changes again.
     pub fn check_one(&mut self) {
         let Some(spec) = self.stale.pop_first() else { return };
-        let Some(checked) = self.layers.get_mut(&spec) else { return };
-        self.touched.extend(std::mem::take(checked).findings.into_iter().map(|finding| finding.span.path));
+        let Some(before) = self.layers.get_mut(&spec).map(std::mem::take) else { return };
+        self.forget(&spec, before);
         let (db, layer) = (&self.db, self.db.file(&spec));
         let findings = Report::findings(db, &check_layer(db, layer, &configurations(db, layer)), Path::new(""));
-        self.touched.extend(findings.iter().map(|finding| finding.span.path.clone()));
         let chain = chain(db, layer);
         let reads = (chain.is_whole && !layer.is_company(db))
             .then(|| chain.layers.iter().map(|layer| layer.folder(db).into()).collect());
-        *checked = Checked { findings, reads };
+        let mut faulty = BTreeSet::new();
+        for finding in findings {
+            let path = finding.span.path.clone();
+            self.findings.entry(path.clone()).or_default().entry(spec.clone()).or_default().push(finding);
+            faulty.insert(path);
+        }
+        self.touched.extend(faulty.iter().cloned());
+        self.layers.insert(spec, Checked { faulty, reads });
     }
 
     pub fn check_all(&mut self) {
@@ -120,14 +128,20 @@ impl Workspace {
 
     /// What the last checks found in a file. A parent's fault is told once, however many layers meet it.
     pub fn findings(&self, path: &Path) -> Vec<Finding> {
-        let all = self.layers.values().flat_map(|checked| &checked.findings);
-        let diagnostics = all.filter(|finding| finding.span.path == path).cloned().collect();
+        let diagnostics = self.findings.get(path).into_iter().flat_map(BTreeMap::values).flatten().cloned().collect();
         Report::join([Report { diagnostics, ..Report::default() }]).diagnostics
     }
 
     /// The files that were edited, or whose findings may have changed, since the last call.
     pub fn take_touched(&mut self) -> BTreeSet<PathBuf> {
         std::mem::take(&mut self.touched)
+    }
+
+    fn forget(&mut self, spec: &Path, checked: Checked) {
+        for path in checked.faulty {
+            self.findings.entry(path.clone()).or_default().remove(spec);
+            self.touched.insert(path);
+        }
     }
 
     fn invalidate(&mut self, path: &Path) {
@@ -142,7 +156,7 @@ impl Workspace {
         let specs =
             |folder: &Path| Vec::from_iter(ziac_project::specs_among(db.list(folder)).map(|name| folder.join(name)));
         let open: Vec<PathBuf> = self.overlay.buffers().keys().cloned().collect();
-        let sources = open.iter().filter(|path| is_source(&path.file_name().unwrap_or_default().to_string_lossy()));
+        let sources = open.iter().filter(|path| is_source(path));
         let mut found: BTreeSet<PathBuf> = sources.filter_map(|path| path.parent()).flat_map(specs).collect();
         let mut queue = VecDeque::from_iter(self.roots.iter().cloned().map(ziac_project::Folder::root));
         for _ in 0..MOST_FOLDERS {
@@ -150,8 +164,8 @@ impl Workspace {
             queue.extend(folder.deeper(db.list(&folder.path), |path| db.file(path).text(db).into()));
             found.extend(specs(&folder.path));
         }
-        for (_, gone) in self.layers.extract_if(.., |spec, _| !found.remove(spec)) {
-            self.touched.extend(gone.findings.into_iter().map(|finding| finding.span.path));
+        for (spec, gone) in Vec::from_iter(self.layers.extract_if(.., |spec, _| !found.remove(spec))) {
+            self.forget(&spec, gone);
         }
         self.stale.extend(found.iter().cloned());
         self.layers.extend(found.into_iter().map(|spec| (spec, Checked::default())));

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use ziac_core::{Disk, DiskEntry, GitSource, ReadFault};
+use ziac_core::{Disk, DiskEntry, DiskWrapper, ReadFault};
 use ziac_syntax::MAX_FILE_BYTES;
 
 pub struct Overlay {
-    pub below: Arc<dyn Disk>,
+    below: Arc<dyn Disk>,
     buffers: Mutex<BTreeMap<PathBuf, String>>,
 }
 
@@ -22,7 +22,11 @@ impl Overlay {
     }
 }
 
-impl Disk for Overlay {
+impl DiskWrapper for Overlay {
+    fn inner(&self) -> &dyn Disk {
+        &*self.below
+    }
+
     fn read(&self, path: &Path) -> Result<Vec<u8>, ReadFault> {
         let unsaved = self.buffers().get(path).cloned();
         match unsaved {
@@ -42,17 +46,5 @@ impl Disk for Overlay {
             }
         }
         entries
-    }
-
-    fn resolve(&self, base: &Path, relative: &Path) -> PathBuf {
-        self.below.resolve(base, relative)
-    }
-
-    fn fetched(&self, project: &Path, source: &GitSource) -> Option<PathBuf> {
-        self.below.fetched(project, source)
-    }
-
-    fn today(&self) -> String {
-        self.below.today()
     }
 }

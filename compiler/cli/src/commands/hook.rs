@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use ziac_core::{COMPANY_FILE, Disk, SPEC_FILE, config};
+use ziac_core::{Disk, is_source};
 use ziac_project::{RealDisk, records};
 
 use crate::{mcp, render};
@@ -78,11 +78,7 @@ impl Event {
 
     /// What `check` says of each layer whose spec or configuration was edited.
     fn diagnostics(&self) -> Option<String> {
-        let is_source = |name: &str| [SPEC_FILE, COMPANY_FILE].contains(&name) || name.ends_with(config::SUFFIX);
-        let edited: Vec<PathBuf> = self
-            .files()
-            .filter(|file| file.file_name().and_then(|name| name.to_str()).is_some_and(is_source))
-            .collect();
+        let edited: Vec<PathBuf> = self.files().filter(|file| is_source(file)).collect();
         let (report, _) = ziac_project::check(&edited, None).ok().filter(|(_, layers)| *layers > 0)?;
         let context = format!("ziac check, after this edit: {}", mcp::brief::of_check(&json!(report.diagnostics)));
         Some(render::json(

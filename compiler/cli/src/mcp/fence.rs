@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use ziac_core::chain::chain;
 use ziac_core::report::shown_path;
-use ziac_core::{Database, Db, Disk, DiskEntry, File, GitSource, ReadFault, company};
+use ziac_core::{Database, Db, Disk, DiskWrapper, File, ReadFault, company};
 use ziac_project::{RealDisk, Refusal, records};
 
 /// The search for links stops here, and the call is refused.
@@ -117,27 +117,15 @@ fn chains<'db>(db: &'db Database, folder: &'db Path) -> impl Iterator<Item = Fil
 }
 
 /// The compiler keeps artifacts to their layer. This does the same for a spec or a configuration that is a link.
-impl Disk for Fence {
+impl DiskWrapper for Fence {
+    fn inner(&self) -> &dyn Disk {
+        &RealDisk
+    }
+
     fn read(&self, path: &Path) -> Result<Vec<u8>, ReadFault> {
         if path.is_symlink() && self.leads_out(path, path.parent().unwrap_or(path)) {
             return Err(ReadFault::Other("it is a link that leads outside the project".into()));
         }
         RealDisk.read(path)
-    }
-
-    fn list(&self, folder: &Path) -> Vec<DiskEntry> {
-        RealDisk.list(folder)
-    }
-
-    fn resolve(&self, base: &Path, relative: &Path) -> PathBuf {
-        RealDisk.resolve(base, relative)
-    }
-
-    fn fetched(&self, project: &Path, source: &GitSource) -> Option<PathBuf> {
-        RealDisk.fetched(project, source)
-    }
-
-    fn today(&self) -> String {
-        RealDisk.today()
     }
 }

@@ -9,7 +9,7 @@ use crate::chain::chain;
 use crate::compose::composed;
 use crate::read::artifact::exists;
 use crate::read::document;
-use crate::suggest::suggest;
+use crate::suggest::{MOST_COMPARISONS, suggest};
 use crate::words::one_of;
 use crate::{Db, Diagnostic, File, Loc, rules, snapshot, source};
 
@@ -28,10 +28,11 @@ pub(crate) fn check(db: &dyn Db, layer: File, checked: File) -> Vec<Diagnostic> 
     let decisions = document(db, layer).root.list("decisions").iter().filter_map(|decision| decision.get("cite"));
     let in_fields = decisions.filter_map(|cite| Some((Text::from(cite.text()?), cite.name_loc())));
     let is_whole = chain(db, layer).is_whole;
+    let mut compared = 0;
     in_fields
         .chain(in_body(db, layer))
         .filter(|_| is_whole)
-        .filter_map(|(text, at)| judge(db, layer, checked, &text, at))
+        .filter_map(|(text, at)| judge(db, layer, checked, &text, at, &mut compared))
         .collect()
 }
 
@@ -70,27 +71,28 @@ pub fn page_in(db: &dyn Db, folder: &Path, slug: &str) -> Option<File> {
     path.starts_with(folder).then(|| db.file(&path)).filter(|page| exists(db, *page))
 }
 
-fn judge(db: &dyn Db, layer: File, checked: File, citation: &str, at: Loc) -> Option<Diagnostic> {
+fn judge(db: &dyn Db, layer: File, checked: File, citation: &str, at: Loc, compared: &mut usize) -> Option<Diagnostic> {
     let (slug, concept) = split(citation)?;
     let part = |start: usize, text: &str| at.at(at.span.within(citation.len(), Span::new(start, start + text.len())));
     let is_exact = at.span.range().len() == citation.len();
     let mut found: Vec<File> = local_pages(db, layer, slug).collect();
     // Verifying a snapshot reads all of it, so that waits until no layer has the concept.
-    if found.iter().any(|page| concept_ids(db, *page).contains(concept)) {
+    if found.iter().any(|page| heading(db, *page, concept).is_some()) {
         return None;
     }
     let knowledge = composed(db, layer).and_then(|composed| composed.root.get("knowledge"));
     let outside = knowledge.and_then(|_| snapshot::of(db, checked));
     found.extend(outside.and_then(|it| it.pages.get(slug)));
     let known = || found.iter().flat_map(|page| concepts(db, *page)).map(|(id, _)| id.as_str());
-    if found.iter().any(|page| concept_ids(db, *page).contains(concept)) {
+    if found.iter().any(|page| heading(db, *page, concept).is_some()) {
         return None;
     }
     if let Some(page) = found.first() {
         let message = format!("the page `{slug}` has no concept `{concept}`");
         let fault =
             rules::UNKNOWN_CITATION.at(part(slug.len() + 1, concept), message, format!("cite {}", one_of(known())));
-        return source::unreadable(db, *page).or(Some(fault.suggest(suggest(concept, known()).filter(|_| is_exact))));
+        let candidates = (is_exact && *compared < MOST_COMPARISONS).then(|| known().inspect(|_| *compared += 1));
+        return source::unreadable(db, *page).or(Some(fault.suggest(candidates.and_then(|it| suggest(concept, it)))));
     }
     composed(db, layer)?;
     if let Some(knowledge) = knowledge.filter(|_| outside.is_none()) {
@@ -114,9 +116,14 @@ fn judge(db: &dyn Db, layer: File, checked: File, citation: &str, at: Loc) -> Op
     )
 }
 
+/// The first that has the concept's id.
+pub fn heading(db: &dyn Db, page: File, concept: &str) -> Option<Span> {
+    headings(db, page).get(concept).copied()
+}
+
 #[salsa::tracked]
-fn concept_ids(db: &dyn Db, page: File) -> rustc_hash::FxHashSet<Text> {
-    concepts(db, page).iter().map(|(id, _)| id.clone()).collect()
+fn headings(db: &dyn Db, page: File) -> rustc_hash::FxHashMap<Text, Span> {
+    concepts(db, page).iter().rev().cloned().collect()
 }
 
 /// Each heading's `{#id}`, else its GitHub slug, with its place.

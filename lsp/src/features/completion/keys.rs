@@ -36,7 +36,8 @@ impl Context<'_> {
             _ => Vec::new(),
         };
         let colon = if probe.after.starts_with(':') { "" } else { ": " };
-        let lacking = names.into_iter().filter(|name| group.node().get(name).is_none());
+        let present: rustc_hash::FxHashSet<&str> = group.node().entries().iter().map(|it| it.key.as_str()).collect();
+        let lacking = names.into_iter().filter(|name| !present.contains(name.as_str()));
         lacking
             .map(|name| Completion { text: scalar(&name) + colon, ..Completion::new(Kind::Property, name) })
             .collect()

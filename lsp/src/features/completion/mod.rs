@@ -107,6 +107,11 @@ impl Completion {
         Self { text: label.clone(), label, kind, snippet: None, detail: None, doc: None }
     }
 
+    /// In quotes where YAML needs them.
+    fn scalar(kind: Kind, label: &str) -> Self {
+        Self { text: ziac_tools::starter::scalar(label), ..Self::new(kind, label) }
+    }
+
     fn detail(self, detail: impl Into<Option<String>>) -> Self {
         Self { detail: detail.into(), ..self }
     }

@@ -6,11 +6,11 @@ use ziac_core::chain::{chain, layer_id};
 use ziac_core::fields::Holds;
 use ziac_core::gates::citations;
 use ziac_core::read::artifact;
-use ziac_core::{DiskEntry, HORIZONTAL, Loc, SPEC_FILE};
+use ziac_core::{DiskEntry, HORIZONTAL, Loc, SPEC_FILE, is_source};
 
 use super::{Completion, Kind, Offer};
+use crate::features::Context;
 use crate::features::site::Site;
-use crate::features::{Context, is_source};
 
 impl Context<'_> {
     /// `suffix` narrows the files further than `holds` does.

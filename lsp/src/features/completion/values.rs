@@ -8,7 +8,6 @@ use ziac_core::types::TYPE_NAMES;
 use ziac_core::{Data, Item, codes, config, configurations, read, source};
 use ziac_syntax::Node;
 use ziac_syntax::selector::{Selector, Spelled, Step};
-use ziac_tools::starter::scalar;
 
 use super::probe::Probe;
 use super::{Completion, Kind, Offer};
@@ -24,10 +23,7 @@ impl Context<'_> {
             _ if site.0.iter().rev().take(3).any(|it| matches!(it.form, Form::Schema))
                 && site.0.iter().rev().find_map(|it| it.entry).is_some_and(|it| it.key == "type") =>
             {
-                return Offer::new(
-                    typed,
-                    TYPE_NAMES.map(|(name, _)| Completion { text: scalar(name), ..Completion::new(Kind::Value, name) }),
-                );
+                return Offer::new(typed, TYPE_NAMES.map(|(name, _)| Completion::scalar(Kind::Value, name)));
             }
             _ => return Offer::default(),
         };
@@ -66,11 +62,9 @@ impl Context<'_> {
                     .map(|it| shown(it).replace('`', "")),
             ),
         };
-        let unfit = self.unfit(site);
-        Offer::new(
-            typed,
-            items.into_iter().filter(|item| !lists(site.holder().node(), &item.label) && !unfit.contains(&item.label)),
-        )
+        let mut unfit = self.unfit(site);
+        unfit.extend(listed(site.holder().node()).map(Into::into));
+        Offer::new(typed, items.into_iter().filter(|item| !unfit.contains(&item.label)))
     }
 
     /// The names of a kind in every layer, each with the layer that declares it.
@@ -78,7 +72,7 @@ impl Context<'_> {
         let db = self.db;
         let named = |item: &Item, name: &str| {
             let detail = format!("{} of {}", kind.noun(), layer_id(db, crate::features::layer_of(db, item.loc.file)));
-            Completion { text: scalar(name), ..Completion::new(Kind::Name, name) }.detail(detail)
+            Completion::scalar(Kind::Name, name).detail(detail)
         };
         // While the layer cannot be composed, its pieces still say what it declares.
         let composed = self.spec.as_ref().filter(|spec| spec.layer == self.layer).map(|spec| vec![spec.root]);
@@ -111,7 +105,8 @@ impl Context<'_> {
         let (fields, value) = (site.fields(), site.value());
         let inherited = self.inherited(value).filter(|item| matches!(item.data, Data::List(_) | Data::Text(_)));
         let resolved = |name| self.spec.as_ref()?.root.get(name).filter(|item| item.data != Data::Null);
-        let is_listed = |name: &str| lists(value.node(), name);
+        let already: FxHashSet<&str> = listed(value.node()).collect();
+        let is_listed = |name: &str| already.contains(name);
         match (self.value_kind(site), inherited) {
             // A record to patch, or a tool that the parents allow and have not declared.
             _ if matches!(site.holder().holder().level().form, Form::Records([id, ..]) if Some(&id.name) == fields.last()) =>
@@ -119,7 +114,7 @@ impl Context<'_> {
                 let records = self.inherited(site.holder().holder()).map_or(&[][..], Item::elements).iter();
                 let patch = |record: &Item| {
                     let detail = format!("inherited from {}", layer_id(self.db, record.id_loc().file));
-                    Completion { text: scalar(record.id()), ..Completion::new(Kind::Name, record.id()) }.detail(detail)
+                    Completion::scalar(Kind::Name, record.id()).detail(detail)
                 };
                 let allowed = resolved("allowed_tools").filter(|_| fields == ["tools", "name"]);
                 records
@@ -132,7 +127,7 @@ impl Context<'_> {
                 if value.field().is_some_and(|it| !matches!(it.merge, Merge::Superset | Merge::Union)) =>
             {
                 let names = before.texts().chain(before.text());
-                names.map(|name| Completion { text: scalar(name), ..Completion::new(Kind::Name, name) }).collect()
+                names.map(|name| Completion::scalar(Kind::Name, name)).collect()
             }
             // A list that may only grow needs its inherited entries first.
             (_, Some(before))
@@ -246,6 +241,6 @@ fn plain(values: impl IntoIterator<Item = impl ToString>) -> Vec<Completion> {
     values.into_iter().map(|value| Completion::new(Kind::Value, value.to_string())).collect()
 }
 
-fn lists(list: &Node, name: &str) -> bool {
-    list.elements().iter().any(|element| element.text().is_some_and(|text| text == name))
+fn listed(list: &Node) -> impl Iterator<Item = &str> {
+    list.elements().iter().filter_map(|element| Some(element.text()?.as_str()))
 }
