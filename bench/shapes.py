@@ -226,6 +226,11 @@ class Shape(NamedTuple):
     """Whether its size reaches the worker."""
 
 
+DECIDING = (
+    "decide ../case --defaults --sample ../input.json",
+    "approve ../case --data-statement --yes",
+    "decide ../case --defaults",
+)
 SHAPES = (
     Shape(layers, 30, ("new ../new --extends ../v2 --owner o", "package ../v2 --sample . --first")),
     Shape(siblings, 1000),
@@ -236,19 +241,10 @@ SHAPES = (
     Shape(one_resource, 5000),
     Shape(fan_out, 5000, is_run=True),
     Shape(branches, 5000, is_run=True),
-    Shape(big_schema, 10_000, is_run=True),
+    Shape(big_schema, 10_000, DECIDING, is_run=True),
     Shape(recursive_schema, 1000, is_run=True),
     Shape(union, 200, is_run=True),
-    Shape(
-        fixture,
-        10_000_000,
-        (
-            "decide ../case --defaults --sample ../input.json",
-            "approve ../case --data-statement --yes",
-            "decide ../case --defaults",
-        ),
-        is_run=True,
-    ),
+    Shape(fixture, 10_000_000, is_run=True),
     Shape(citations, 10_000),
     Shape(unknown_citations, 5000, has_errors=True),
     Shape(bad_values, 5000, has_errors=True),

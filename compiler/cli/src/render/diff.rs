@@ -60,10 +60,10 @@ fn code_span(text: &str) -> String {
     format!("`{text:.LONGEST_IN_A_COMMENT$}{cut}`")
 }
 
-/// Two texts as a unified diff.
+/// Two texts as a unified diff. The shortest costs the square of the changes, so thousands get a longer one.
 pub fn patch(before: &str, after: &str, [old, new]: [&String; 2]) -> String {
     let (before, after) = (mask(before), mask(after));
-    let diff = similar::TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(&*before, &*after);
+    let diff = similar::TextDiff::configure().timeout(Duration::from_millis(100)).diff_lines(&*before, &*after);
     let lines = diff.unified_diff().header(old, new).to_string();
     lines.lines().map(|line| format!("{:.200}\n", one_line(line))).collect()
 }
