@@ -224,6 +224,8 @@ class Shape(NamedTuple):
     has_errors: bool = False
     is_run: bool = False
     """Whether its size reaches the worker."""
+    is_evaluated: bool = False
+    """Whether its eval suite is timed too, which takes seconds at any size."""
 
 
 DECIDING = (
@@ -235,16 +237,16 @@ SHAPES = (
     Shape(layers, 30, ("new ../new --extends ../v2 --owner o", "package ../v2 --sample . --first")),
     Shape(siblings, 1000),
     Shape(bad_siblings, 1000, has_errors=True),
-    Shape(chain, 5000, is_run=True),
+    Shape(chain, 5000, is_run=True, is_evaluated=True),
     Shape(anchored, 5000),
     Shape(new_parent, 5000, ("migrate --check --from ../old/v",), has_errors=True),
     Shape(one_resource, 5000),
     Shape(fan_out, 5000, is_run=True),
     Shape(branches, 5000, is_run=True),
-    Shape(big_schema, 10_000, DECIDING, is_run=True),
-    Shape(recursive_schema, 1000, is_run=True),
+    Shape(big_schema, 10_000, DECIDING, is_run=True, is_evaluated=True),
+    Shape(recursive_schema, 1000, is_run=True, is_evaluated=True),
     Shape(union, 200, is_run=True),
-    Shape(fixture, 10_000_000, is_run=True),
+    Shape(fixture, 10_000_000, is_run=True, is_evaluated=True),
     Shape(citations, 10_000),
     Shape(unknown_citations, 5000, has_errors=True),
     Shape(bad_values, 5000, has_errors=True),

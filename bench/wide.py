@@ -25,7 +25,7 @@ LIMIT, ROUNDS = 12, 3
 UNJUDGED_MS = 20
 """Less than this is mostly a matter of what fits the processor's cache."""
 READERS = ("check", "resolve", "graph", "why graph", "targets")
-APPROVING = ("lock", "approve --yes")
+APPROVING, BUILD = ("lock", "approve --yes"), "build --no-eval"
 EDITED = json.dumps(
     {"hook_event_name": "PostToolUse", "tool_name": "Edit"}
     | {"tool_input": {"file_path": "agent.spec.md"}}
@@ -68,8 +68,10 @@ class Project(NamedTuple):
         peak = int((self.folder.parent / "peak").read_text()) * 1024 / 1e6
         return Cost((used.ru_utime + used.ru_stime) * 1000, peak)
 
-    def run(self, words: str, status: int = 0, program: str = "", given: str = "") -> Cost:
-        command = self.metered(*(program.split() or [self.ziac]), *words.split())
+    def run(
+        self, words: str, status: int = 0, program: tuple[str, ...] = (), given: str = ""
+    ) -> Cost:
+        command = self.metered(*(program or [self.ziac]), *words.split())
         with tempfile.TemporaryFile() as said:
             pipe = subprocess.PIPE
             child = subprocess.Popen(command, cwd=self.folder, stdin=pipe, stdout=said, stderr=said)
@@ -81,24 +83,24 @@ class Project(NamedTuple):
             assert child.returncode == status, f"`{words}`: {said.read().decode(errors='replace')}"
         return cost
 
-    def best(self, words: str, status: int = 0) -> tuple[str, Cost]:
-        return words, min(self.run(words, status) for _ in range(ROUNDS))
+    def each(self, *commands: str, status: int = 0) -> Costs:
+        return ((words, self.run(words, status)) for words in commands)
+
+    def prepare(self, *commands: str) -> None:
+        for words in commands:
+            self.run(words)
 
 
 def commands(project: Project) -> Costs:
-    has_errors = project.shape.has_errors
     yield "hook", project.run("hook", given=EDITED)
-    if has_errors:
-        yield project.best("check", 1)
-    else:
-        yield from map(project.best, READERS)
-        yield from ((words, project.run(words)) for words in ("fmt", *APPROVING))
-        yield from map(project.best, ("diff", "build --no-eval", "catalog"))
-        # No suite has run, so there is no evidence.
-        yield project.best("handover", 1)
-    yield from ((words, project.run(words)) for words in project.shape.commands)
-    if not has_errors:
-        yield "promote", project.run("promote --to openai-agents-sdk --draft")
+    if project.shape.has_errors:
+        yield from project.each("check", status=1)
+        yield from project.each(*project.shape.commands)
+        return
+    yield from project.each(*READERS, "fmt", *APPROVING, "diff", BUILD, "catalog")
+    # No suite has run, so there is no evidence.
+    yield from project.each("handover", status=1)
+    yield from project.each(*project.shape.commands, "promote --draft --to openai-agents-sdk")
 
 
 def answered(peer: Peer, ask: Callable[[], object], rounds: int = ROUNDS) -> Cost:
@@ -168,8 +170,7 @@ def mcp(project: Project) -> Costs:
         yield "check, after an edit", answered(agent, edit_and_check)
     if project.shape.has_errors:
         return
-    for words in APPROVING:
-        project.run(words)
+    project.prepare(*APPROVING)
     # These start commands, whose cost is known only once the server has ended.
     for tool, arguments in TOOLS.items():
         agent = Agent(project.metered(project.ziac, "mcp"), project.folder)
@@ -179,23 +180,21 @@ def mcp(project: Project) -> Costs:
 
 
 def worker(project: Project) -> Costs:
-    if not project.shape.is_run:
-        return
-    for words in (*APPROVING, "build --no-eval"):
-        project.run(words)
-    main = f"{sys.executable} dist/local/plugins/wide/worker/main.py"
-    yield "describe", project.run("describe", program=main)
-    yield "ziac run", project.run("run --input @../input.json")
+    if project.shape.is_run:
+        project.prepare(*APPROVING, BUILD)
+        main = (sys.executable, "dist/local/plugins/wide/worker/main.py")
+        yield "start-up", project.run("describe", program=main)
+        yield "ziac run", project.run("run --input @../input.json")
 
 
 def suite(project: Project) -> Costs:
-    if project.shape.is_run:
-        for words in (*APPROVING, "build --no-eval"):
-            project.run(words)
+    if project.shape.is_evaluated:
+        project.prepare(*APPROVING, BUILD)
         yield "ziac eval", project.run("eval")
 
 
-INTERFACES = {each.__name__: each for each in (commands, lsp, mcp, worker, suite)}
+# The slowest first, so that no core waits at the end.
+INTERFACES = {each.__name__: each for each in (suite, worker, commands, mcp, lsp)}
 
 
 def side_by_side(ziac: str, shape: Shape, interface: str) -> dict[str, tuple[Cost, Cost]]:
