@@ -89,9 +89,9 @@ bench-build: ziac-release
 	python3 bench/build.py "$(RELEASE)"
 
 .PHONY: bench-catalog bench-wide fuzz
-# Needs GNU time.
-bench-wide: ziac-release
-	python3 bench/wide.py "$(RELEASE)"
+# Needs GNU time. WIDE picks a part, such as `--shape chain --interface lsp`.
+bench-wide: ziac-release .tools/python.done
+	"$(BIN)/python" bench/wide.py "$(RELEASE)" $(WIDE)
 
 # Ten minutes for each reader. ZIAC_FUZZ_SEED starts elsewhere.
 fuzz:
