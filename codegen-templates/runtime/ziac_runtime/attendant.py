@@ -135,12 +135,8 @@ class Attendant:
             raise WorkerError("unknown_run", "there is no such run")
 
     def _owns(self, run_id: str) -> bool:
-        try:
-            return self._worker.load(run_id).customer == self._customer
-        except WorkerError as error:
-            if error.code != "unknown_run":
-                raise
-            return False
+        run = self._worker.find(run_id)
+        return run is not None and run.customer == self._customer
 
     def _describe(self) -> Json:
         return views.self_description(self._worker.contract)

@@ -7,7 +7,6 @@ import importlib
 import inspect
 import io
 import os
-import signal
 import socket
 import sys
 import threading
@@ -24,6 +23,7 @@ from pydantic import BaseModel, TypeAdapter
 from . import connectors, workspaces
 from .context import Context
 from .errors import Denied, PermanentError, TransientError, WorkerError, describe_error
+from .processes import kill_group
 from .values import Json, dumps, loads, plain
 
 Function = Callable[..., Any]
@@ -75,8 +75,7 @@ def main(root: Path) -> int:
             os.close(descriptors[0])
     finally:
         for pid in children:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(pid, signal.SIGKILL)
+            kill_group(pid)
     os._exit(0)
 
 

@@ -4,9 +4,7 @@ A process has no state, no credential and no secret but those that it is handed,
 with the runtime, so a call never outlives the record of who is making it.
 """
 
-import os
 import select
-import signal
 import socket
 import subprocess
 import sys
@@ -28,6 +26,7 @@ from .errors import (
     WorkerError,
     describe_error,
 )
+from .processes import kill_group
 from .state import now
 from .values import Json, dumps, loads
 
@@ -68,8 +67,8 @@ class _Process:
 
     def end(self) -> None:
         assert self._pid, "it has been greeted"
-        with self.channel, suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._pid, signal.SIGKILL)
+        with self.channel:
+            kill_group(self._pid)
 
     def _receive(self, deadline: int, check: Callable[[], object]) -> dict[str, Json]:
         received = bytearray()

@@ -47,7 +47,9 @@ class Store:
         """A transaction that begins with the run, and with whether the worker is paused."""
         named = run_id if run_id.isprintable() else ""
         with self._database.reading(_OPEN, self._worker, named) as rows:
-            run = self._only_run(rows, run_id)
+            if not rows:
+                raise _unknown(run_id)
+            run = self._run(rows[0][0])
             self._know(paused=rows[0][1])
             yield run
 
@@ -61,10 +63,16 @@ class Store:
             self._know(paused=None)
             yield run
 
-    def load(self, run_id: str) -> Run:
+    def find(self, run_id: str | None) -> Run | None:
+        """It may have been erased, or never have been."""
         query = f"SELECT document {_ONE_RUN}"
-        rows = self._sql(query, self._worker, run_id) if run_id.isprintable() else []
-        return self._only_run(rows, run_id)
+        rows = self._sql(query, self._worker, run_id) if run_id and run_id.isprintable() else []
+        return self._run(rows[0][0]) if rows else None
+
+    def load(self, run_id: str) -> Run:
+        if (run := self.find(run_id)) is None:
+            raise _unknown(run_id)
+        return run
 
     def save(self, run: Run, locks: Locks) -> None:
         self._pages.stow(run)
@@ -237,15 +245,14 @@ class Store:
         for name, document in documents.items():
             self._database.known[self._worker, "operator", name] = document and loads(document)
 
-    def _only_run(self, rows: list[tuple[Json, ...]], run_id: str) -> Run:
-        if not rows:
-            raise WorkerError("unknown_run", f"there is no run {dumps(run_id[:64])}")
-        return self._run(rows[0][0])
-
     def _run(self, document: str) -> Run:
         run = Run.model_validate(loads(document))
         self._pages.fetch(run)
         return run
+
+
+def _unknown(run_id: str) -> WorkerError:
+    return WorkerError("unknown_run", f"there is no run {dumps(run_id[:64])}")
 
 
 def _only(**columns: str | None) -> tuple[str, list[str]]:

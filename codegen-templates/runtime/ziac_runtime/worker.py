@@ -87,6 +87,10 @@ class Worker:
         with self.store.open(run_id) as run:
             return run
 
+    def find(self, run_id: str) -> Run | None:
+        with self.database.transaction():
+            return self.store.find(run_id)
+
     def save(self, run: Run) -> None:
         held: Locks = {}
         for task in run.tasks_in("running"):

@@ -9,7 +9,6 @@ from pathlib import Path
 from ..contract import Contract, When, reading
 from ..errors import WorkerError
 from ..selection import ABSENT, select
-from ..state import Run
 from ..values import Json, digest, dumps
 from ..worker import Worker
 from .charter import FORMAT, Charter
@@ -30,15 +29,6 @@ class Company:
         self.worker, self.store = worker, worker.store
         self.charter = worker.contract.charter
         self.transaction = worker.database.transaction
-
-    def find_run(self, run_id: str | None) -> Run | None:
-        """It may have been erased. Needs a transaction."""
-        try:
-            return self.store.load(run_id) if run_id else None
-        except WorkerError as error:
-            if error.code != "unknown_run":
-                raise
-            return None
 
 
 class _WhenPresent(When):

@@ -36,7 +36,7 @@ def open_for(company: Company, task: Task, author: Job) -> None:
 
 def follow(company: Company, task: Task) -> None:
     """Takes in how its proposal has ended, if it has. Needs a transaction."""
-    run = company.find_run(task.proposal)
+    run = company.store.find(task.proposal)
     author = task.latest("work")
     if author is None or (run and (run.unknown or run.in_flight or not run.ending)):
         return
@@ -85,7 +85,7 @@ def redo(task: Task, edits: list[Edit], instead: Submission | None) -> None:
 
 def withdraw(company: Company, task: Task) -> None:
     """Ends its proposal, and voids every approval that it had. Needs a transaction."""
-    if (run := company.find_run(task.proposal)) is None:
+    if (run := company.store.find(task.proposal)) is None:
         return
     if run.ending or run.in_flight or run.unknown or run.tools["publish"].committed:
         message = f"the proposal of {task.id} has been decided; the next tick takes that in"
@@ -108,7 +108,7 @@ def batch(company: Company, change_class: str, identity: str) -> list[Waiting]:
         raise WorkerError("not_a_batch", message + (known or "none"))
     found: list[Waiting] = []
     for task in (tasks.load(company, name) for name in shelves.whole(company.store, "proposed")):
-        run = company.find_run(task.proposal)
+        run = company.store.find(task.proposal)
         if (
             run is not None
             and run.build_hash == company.worker.contract.build_hash

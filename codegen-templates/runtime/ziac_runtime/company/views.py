@@ -71,7 +71,7 @@ def tasks_view(company: Company, name: str, after: str) -> View:
 
 def task_view(company: Company, name: str, after: str) -> View:
     task = tasks.load(company, name)
-    run, submission = company.find_run(task.proposal), task.submission
+    run, submission = company.store.find(task.proposal), task.submission
     author, reviewer = task.latest("work"), task.latest("review")
     claims = [claim.model_dump() for claim in submission.claims] if submission else []
     for claim, verdict in zip(claims, task.review.verdicts if task.review else [], strict=False):

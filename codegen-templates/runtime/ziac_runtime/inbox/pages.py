@@ -4,7 +4,6 @@ from starlette.responses import FileResponse, Response
 
 from .. import budget, decisions, docket, narration
 from ..docket import Tray
-from ..errors import WorkerError
 from ..state import Approval, Call, Run, now, run_of
 from ..values import Json
 from . import evidence, picture, receipt
@@ -83,11 +82,8 @@ def run(visit: Visit, problem: str | None = None) -> Response:
 
 def find_run(visit: Visit, run_id: str) -> Run:
     """Someone else's run is as absent as one that never was."""
-    try:
-        found = visit.worker.load(run_id)
-    except WorkerError as error:
-        raise _not_found() if error.code == "unknown_run" else error from None
-    if not visit.person.may_read(found):
+    found = visit.worker.find(run_id)
+    if found is None or not visit.person.may_read(found):
         raise _not_found()
     return found
 
