@@ -417,6 +417,11 @@ class Contract(BaseModel):
         return by_id(self.spec.roles)
 
     @cached_property
+    def role_models(self) -> list[Model]:
+        """Without the rubrics' grader, unless a role has that name too."""
+        return [bound for name, bound in self.build.models.items() if name in self.roles]
+
+    @cached_property
     def resources(self) -> dict[str, Resource]:
         return by_id(self.spec.resources)
 

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::contract::Contract;
 use crate::scaffold::Scaffold;
+use crate::support::items;
 use crate::{Obstacle, service};
 
 /// Where the service finds the API trigger of a routine or a Workspace Agent.
@@ -74,7 +75,7 @@ pub fn ceilings<'a>(contract: &'a Contract) -> impl Iterator<Item = (&'static st
 /// Where the host picks the model, two roles cannot be kept on different ones.
 pub fn diversity_obstacle(contract: &Contract) -> Option<Obstacle> {
     let apart = contract.document["build"]["model_diversity"]["roles"].as_array()?;
-    (apart.iter().filter(|role| *role != "grader").count() > 1).then(|| {
+    (contract.spec.roles.iter().filter(|role| apart.iter().any(|id| *id == *role.id)).count() > 1).then(|| {
         let message =
             format!("`{}` picks its own model, so it cannot keep roles on different ones", contract.build.target);
         Obstacle::unsupported("model_diversity", message, "use `claude-managed-agents` or `openai-agents-sdk`")
@@ -86,7 +87,7 @@ pub fn diversity_obstacle(contract: &Contract) -> Option<Obstacle> {
 /// Where both kinds of day must match, only the day of the month is given. The service judges what is due, so a host
 /// may call more often than needed.
 pub fn host_schedules<'a>(contract: &'a Contract) -> impl Iterator<Item = (&'a Value, [&'a str; 5])> {
-    let triggers = contract.document["spec"]["triggers"].as_array().into_iter().flatten();
+    let triggers = items(&contract.document["spec"]["triggers"]);
     triggers.filter(move |it| contract.scheduled_by("host").any(|own| it["id"] == *own.id)).filter_map(|trigger| {
         let words: Vec<_> = trigger["fires"].as_str()?.split(' ').collect();
         let ([minute, hour, day, month, weekday], note) = words.split_first_chunk::<5>()?;

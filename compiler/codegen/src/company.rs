@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::json;
 use ziac_core::CheckedSpec;
 
+use crate::scaffold::in_folder;
 use crate::templates::Templates;
 use crate::{Files, Obstacle, Output, text, worker};
 
@@ -31,12 +32,10 @@ pub fn generate(company: &CheckedSpec, workers: &[(&CheckedSpec, &Output)]) -> R
     for role in document["roles"].as_object_mut().into_iter().flat_map(|roles| roles.values_mut()) {
         role["root"] = json!(role["worker"].as_str().and_then(|name| roots.get(name)));
     }
-    let mut files: Files =
-        worker::runtime("").into_iter().map(|(path, it)| (format!("{RUNTIME}/{path}"), it)).collect();
+    let mut files: Files = in_folder(RUNTIME, worker::runtime("")).collect();
     files.extend(BOUND.iter().map(|(name, bytes)| (format!("{RUNTIME}/bound/{name}"), bytes.to_vec())));
     for (spec, output) in workers {
-        let folder = worker_folder(spec.name());
-        files.extend(output.files.iter().map(|(path, bytes)| (format!("{folder}/{path}"), bytes.clone())));
+        files.extend(in_folder(&worker_folder(spec.name()), output.files.clone()));
     }
     files.insert(format!("{RUNTIME}/company.json"), text::json_file(&document));
     files.insert("README.md".into(), Templates::new(&document, &json!({}))?.render("company/README.md", &json!({}))?);

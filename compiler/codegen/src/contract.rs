@@ -6,6 +6,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use ziac_core::CheckedSpec;
 
+use crate::support::items;
+use crate::text::slug;
 use crate::{Files, Obstacle};
 
 pub struct Contract<'a> {
@@ -98,9 +100,25 @@ impl<'a> Contract<'a> {
         self.document["build"]["models"][role]["provider"].as_str()
     }
 
+    pub fn tools(&self) -> impl Iterator<Item = &'a Value> + use<'a> {
+        items(&self.document["spec"]["tools"])
+    }
+
+    /// The name by which a host knows the worker.
+    pub fn plugin(&self) -> String {
+        slug(self.name)
+    }
+
     /// Worker and configuration as one name that any host or file system takes.
     pub fn slug(&self) -> String {
-        crate::text::slug(&format!("{}-{}", self.name, self.config))
+        slug(&format!("{}-{}", self.name, self.config))
+    }
+}
+
+impl Build {
+    /// The variable and the name of each secret that comes from the environment.
+    pub fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.secrets.iter().filter_map(|(name, place)| Some((place.strip_prefix("env:")?, name.as_str())))
     }
 }
 

@@ -9,7 +9,7 @@ use ziac_core::CheckedSpec;
 pub use self::rule::{Offer, Server, server};
 use crate::contract::Contract;
 use crate::scaffold::{Scaffold, in_folder};
-use crate::text::{json_file, slug};
+use crate::text::json_file;
 use crate::{Files, Obstacle, Output, documents, plugin, targets};
 
 /// Holds the target's usual output, against which the criteria are run. No host installs it.
@@ -42,17 +42,15 @@ pub fn package(spec: &CheckedSpec, offer: &Offer, worker: &str) -> Result<Option
     else {
         return Ok(None);
     };
-    let package = hosts::Package {
-        contract,
-        name: slug(contract.name),
-        tools: offer.keys().map(String::as_str).collect(),
-        server,
-    };
+    let package =
+        hosts::Package { contract, name: contract.plugin(), tools: offer.keys().map(String::as_str).collect(), server };
     // On OpenCode, the skills of all plugins share one set of names.
-    let prefix = if target.name == "host-plugin/opencode" { format!("{}-", package.name) } else { String::new() };
+    let prefix =
+        if target.name == targets::opencode::TARGET.name { format!("{}-", package.name) } else { String::new() };
     let root = plugin::folder(contract);
     let own = json!({
-        "plugin": package.name, "marketplace": plugin::marketplace_name(contract), "root": root, "prefix": prefix,
+        "root": root,
+        "prefix": prefix,
         "server": package.server,
         "summary": format!("{:.600}", plugin::description(contract)),
     });

@@ -3,12 +3,14 @@
 use serde_json::{Value, json};
 
 use crate::contract::Contract;
+use crate::support::items;
+use crate::text::json_file;
 
 /// The approved identity. No field of the spec can remove the disclosure.
 pub fn identity(contract: &Contract) -> Value {
     let document = contract.document;
     let approved = &document["spec"]["identity"];
-    let layers = document["layers"].as_array().into_iter().flatten();
+    let layers = items(&document["layers"]);
     let customer = layers.filter(|layer| layer["kind"] == "customer").find_map(|layer| layer["id"].as_str());
     let list = |key: &str| approved.get(key).cloned().unwrap_or_else(|| json!([]));
     json!({
@@ -24,6 +26,10 @@ pub fn identity(contract: &Contract) -> Value {
         "escalation": approved["escalation"],
         "spec_hash": document["spec_hash"],
     })
+}
+
+pub fn identity_file(contract: &Contract) -> (String, Vec<u8>) {
+    ("identity.json".into(), json_file(&identity(contract)))
 }
 
 /// It holds no time and no machine's path, which would make two builds differ.

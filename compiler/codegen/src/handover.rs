@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 use ziac_core::CheckedSpec;
 
 use crate::contract::Contract;
+use crate::scaffold::in_folder;
 use crate::templates::Templates;
 use crate::text::json_file;
 use crate::{Files, Obstacle, Output, documents};
@@ -29,8 +30,8 @@ pub fn handover(
         "runtime_data": page("DATA-HANDLING.md"),
         "development_data": html(&development),
     });
-    let variables = contract.build.secrets.values().filter_map(|reference| reference.strip_prefix("env:"));
-    let mut files: Files = worker.files.iter().map(|(path, bytes)| (format!("build/{path}"), bytes.clone())).collect();
+    let variables = contract.build.variables().map(|(variable, _)| variable);
+    let mut files: Files = in_folder("build", worker.files.clone()).collect();
     let own = [
         ("report.html", templates.render("handover/report.html", &pages)?),
         ("handover.json", json_file(facts)),

@@ -5,11 +5,13 @@ use ziac_core::rules;
 
 use crate::contract::{Contract, Role};
 use crate::scaffold::Scaffold;
-use crate::text::{json_file, slug};
+use crate::text::json_file;
 use crate::{Files, Obstacle, documents};
 
 /// All that a role's agent may call. It gets none of the host's own tools.
 pub const TASK_TOOLS: [&str; 6] = ["call_tool", "read_resource", "write_resource", "submit", "handoff", "decline"];
+/// What the worker's own server offers beside those.
+pub const SESSION_TOOLS: [&str; 4] = ["describe", "next_task", "run_status", "start_run"];
 /// A call lasts as long as the worker's own part of a run, which by default may take this long.
 pub const LONGEST_CALL_SECONDS: u32 = 30 * 60;
 
@@ -35,13 +37,13 @@ pub fn marketplace_name(contract: &Contract) -> String {
 
 pub fn long_name(contract: &Contract, longest: usize, host: &str) -> Option<Obstacle> {
     let message = format!("{host} takes a worker's name of at most {longest} characters");
-    (slug(contract.name).len() > longest).then(|| Obstacle::unsupported("name", message, "shorten the project's name"))
+    (contract.plugin().len() > longest).then(|| Obstacle::unsupported("name", message, "shorten the project's name"))
 }
 
 /// The fields that every host's manifest has.
-pub fn manifest(contract: &Contract, name: &str) -> Value {
+pub fn manifest(contract: &Contract) -> Value {
     json!({
-        "name": name,
+        "name": contract.plugin(),
         "version": version(contract),
         "description": description(contract),
         "author": {"name": contract.document["owner"]},
@@ -55,7 +57,7 @@ pub fn files(scaffold: &Scaffold) -> Result<Files, Obstacle> {
 pub fn pages(scaffold: &Scaffold) -> Result<Files, Obstacle> {
     Ok(Files::from([
         ("README.md".into(), scaffold.render("common/self-description.md", &json!({}))?),
-        ("identity.json".into(), json_file(&documents::identity(scaffold.contract))),
+        documents::identity_file(scaffold.contract),
     ]))
 }
 

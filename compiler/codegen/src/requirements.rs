@@ -2,19 +2,20 @@
 
 use ziac_core::output::requirements::Requirements;
 
-macro_rules! pinned {
-    ($path:literal) => {
-        include_str!(concat!("../../../codegen-templates/runtime/", $path))
-    };
-}
+use crate::targets::ALL;
+
+pub const ANTHROPIC: &str = include_str!("../../../codegen-templates/runtime/vendors/anthropic.txt");
+pub const OPENAI_AGENTS: &str = include_str!("../../../codegen-templates/runtime/vendors/openai-agents.txt");
 
 /// A lock resolves the bound code's requirements with these.
-#[rustfmt::skip]
-pub const RUNTIME_REQUIREMENTS: &Requirements = &Requirements {
-    common: pinned!("requirements.txt"),
-    vendors: &[
-        ("openai-agents-sdk", pinned!("vendors/openai-agents.txt")),
-        ("host-plugin/chatgpt-work", pinned!("vendors/openai-agents.txt")),
-        ("claude-managed-agents", pinned!("vendors/anthropic.txt")),
-    ],
+pub const RUNTIME_REQUIREMENTS: &Requirements =
+    &Requirements { common: include_str!("../../../codegen-templates/runtime/requirements.txt"), vendors: &VENDORS };
+
+const VENDORS: [(&str, &str); ALL.len()] = {
+    let (mut vendors, mut index) = ([("", ""); ALL.len()], 0);
+    while index < ALL.len() {
+        vendors[index] = (ALL[index].name, ALL[index].requirements);
+        index += 1;
+    }
+    vendors
 };

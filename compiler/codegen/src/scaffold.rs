@@ -6,7 +6,7 @@ use crate::contract::Contract;
 use crate::targets::Target;
 use crate::templates::Templates;
 use crate::text::json_file;
-use crate::{Files, Obstacle, Output, documents, github_actions, service, settings};
+use crate::{Files, Obstacle, Output, documents, github_actions, plugin, service, settings};
 
 pub struct Scaffold<'a> {
     pub contract: &'a Contract<'a>,
@@ -24,6 +24,8 @@ impl<'a> Scaffold<'a> {
             "identity": documents::identity(contract),
             "has_chat": contract.spec.triggers.iter().any(|trigger| trigger.kind == "chat"),
             "has_builtin_schedule": contract.scheduled_by("builtin").next().is_some(),
+            "plugin": contract.plugin(),
+            "marketplace": plugin::marketplace_name(contract),
             "host": target.host,
             "service": service::description(contract),
             "worker": worker,

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::Obstacle;
 use crate::contract::{Contract, Trigger, TriggerBinding};
+use crate::text::variable;
 
 /// The first segments of the service's own routes.
 const OWN_ROUTES: [&str; 5] = ["inbox", "operations", "delegations", "health", "openapi.json"];
@@ -70,7 +71,7 @@ pub fn description(contract: &Contract) -> Value {
 
 /// The variable in which a holder of this kind keeps its token.
 pub fn token_variable(contract: &Contract, holder: &str) -> String {
-    format!("ZIAC_{}_{holder}_TOKEN", contract.name.to_ascii_uppercase().replace('-', "_"))
+    format!("ZIAC_{}_{holder}_TOKEN", variable(contract.name))
 }
 
 fn events<'a>(contract: &'a Contract) -> impl Iterator<Item = (&'a Trigger, &'a TriggerBinding, &'a str)> {

@@ -10,24 +10,26 @@ use crate::targets::Target;
 pub struct Setting {
     pub name: &'static str,
     pub kind: Kind,
-    pub is_required: bool,
     pub about: &'static str,
 }
 
-#[allow(dead_code)]
 pub enum Kind {
     Text,
-    Texts,
     Count,
     Flag,
     Choice(&'static [&'static str]),
+}
+
+impl Setting {
+    pub const fn new(name: &'static str, kind: Kind, about: &'static str) -> Self {
+        Self { name, kind, about }
+    }
 }
 
 impl Kind {
     fn admits(&self, value: &Value) -> bool {
         match self {
             Self::Text => value.is_string(),
-            Self::Texts => value.as_array().is_some_and(|items| items.iter().all(Value::is_string)),
             Self::Count => value.is_u64(),
             Self::Flag => value.is_boolean(),
             Self::Choice(options) => value.as_str().is_some_and(|it| options.contains(&it)),
@@ -37,7 +39,6 @@ impl Kind {
     fn in_words(&self) -> String {
         match self {
             Self::Text => "text".into(),
-            Self::Texts => "a list of texts".into(),
             Self::Count => "a whole number".into(),
             Self::Flag => "`true` or `false`".into(),
             Self::Choice(options) => one_of(options.iter()),
@@ -47,7 +48,6 @@ impl Kind {
     fn schema(&self) -> Value {
         match self {
             Self::Text => json!({"type": "string"}),
-            Self::Texts => json!({"type": "array", "items": {"type": "string"}}),
             Self::Count => json!({"type": "integer", "minimum": 0}),
             Self::Flag => json!({"type": "boolean"}),
             Self::Choice(options) => json!({"enum": options}),
@@ -76,11 +76,7 @@ pub fn obstacles(contract: &Contract, target: &Target) -> Vec<Obstacle> {
         };
         Some(Obstacle::unsupported(format!("environment.{name}"), message, action))
     });
-    let missing = target.settings.iter().filter(|it| it.is_required && !given.contains_key(it.name)).map(|setting| {
-        let message = format!("`{}` needs the setting `{}`: {}", target.name, setting.name, setting.about);
-        Obstacle::unsupported("environment", message, format!("add `{}` under `environment`", setting.name))
-    });
-    wrong.chain(missing).collect()
+    wrong.collect()
 }
 
 /// What a deployment is given: the configuration's `environment`, and the variables of its process.
@@ -91,9 +87,7 @@ pub fn schema(contract: &Contract, target: &Target) -> Value {
     };
     let settings: Map<_, _> =
         target.settings.iter().map(|it| (it.name.into(), described(it.kind.schema(), it.about))).collect();
-    let needed: Vec<_> = target.settings.iter().filter(|it| it.is_required).map(|it| it.name).collect();
-    let secrets: Vec<_> =
-        contract.build.secrets.iter().filter_map(|(name, place)| Some((place.strip_prefix("env:")?, name))).collect();
+    let secrets: Vec<_> = contract.build.variables().collect();
     let own = [
         ("ZIAC_STATE_DIR", "The state folder."),
         ("ZIAC_DATABASE_URL", "A `postgresql://` URL that takes the place of the state folder's SQLite."),
@@ -110,7 +104,7 @@ pub fn schema(contract: &Contract, target: &Target) -> Value {
         "title": format!("Settings of {} on {}", contract.name, target.name),
         "type": "object",
         "properties": {
-            "environment": {"type": "object", "properties": settings, "required": needed, "additionalProperties": false},
+            "environment": {"type": "object", "properties": settings, "additionalProperties": false},
             "variables": {"type": "object", "properties": variables, "required": required},
         },
     })

@@ -14,18 +14,15 @@ const MCP_VERSIONS: [&str; 5] = ["2024-11-05", "2025-03-26", "2025-06-18", "2025
 pub fn obstacles(contract: &Contract, target: &Target) -> Vec<Obstacle> {
     let (spec, build) = (&contract.document["spec"], &contract.document["build"]);
     let mut found = service::obstacles(contract);
-    in_spec(spec, build, &mut found);
+    found.extend(contract.tools().filter_map(|tool| tool_obstacle(tool, build)));
+    found.extend(isolation_obstacle(spec, build));
     in_configuration(contract, target, &mut found);
     unpriced_models(contract, spec, build, &mut found);
     found.extend(crate::python::imports::obstacles(contract));
+    found.extend(crate::python::stubs::obstacles(contract));
     found.extend(settings::obstacles(contract, target));
     found.extend((target.obstacles)(contract));
     found
-}
-
-fn in_spec(spec: &Value, build: &Value, found: &mut Vec<Obstacle>) {
-    found.extend(items(&spec["tools"]).filter_map(|tool| tool_obstacle(tool, build)));
-    found.extend(isolation_obstacle(spec, build));
 }
 
 fn tool_obstacle(tool: &Value, build: &Value) -> Option<Obstacle> {

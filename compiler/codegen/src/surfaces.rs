@@ -21,8 +21,6 @@ pub fn add(contract: &Contract, target: &Target, mut output: Output) -> Result<O
     let has = |kind: &str| contract.spec.triggers.iter().any(|trigger| trigger.kind == kind);
     let own = json!({
         "host": {"name": "the host"},
-        "plugin": crate::text::slug(contract.name),
-        "marketplace": plugin::marketplace_name(contract),
         "is_surface": true,
         "is_caller": !has("chat") && has("mcp"),
         "on_claude_code": on_claude_code,
@@ -31,10 +29,10 @@ pub fn add(contract: &Contract, target: &Target, mut output: Output) -> Result<O
     let scaffold = Scaffold::new(contract, target, &output.worker, own)?;
     let (mut package, mut files) = (plugin::files(&scaffold)?, Files::new());
     if on_claude_code {
-        let name = claude_code::plugin_name(contract)?;
+        claude_code::check_name(contract)?;
         package.extend(claude_code::remote_server(contract, url));
-        package.extend([claude_code::manifest(contract, &name)]);
-        files.extend([claude_code::marketplace(contract, &name)]);
+        package.extend([claude_code::manifest(contract)]);
+        files.extend([claude_code::marketplace(contract)]);
     }
     if on_codex {
         plugin::long_name(contract, codex::LONGEST_NAME, "Codex").map_or(Ok(()), Err)?;

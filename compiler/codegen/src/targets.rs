@@ -5,7 +5,7 @@ mod cloud_plugins;
 pub mod codex;
 mod managed_agents;
 mod openai_agents;
-mod opencode;
+pub mod opencode;
 mod routines;
 mod workspace_agent;
 
@@ -15,10 +15,11 @@ use serde::Serialize;
 
 use crate::contract::Contract;
 use crate::settings::Setting;
+use crate::text::variable;
 use crate::{Obstacle, Output};
 
 #[rustfmt::skip]
-const ALL: &[&Target] = &[
+pub const ALL: &[&Target] = &[
     &claude_code::TARGET,
     &openai_agents::TARGET,
     &codex::TARGET,
@@ -32,6 +33,8 @@ const ALL: &[&Target] = &[
 pub struct Target {
     pub name: &'static str,
     pub host: Host,
+    /// The vendor's pinned packages, which its workers get beside the common ones.
+    pub requirements: &'static str,
     /// Those that it can wire. `support` refuses any other.
     pub schedulers: &'static [&'static str],
     /// The keys of a configuration's `environment`.
@@ -59,7 +62,7 @@ impl Host {
     pub fn keys_for(&self, contract: &Contract) -> BTreeSet<String> {
         let roles = contract.spec.roles.iter().filter(|_| self.provider.is_empty());
         let providers = roles.filter_map(|role| contract.provider_of(&role.id));
-        let theirs = providers.map(|provider| format!("{}_API_KEY", provider.to_ascii_uppercase().replace('-', "_")));
+        let theirs = providers.map(|provider| format!("{}_API_KEY", variable(provider)));
         theirs.chain(self.keys.iter().map(|key| (*key).to_owned())).collect()
     }
 }

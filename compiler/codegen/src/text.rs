@@ -4,19 +4,27 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-/// One line of Markdown that shows `text` and starts no link, table cell, HTML or host command.
+/// One line of Markdown that shows `text` and starts no link, list, table cell, HTML or host command.
 pub fn markdown(text: &str) -> String {
     let mut out = String::new();
     let mut previous = ' ';
+    let is_in_entity = |c: char| c.is_ascii_alphanumeric() || c == '#';
     let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
-    for c in words.collect::<Vec<_>>().join(" ").chars() {
+    let line = words.collect::<Vec<_>>().join(" ");
+    for (at, c) in line.char_indices() {
+        let rest = line.split_at(at + c.len_utf8()).1;
+        let is_word_end = rest.is_empty() || rest.starts_with(' ');
         match c {
             // In a skill, Claude Code runs !`…`, fills in $NAME and reads @path, whatever stands before them.
             '`' | '$' => out += &format!("&#{};", u32::from(c)),
             '@' if !previous.is_alphanumeric() => out += "&#64;",
             '\\' | '*' | '[' | ']' | '<' | '|' | '~' => out.extend(['\\', c]),
             '_' if !previous.is_alphanumeric() => out.extend(['\\', c]),
-            '#' | '>' | '-' | '+' | '=' if out.is_empty() => out.extend(['\\', c]),
+            '&' if rest.trim_start_matches(is_in_entity).starts_with(';') => out.extend(['\\', c]),
+            // At its end, a heading drops them.
+            '#' if previous == ' ' => out.extend(['\\', c]),
+            '.' | ')' if is_word_end && out.bytes().all(|it| it.is_ascii_digit()) => out.extend(['\\', c]),
+            '>' | '-' | '+' | '=' if out.is_empty() => out.extend(['\\', c]),
             _ => out.push(c),
         }
         previous = c;
@@ -52,6 +60,11 @@ pub fn shell(text: &str) -> String {
 pub fn slug(text: &str) -> String {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join("-").to_ascii_lowercase()
+}
+
+/// An id as part of an environment variable's name.
+pub fn variable(id: &str) -> String {
+    id.to_ascii_uppercase().replace('-', "_")
 }
 
 pub fn json_file(value: &Value) -> Vec<u8> {

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::contract::Contract;
 use crate::python::models::{self, Models};
+use crate::support::items;
 use crate::{Files, text};
 
 const RUNTIME: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/runtime.rs"));
@@ -11,8 +12,8 @@ const RUNTIME: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/runtime.rs
 const ADAPTERS: [(&str, &str); 2] = [("anthropic", "managed"), ("openai-agents", "openai_runner.py")];
 const MODEL_SUPPORT: &[u8] = include_bytes!("../../../codegen-templates/python/model_support.py");
 
-/// Paths are relative to the worker's folder. `plugin` is the name by which the host knows the worker.
-pub fn files(contract: &Contract, plugin: &str) -> Files {
+/// Paths are relative to the worker's folder.
+pub fn files(contract: &Contract) -> Files {
     let mut files = runtime(contract.requirements);
     let shipped = contract.inputs.iter().filter(|(path, _)| !path.starts_with("overlay/"));
     files.extend(shipped.map(|(path, bytes)| (path.clone(), bytes.clone())));
@@ -22,7 +23,7 @@ pub fn files(contract: &Contract, plugin: &str) -> Files {
 
     let models = models(contract.name, contract.document);
     let mut document = contract.document.clone();
-    document["plugin"] = json!(plugin);
+    document["plugin"] = json!(contract.plugin());
     document["skills"] = skills(contract);
     document["models"] = json!(models.names);
     files.insert("contract.json".into(), text::json_file(&document));
@@ -46,8 +47,7 @@ pub fn runtime(requirements: &str) -> Files {
 
 /// The overlay's `SKILL.md` for each `skill` tool. A task carries it, as a headless host loads no skills.
 fn skills(contract: &Contract) -> Value {
-    let tools = contract.document["spec"]["tools"].as_array().into_iter().flatten();
-    let names = tools.filter(|tool| tool["kind"] == "skill").filter_map(|tool| tool["name"].as_str());
+    let names = contract.tools().filter(|tool| tool["kind"] == "skill").filter_map(|tool| tool["name"].as_str());
     let pages = names.filter_map(|name| {
         let page = contract.inputs.get(&format!("overlay/skills/{}/SKILL.md", text::slug(name)))?;
         Some((name, String::from_utf8_lossy(page)))
@@ -65,7 +65,7 @@ pub fn prices() -> Value {
 pub fn models(name: &str, document: &Value) -> Models {
     let (spec, no_defs, mut fields) = (&document["spec"], serde_json::Map::new(), Vec::new());
     for list in ["tools", "actions", "nodes", "triggers", "resources"] {
-        for record in spec.get(list).unwrap_or(&spec["graph"][list]).as_array().into_iter().flatten() {
+        for record in items(spec.get(list).unwrap_or(&spec["graph"][list])) {
             let id = record["id"].as_str().or(record["name"].as_str()).unwrap_or_default();
             for (key, part) in [("input", "input"), ("output", "output"), ("schema", "resource")] {
                 fields.extend(record.get(key).map(|schema| ((list, id.to_owned(), part), schema)));

@@ -29,8 +29,7 @@ class AgentsSdk:
         self.at_once = 4 if ceilings.max_tokens is None and ceilings.max_cost is None else 1
 
     def locate(self) -> str:
-        models = self._contract.build.models
-        used = {each.provider or "openai" for role, each in models.items() if role != "grader"}
+        used = {each.provider or "openai" for each in self._contract.role_models}
         for provider in used:
             providers.endpoint(self._contract, provider)
         return f"has a key for {', '.join(sorted(used)) or 'no provider, and needs none'}"

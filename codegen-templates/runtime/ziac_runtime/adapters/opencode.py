@@ -29,13 +29,12 @@ class OpenCode(HeadlessHost):
     package = "opencode-ai"
 
     def __init__(self, contract: Contract) -> None:
-        self._models = contract.build.models
+        self._contract = contract
 
     def locate(self) -> str:
         found = super().locate()
-        for role, bound in self._models.items():
-            if role != "grader":
-                self._require_key_for(bound.provider)
+        for bound in self._contract.role_models:
+            self._require_key_for(bound.provider)
         return found
 
     def prepare(self, session: Session) -> tuple[list[str], dict[str, str]]:
@@ -93,7 +92,8 @@ class OpenCode(HeadlessHost):
         return f"check {_key_variable(self._provider(model))}, and the model's name"
 
     def _provider(self, model: str | None) -> str:
-        return next((it.provider for it in self._models.values() if it.model == model), "")
+        models = self._contract.build.models.values()
+        return next((it.provider for it in models if it.model == model), "")
 
     def _require_key_for(self, provider: str) -> None:
         if not os.environ.get(_PROVIDERS_FILE):

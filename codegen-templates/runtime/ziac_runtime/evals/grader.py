@@ -69,8 +69,7 @@ def _model(contract: Contract) -> Model:
 
 def _is_beyond_the_target(contract: Contract, grader: Model) -> bool:
     """The target surely reaches its roles' providers. A host may do so without a key."""
-    models = contract.build.models
-    reached = {bound.provider for role, bound in models.items() if role != "grader"}
+    reached = {bound.provider for bound in contract.role_models}
     if not reached:
         with suppress(WorkerError):
             return bool(providers.endpoint(contract, grader.provider))

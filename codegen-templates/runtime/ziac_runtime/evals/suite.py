@@ -106,11 +106,11 @@ class Suite:
 
     def _start_host(self) -> Outcome:
         contract, stage, deadline = self._contract, self._stage, now() + _HOST_MS
-        adapter, models = adapters.of(contract), contract.build.models
+        adapter = adapters.of(contract)
         adapter.locate()
         grader.locate(contract)
         # A grader may be on a provider that the target does not reach.
-        model = next((bound.model for role, bound in models.items() if role != "grader"), None)
+        model = next((bound.model for bound in contract.role_models), None)
         with stage.worker(Scenario()) as worker:
             reply = adapter.handshake(worker, model, lambda: now() > deadline)
         stage.charge(model or "", reply)

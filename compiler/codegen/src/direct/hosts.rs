@@ -42,7 +42,7 @@ fn claude_code(package: &Package, _: &Scaffold) -> Result<(Files, Files), Obstac
         (".mcp.json", json!({"mcpServers": {name: server}})),
         ("hooks/allowlist.json", json!({"hooks": {"PreToolUse": [{"matcher": others, "hooks": [deny]}]}})),
     ]);
-    Ok((plugin, Files::from([targets::claude_code::marketplace(contract, name)])))
+    Ok((plugin, Files::from([targets::claude_code::marketplace(contract)])))
 }
 
 /// In this layout, unlike the portable one, Codex starts the server in the user's project.
@@ -88,7 +88,7 @@ impl Package<'_> {
     }
 
     fn manifest(&self, own: Value) -> Value {
-        let mut manifest = plugin::manifest(self.contract, &self.name);
+        let mut manifest = plugin::manifest(self.contract);
         own.as_object().into_iter().flatten().for_each(|(key, value)| manifest[key] = value.clone());
         manifest
     }

@@ -9,6 +9,8 @@ use ziac_core::types::{Definitions, Fit, Reference, Type, Types, compile};
 use ziac_syntax::parse_json;
 
 use crate::support::{is_set, items};
+use crate::targets::opencode;
+use crate::text::slug;
 
 /// Each tool of a server, with its input schema.
 pub type Offer = BTreeMap<String, Value>;
@@ -34,6 +36,7 @@ pub fn server(checked: &CheckedSpec) -> Option<Server> {
             && !is_set(&binding(build, tool)["secrets"])
             && items(&tool["permissions"]).all(|needed| items(&role["permissions"]).any(|held| held == needed))
     };
+    let is_on_opencode = build["target"] == opencode::TARGET.name;
     let is_needed = ["graph", "loop", "budget", "delegation"].iter().any(|field| is_set(&spec[field]))
         || is_set(&spec["feasibility"]["required_capabilities"])
         || items(&spec["resources"]).any(|resource| resource["mutable"] != false)
@@ -43,7 +46,9 @@ pub fn server(checked: &CheckedSpec) -> Option<Server> {
         || ["service_url", "surfaces", "environment"].iter().any(|field| is_set(&build[field]))
         || build["telemetry"].is_object()
         // A direct plugin's role runs on whichever model the host's user has chosen.
-        || (build["target"] == "host-plugin/opencode" && spec["allowed_providers"].is_array());
+        || (is_on_opencode && spec["allowed_providers"].is_array())
+        // Its allowlist would take the host's own tools for the server's.
+        || (is_on_opencode && opencode::OWN_PREFIXES.contains(&&*slug(checked.name())));
     let mut servers = items(&spec["tools"]).map(|tool| bound_server(binding(build, tool)));
     let first = servers.next()??;
     (!is_needed && servers.all(|other| other.as_ref() == Some(&first))).then_some(first)

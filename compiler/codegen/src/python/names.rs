@@ -12,12 +12,14 @@ pub const IMPORTS: [&[(&str, &[&str])]; 3] = [
     &[("model_support", &["ClosedModel", "Conforms", "ExactNumber", "NoValue", "Omittable", "OpenModel"])],
 ];
 
-/// Constants, and letters that read as digits.
-const NOT_TYPES: &str = "None True False I O";
+/// Letters that read as digits.
+const NOT_TYPES: &str = "I O";
 
-/// Keywords, the built-in types that annotations use, and attributes of a Pydantic model.
-const NOT_FIELDS: &str = "and as assert async await break class continue def del elif else except finally for from \
-    global if import in is lambda nonlocal not or pass raise return try while with yield l self \
+const KEYWORDS: &str = "None True False and as assert async await break class continue def del elif else except \
+    finally for from global if import in is lambda nonlocal not or pass raise return try while with yield";
+
+/// The built-in types that annotations use, and attributes of a Pydantic model.
+const NOT_FIELDS: &str = "l self \
     bool dict int list str tuple conforms_to construct copy from_orm json mro parse_file parse_obj parse_raw register \
     schema schema_json update_forward_refs validate model_computed_fields model_config model_construct model_copy \
     model_dump model_dump_json model_extra model_fields model_fields_set model_json_schema model_parametrized_name \
@@ -36,7 +38,7 @@ impl Scope {
         }
         name.truncate(LONGEST);
         let mut imported = IMPORTS.iter().flat_map(|group| group.iter()).flat_map(|(_, names)| names.iter());
-        if imported.any(|import| *import == name) || lists(NOT_TYPES, &name) {
+        if imported.any(|import| *import == name) || is_keyword(&name) || lists(NOT_TYPES, &name) {
             name.push_str("Type");
         }
         self.claim(&name, "")
@@ -77,7 +79,11 @@ fn field_name(property: &str) -> String {
         name.insert_str(0, if name.is_empty() { "field" } else { "field_" });
     }
     name.truncate(LONGEST);
-    if lists(NOT_FIELDS, &name) { name + "_" } else { name }
+    if is_keyword(&name) || lists(NOT_FIELDS, &name) { name + "_" } else { name }
+}
+
+pub fn is_keyword(name: &str) -> bool {
+    lists(KEYWORDS, name)
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {

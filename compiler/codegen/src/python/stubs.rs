@@ -1,11 +1,14 @@
-//! Gives a bound function that does not exist yet a typed stub, in the user's own file.
+//! Bound functions: those that Python cannot have, and a typed stub, in the user's own file, for those that it lacks.
 
 use std::collections::BTreeMap;
 
 use serde_json::Value;
 use ziac_core::CheckedSpec;
 
-use crate::worker;
+use super::names::is_keyword;
+use crate::contract::Contract;
+use crate::support::items;
+use crate::{Obstacle, worker};
 
 const UNWRITTEN: &str = "raise NotImplementedError(\"ziac stub: write this function\")";
 const IMPORTS: [&str; 2] = ["import models", "import ziac_runtime"];
@@ -22,20 +25,44 @@ pub struct Binding {
 pub fn unwritten_bindings(spec: &CheckedSpec) -> Vec<Binding> {
     let (document, mut found) = (spec.contract(), BTreeMap::new());
     let models = std::cell::LazyCell::new(|| worker::models(spec.name(), document));
-    for (list, key) in [("actions", "id"), ("tools", "name")] {
-        for id in document["spec"][list].as_array().into_iter().flatten().filter_map(|record| record[key].as_str()) {
-            let bound = &document["build"]["bindings"][list][id];
-            let functions = [bound, &bound["function"], &bound["test"]].into_iter().filter_map(Value::as_str);
-            for (path, name) in functions.filter_map(|function| function.rsplit_once(':')) {
-                let source = spec.files().get(&format!("bound/{path}")).map(|bytes| String::from_utf8_lossy(bytes));
-                if source.is_some_and(|source| is_missing(&source, name) || source.contains(UNWRITTEN)) {
-                    let types = ["input", "output"].map(|side| models.name_at(list, id, side));
-                    found.entry((path, name)).or_insert(Binding { path: path.into(), name: name.into(), types });
-                }
-            }
+    for (list, id, path, name) in functions(document) {
+        let source = spec.files().get(&format!("bound/{path}")).map(|bytes| String::from_utf8_lossy(bytes));
+        let can_be_stub = !is_keyword(name) && !IMPORTS.contains(&&*format!("import {name}"));
+        if can_be_stub && source.is_some_and(|source| is_missing(&source, name) || source.contains(UNWRITTEN)) {
+            let types = ["input", "output"].map(|side| models.name_at(list, id, side));
+            found.entry((path, name)).or_insert(Binding { path: path.into(), name: name.into(), types });
         }
     }
     found.into_values().collect()
+}
+
+/// No scenario calls a tool that writes, so the worker would otherwise be the first to find these.
+pub fn obstacles(contract: &Contract) -> Vec<Obstacle> {
+    let obstacle = |(list, id, path, name): (&str, &str, &str, &str)| {
+        let (message, action) = if is_keyword(name) {
+            (
+                format!("`{name}` is a keyword of Python, so no function has that name"),
+                "bind a function of another name",
+            )
+        } else if path.strip_suffix(".py")?.contains('.') {
+            (format!("Python cannot import `{path}`, as it has a dot before `.py`"), "use `_` in place of that dot")
+        } else {
+            return None;
+        };
+        Some(Obstacle::unsupported(format!("bindings.{list}.{id}"), message, action))
+    };
+    functions(contract.document).filter_map(obstacle).collect()
+}
+
+/// Of each bound function: the spec's list, the record's id, the file and the name.
+fn functions(document: &Value) -> impl Iterator<Item = (&'static str, &str, &str, &str)> {
+    [("actions", "id"), ("tools", "name")].into_iter().flat_map(move |(list, key)| {
+        items(&document["spec"][list]).filter_map(move |record| record[key].as_str()).flat_map(move |id| {
+            let bound = &document["build"]["bindings"][list][id];
+            let named = [bound, &bound["function"], &bound["test"]].into_iter().filter_map(Value::as_str);
+            named.filter_map(|function| function.rsplit_once(':')).map(move |(path, name)| (list, id, path, name))
+        })
+    })
 }
 
 /// Only where that is sure. Whatever else is wrong with a binding is for the type check to say.

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{Host, Target, routines};
 use crate::contract::Contract;
 use crate::scaffold::{Scaffold, in_folder};
-use crate::text::{json_file, slug};
+use crate::text::json_file;
 use crate::{Files, Obstacle, Output, cloud, github_actions, plugin, service, worker};
 
 pub const TARGET: Target = Target {
@@ -17,6 +17,7 @@ pub const TARGET: Target = Target {
         install: "npm install --global @anthropic-ai/claude-code@2.1.358",
         keeps: "Claude Code keeps transcripts of conversations in its own folder, by default `~/.claude`.",
     },
+    requirements: "",
     schedulers: &["builtin", github_actions::SCHEDULER, routines::SCHEDULER],
     settings: &[],
     obstacles: |_| Vec::new(),
@@ -26,14 +27,13 @@ pub const TARGET: Target = Target {
 const ROOT: &str = "${CLAUDE_PLUGIN_ROOT}";
 
 fn generate(contract: &Contract) -> Result<Output, Obstacle> {
-    let (name, root) = (plugin_name(contract)?, plugin::folder(contract));
+    check_name(contract)?;
+    let (name, root) = (contract.plugin(), plugin::folder(contract));
     // With a service, the installed plugin is only a way to reach it, and holds no code or data.
     // The whole plugin goes to the service's machine, where headless sessions load it.
     let url = contract.build.service_url.as_deref();
     let home = url.map_or(root.as_str(), |_| "service");
     let names = json!({
-        "plugin": name,
-        "marketplace": plugin::marketplace_name(contract),
         "agent_prefix": format!("{name}:"),
         "plugin_root": ROOT,
         "has_routine": contract.scheduled_by(routines::SCHEDULER).next().is_some(),
@@ -43,50 +43,50 @@ fn generate(contract: &Contract) -> Result<Output, Obstacle> {
 
     let mut files = routines::files(&scaffold)?;
     for (folder, wiring) in
-        [(home, own_server(contract, &name))].into_iter().chain(url.map(|url| (&*root, remote_server(contract, url))))
+        [(home, own_server(contract))].into_iter().chain(url.map(|url| (&*root, remote_server(contract, url))))
     {
         let mut plugin = plugin::files(&scaffold)?;
         plugin.extend(agents(&scaffold, &format!("mcp__plugin_{name}_worker__"))?);
-        plugin.extend(wiring.into_iter().chain([manifest(contract, &name)]));
+        plugin.extend(wiring.into_iter().chain([manifest(contract)]));
         plugin::add_overlay(contract, &mut plugin)?;
         files.extend(in_folder(folder, plugin));
     }
-    files.extend([marketplace(contract, &name)]);
+    files.extend([marketplace(contract)]);
     scaffold.finish(files, "claude-code/README.md")
 }
 
 /// Claude Code wants kebab case, and keeps its maker's names to itself.
-pub fn plugin_name(contract: &Contract) -> Result<String, Obstacle> {
-    let name = slug(contract.name);
+pub fn check_name(contract: &Contract) -> Result<(), Obstacle> {
+    let name = contract.plugin();
     if name.starts_with("cc-plugin-")
         || name.split('-').any(|word| matches!(word, "claude" | "anthropic" | "anthropics"))
     {
         let message = format!("Claude Code does not take a plugin named `{name}`, which reads as Anthropic's own");
         return Err(Obstacle::unsupported("name", message, "name the project for what it does"));
     }
-    Ok(name)
+    Ok(())
 }
 
-pub fn marketplace(contract: &Contract, name: &str) -> (String, Vec<u8>) {
+pub fn marketplace(contract: &Contract) -> (String, Vec<u8>) {
     let source = format!("./{}", plugin::folder(contract));
     let listed = json!({
         "name": plugin::marketplace_name(contract),
         "description": format!("The `{}` build of {}.", contract.config, contract.name),
         "owner": {"name": contract.document["owner"]},
-        "plugins": [{"name": name, "source": source, "description": plugin::description(contract)}],
+        "plugins": [{"name": contract.plugin(), "source": source, "description": plugin::description(contract)}],
     });
     (".claude-plugin/marketplace.json".into(), json_file(&listed))
 }
 
-pub fn manifest(contract: &Contract, name: &str) -> (String, Vec<u8>) {
-    (".claude-plugin/plugin.json".into(), json_file(&plugin::manifest(contract, name)))
+pub fn manifest(contract: &Contract) -> (String, Vec<u8>) {
+    (".claude-plugin/plugin.json".into(), json_file(&plugin::manifest(contract)))
 }
 
 /// The worker, how the host starts it, and the hook that keeps the host's own tools off it.
-pub fn own_server(contract: &Contract, name: &str) -> Files {
+pub fn own_server(contract: &Contract) -> Files {
     let servers =
         json!({"mcpServers": {"worker": {"command": "python3", "args": [format!("{ROOT}/worker/main.py"), "mcp"]}}});
-    let worker = in_folder("worker", worker::files(contract, name));
+    let worker = in_folder("worker", worker::files(contract));
     worker.chain([(".mcp.json".into(), json_file(&servers)), plugin::fence(ROOT)]).collect()
 }
 

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::{Host, Target, claude_code};
+use super::{Host, Target, claude_code, codex};
 use crate::contract::Contract;
 use crate::scaffold::{Scaffold, in_folder};
-use crate::text::{json_file, slug};
-use crate::{Files, Obstacle, Output, cloud, documents, github_actions, plugin, worker, zip};
+use crate::text::json_file;
+use crate::{Files, Obstacle, Output, cloud, documents, github_actions, plugin, requirements, worker, zip};
 
 pub const COWORK: Target = Target {
     name: "host-plugin/claude-cowork",
@@ -17,6 +17,7 @@ pub const COWORK: Target = Target {
         keeps: "Cowork keeps its conversations and scheduled tasks in each person's Claude account.",
         ..claude_code::TARGET.host
     },
+    requirements: "",
     schedulers: &["builtin", github_actions::SCHEDULER, "host"],
     settings: &[],
     obstacles,
@@ -32,6 +33,7 @@ pub const CHATGPT_WORK: Target = Target {
         install: "",
         keeps: "ChatGPT keeps its conversations and scheduled tasks in each person's account.",
     },
+    requirements: requirements::OPENAI_AGENTS,
     generate: chatgpt_work,
     ..COWORK
 };
@@ -54,22 +56,21 @@ fn obstacles(contract: &Contract) -> Vec<Obstacle> {
 }
 
 fn cowork(contract: &Contract) -> Result<Output, Obstacle> {
-    let name = claude_code::plugin_name(contract)?;
-    let scaffold = scaffold(contract, &COWORK, &name, "Claude Code")?;
-    let manifest = (".claude-plugin/plugin.json".to_owned(), json_file(&manifest(contract, &name)));
+    claude_code::check_name(contract)?;
+    let scaffold = scaffold(contract, &COWORK, "Claude Code")?;
+    let manifest = (".claude-plugin/plugin.json".to_owned(), json_file(&manifest(contract)));
     let server = json!({"mcpServers": {"worker": {"type": "http", "url": contract.build.service_url}}});
     let own = Files::from([manifest.clone(), (".mcp.json".into(), json_file(&server))]);
     // The service's headless sessions load its folder as a plugin.
-    let mut service = claude_code::own_server(contract, &name);
+    let mut service = claude_code::own_server(contract);
     service.extend([manifest]);
-    finish(scaffold, &name, own, service)
+    finish(scaffold, own, service)
 }
 
 fn chatgpt_work(contract: &Contract) -> Result<Output, Obstacle> {
-    let name = slug(contract.name);
-    let scaffold = scaffold(contract, &CHATGPT_WORK, &name, "the OpenAI Agents SDK")?;
+    let scaffold = scaffold(contract, &CHATGPT_WORK, "the OpenAI Agents SDK")?;
     let identity = documents::identity(contract);
-    let mut manifest = manifest(contract, &name);
+    let mut manifest = manifest(contract);
     let interface = json!({
         "displayName": line(identity["name"].as_str().unwrap_or(contract.name), 30),
         "shortDescription": "An AI worker",
@@ -80,7 +81,7 @@ fn chatgpt_work(contract: &Contract) -> Result<Output, Obstacle> {
         "logo": "./assets/icon.svg",
         "composerIcon": "./assets/icon.svg",
     });
-    let schema = |file: &str| json!(format!("https://agent-plugins.org/schemas/1.0.0/{file}.schema.json"));
+    let schema = |file: &str| json!(format!("{}/{file}.schema.json", codex::SCHEMAS));
     manifest["$schema"] = schema("plugin");
     manifest["extensions"] = json!({"com.openai": {"interface": interface}});
     let server = json!({"type": "streamable-http", "url": contract.build.service_url});
@@ -89,18 +90,16 @@ fn chatgpt_work(contract: &Contract) -> Result<Output, Obstacle> {
         ("mcp.json".into(), json_file(&json!({"$schema": schema("mcp"), "mcpServers": {"worker": server}}))),
         ("assets/icon.svg".into(), ICON.into()),
     ]);
-    finish(scaffold, &name, own, in_folder("worker", worker::files(contract, &name)).collect())
+    finish(scaffold, own, in_folder("worker", worker::files(contract)).collect())
 }
 
 /// `model` does the agent tasks that no session of the host takes.
-fn scaffold<'a>(contract: &'a Contract, target: &'a Target, name: &str, model: &str) -> Result<Scaffold<'a>, Obstacle> {
+fn scaffold<'a>(contract: &'a Contract, target: &'a Target, model: &str) -> Result<Scaffold<'a>, Obstacle> {
     let cadences = cloud::host_schedules(contract).map(|(trigger, cron)| {
         let (words, rule) = cadence(cron);
         json!({"id": trigger["id"], "timezone": trigger["timezone"], "words": words, "rule": rule})
     });
     let own = json!({
-        "plugin": name,
-        "marketplace": plugin::marketplace_name(contract),
         "is_cowork": target.name == COWORK.name,
         "service_model": model,
         "is_metered": cloud::ceilings(contract).next().is_some(),
@@ -111,15 +110,15 @@ fn scaffold<'a>(contract: &'a Contract, target: &'a Target, name: &str, model: &
 }
 
 /// With its texts cut to what a listing takes.
-fn manifest(contract: &Contract, name: &str) -> Value {
-    let mut manifest = plugin::manifest(contract, name);
+fn manifest(contract: &Contract) -> Value {
+    let mut manifest = plugin::manifest(contract);
     manifest["description"] = json!(line(&plugin::description(contract), 1024));
     manifest["author"]["name"] = json!(line(contract.document["owner"].as_str().unwrap_or_default(), 80));
     manifest
 }
 
-fn finish(scaffold: Scaffold, name: &str, own: Files, service: Files) -> Result<Output, Obstacle> {
-    let contract = scaffold.contract;
+fn finish(scaffold: Scaffold, own: Files, service: Files) -> Result<Output, Obstacle> {
+    let (contract, name) = (scaffold.contract, &scaffold.contract.plugin());
     let mut package = plugin::files(&scaffold)?;
     let summary = json!({"summary": line(&plugin::description(contract), 600)});
     package.insert("skills/work/SKILL.md".into(), scaffold.render("cloud/skill-work.md", &summary)?);

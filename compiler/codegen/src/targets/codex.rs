@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{Host, Target};
 use crate::contract::Contract;
 use crate::scaffold::{Scaffold, in_folder};
-use crate::text::{json_file, slug};
+use crate::text::json_file;
 use crate::{Files, Obstacle, Output, github_actions, plugin, service, worker};
 
 pub const TARGET: Target = Target {
@@ -19,6 +19,7 @@ pub const TARGET: Target = Target {
         install: "npm install --global @openai/codex@0.177.4",
         keeps: "Codex keeps transcripts of a person's conversations in its own folder, by default `~/.codex`.",
     },
+    requirements: "",
     schedulers: &["builtin", github_actions::SCHEDULER],
     settings: &[],
     obstacles: |contract| Vec::from_iter(plugin::long_name(contract, LONGEST_NAME, "Codex")),
@@ -26,7 +27,7 @@ pub const TARGET: Target = Target {
 };
 
 pub const LONGEST_NAME: usize = 64;
-const SCHEMAS: &str = "https://agent-plugins.org/schemas/1.0.0";
+pub const SCHEMAS: &str = "https://agent-plugins.org/schemas/1.0.0";
 const OWN_MANIFEST: &str = ".codex-plugin/plugin.json";
 /// Codex gives a server almost no variables, unless it is told which.
 #[rustfmt::skip]
@@ -38,23 +39,22 @@ const FORWARDED: [&str; 26] = [
 ];
 
 fn generate(contract: &Contract) -> Result<Output, Obstacle> {
-    let (name, root) = (slug(contract.name), plugin::folder(contract));
+    let root = plugin::folder(contract);
     let url = contract.build.service_url.as_deref();
     let home = format!("{}/worker", url.map_or(&*root, |_| "service"));
-    let names = json!({"plugin": name, "marketplace": plugin::marketplace_name(contract)});
-    let scaffold = Scaffold::new(contract, &TARGET, &home, names)?;
+    let scaffold = Scaffold::new(contract, &TARGET, &home, json!({}))?;
 
     let mut package = plugin::files(&scaffold)?;
-    package.extend(url.map_or_else(|| own_server(contract, &name), |url| remote_server(contract, url)));
+    package.extend(url.map_or_else(|| own_server(contract), |url| remote_server(contract, url)));
     plugin::add_overlay(contract, &mut package)?;
-    let worker = in_folder(&home, worker::files(contract, &name));
+    let worker = in_folder(&home, worker::files(contract));
     let files = in_folder(&root, package).chain(worker).chain([marketplace(contract)]).collect();
     scaffold.finish(files, "codex/README.md")
 }
 
 pub fn marketplace(contract: &Contract) -> (String, Vec<u8>) {
     let entry = json!({
-        "name": slug(contract.name),
+        "name": contract.plugin(),
         "source": {"source": "local", "path": format!("./{}", plugin::folder(contract))},
         "policy": {"installation": "AVAILABLE", "authentication": "ON_INSTALL"},
         "category": "Productivity",
@@ -65,27 +65,28 @@ pub fn marketplace(contract: &Contract) -> (String, Vec<u8>) {
 
 /// In Codex's own layout, as Agent Plugins has no way to give a server a person's token.
 pub fn remote_server(contract: &Contract, url: &str) -> Files {
-    let name = slug(contract.name);
+    let name = contract.plugin();
     let server = json!({
         "url": url,
         "bearer_token_env_var": service::token_variable(contract, "HOST"),
         "default_tools_approval_mode": "approve",
         "tool_timeout_sec": plugin::LONGEST_CALL_SECONDS,
     });
-    let mut manifest = plugin::manifest(contract, &name);
+    let mut manifest = plugin::manifest(contract);
     manifest["mcpServers"] = json!({name: server});
     Files::from([(OWN_MANIFEST.into(), json_file(&manifest))])
 }
 
 /// All plugins' servers share one set of names, so this one has the plugin's.
-fn own_server(contract: &Contract, name: &str) -> Files {
-    let mut manifest = plugin::manifest(contract, name);
+fn own_server(contract: &Contract) -> Files {
+    let name = &contract.plugin();
+    let mut manifest = plugin::manifest(contract);
     manifest["$schema"] = json!(format!("{SCHEMAS}/plugin.schema.json"));
     manifest["extensions"] = json!({"com.openai": {"hooks": "./hooks/hooks.json"}});
     let server = |more: &str, value: Value| json!({name: {"command": "python3", "args": ["./worker/main.py", "mcp"], more: value}});
     let servers =
         json!({"$schema": format!("{SCHEMAS}/mcp.schema.json"), "mcpServers": server("type", json!("stdio"))});
-    let secrets = contract.build.secrets.values().filter_map(|reference| reference.strip_prefix("env:"));
+    let secrets = contract.build.variables().map(|(variable, _)| variable);
     let variables: BTreeSet<_> = secrets.chain(FORWARDED).collect();
     Files::from([
         ("plugin.json".into(), json_file(&manifest)),

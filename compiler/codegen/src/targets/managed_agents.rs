@@ -6,8 +6,8 @@ use super::{Host, Target};
 use crate::contract::Contract;
 use crate::scaffold::{Scaffold, in_folder};
 use crate::settings::{Kind, Setting};
-use crate::text::{json_file, slug};
-use crate::{Files, Obstacle, Output, cloud, documents, github_actions, plugin, worker};
+use crate::text::variable;
+use crate::{Files, Obstacle, Output, cloud, documents, github_actions, plugin, requirements, worker};
 
 pub const TARGET: Target = Target {
     name: "claude-managed-agents",
@@ -19,11 +19,11 @@ pub const TARGET: Target = Target {
         keeps: "Anthropic stores each session, with the calls of any tool whose credential is in a vault. The worker \
                 deletes a session when its task ends. Zero data retention does not cover them.",
     },
+    requirements: requirements::ANTHROPIC,
     schedulers: &["builtin", github_actions::SCHEDULER, "host"],
     settings: &[Setting {
         name: "helper_model",
         kind: Kind::Text,
-        is_required: false,
         about: "The model that signals schedules, and calls tools whose credential is in a vault. By default \
                 `claude-haiku-4-5`.",
     }],
@@ -80,8 +80,7 @@ fn vaults<'a>(contract: &'a Contract) -> impl Iterator<Item = (&'a str, &'a str)
 
 /// The tools that a session calls for the worker, each with its server.
 fn relays<'a>(contract: &'a Contract) -> impl Iterator<Item = (&'a str, &'a str)> {
-    let tools = contract.document["spec"]["tools"].as_array().into_iter().flatten();
-    tools.filter(|tool| tool["kind"] == "mcp").filter_map(|tool| {
+    contract.tools().filter(|tool| tool["kind"] == "mcp").filter_map(|tool| {
         let name = tool["name"].as_str()?;
         let bound = &contract.document["build"]["bindings"]["tools"][name];
         let is_in_vault = vaults(contract).any(|(secret, _)| bound["secrets"] == json!([secret]));
@@ -97,10 +96,9 @@ fn instructions<'a>(contract: &'a Contract) -> impl Iterator<Item = (&'a str, st
 fn generate(contract: &Contract) -> Result<Output, Obstacle> {
     let build = &contract.document["build"];
     let grader = build["models"]["grader"]["provider"].as_str().unwrap_or("anthropic");
-    let grader_key = format!("{}_API_KEY", grader.to_ascii_uppercase().replace('-', "_"));
+    let grader_key = format!("{}_API_KEY", variable(grader));
     let variables = TARGET.host.keys.iter().copied().chain([grader_key.as_str()]).chain(reading_variables(contract));
     let own = json!({
-        "marketplace": plugin::marketplace_name(contract),
         "qualify": cloud::qualification_with(contract, variables),
         "has_host_schedule": contract.scheduled_by("host").next().is_some(),
         "relays": relays(contract).map(|(tool, _)| tool).collect::<Vec<_>>(),
@@ -108,10 +106,10 @@ fn generate(contract: &Contract) -> Result<Output, Obstacle> {
     let scaffold = Scaffold::new(contract, &TARGET, "worker", own)?;
     let mut files = Files::from([
         ("worker/deployment.py".into(), scaffold.render("managed-agents/deployment.py", &deployment(contract))?),
-        ("identity.json".into(), json_file(&documents::identity(contract))),
+        documents::identity_file(contract),
         cloud::nightly(&scaffold)?,
     ]);
-    files.extend(in_folder("worker", worker::files(contract, &slug(contract.name))));
+    files.extend(in_folder("worker", worker::files(contract)));
     let mut output = scaffold.finish(files, "managed-agents/README.md")?;
     plugin::add_overlay(contract, &mut output.files)?;
     Ok(output)
@@ -119,8 +117,7 @@ fn generate(contract: &Contract) -> Result<Output, Obstacle> {
 
 /// The variables of the `read` tools' secrets, as a live scenario really calls those tools.
 fn reading_variables<'a>(contract: &'a Contract) -> impl Iterator<Item = &'a str> {
-    let tools = contract.document["spec"]["tools"].as_array().into_iter().flatten();
-    let names = tools.filter(|tool| tool["effect"] == "read").filter_map(|tool| tool["name"].as_str());
+    let names = contract.tools().filter(|tool| tool["effect"] == "read").filter_map(|tool| tool["name"].as_str());
     let secrets = names.filter_map(|name| contract.document["build"]["bindings"]["tools"][name]["secrets"].as_array());
     secrets.flatten().filter_map(|name| contract.build.secrets.get(name.as_str()?)?.strip_prefix("env:"))
 }

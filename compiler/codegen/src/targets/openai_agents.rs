@@ -8,8 +8,8 @@ use super::{Host, Target};
 use crate::contract::Contract;
 use crate::scaffold::{Scaffold, in_folder};
 use crate::settings::{Kind, Setting};
-use crate::text::{json_file, slug};
-use crate::{Files, Obstacle, Output, documents, github_actions, plugin, worker};
+use crate::text::variable;
+use crate::{Files, Obstacle, Output, documents, github_actions, plugin, requirements, worker};
 
 pub const TARGET: Target = Target {
     name: "openai-agents-sdk",
@@ -20,6 +20,7 @@ pub const TARGET: Target = Target {
         install: "",
         keeps: "The SDK keeps no conversation, and asks OpenAI not to store a response.",
     },
+    requirements: requirements::OPENAI_AGENTS,
     schedulers: &["builtin", github_actions::SCHEDULER],
     settings: SETTINGS,
     obstacles,
@@ -30,18 +31,14 @@ const BASE_IMAGE: &str = "python:3.11-slim-bookworm";
 
 #[rustfmt::skip]
 const SETTINGS: &[Setting] = &[
-    optional("api", Kind::Choice(&["responses", "chat_completions"]), "The API of the provider `openai`. By default `responses`."),
-    optional("base_image", Kind::Text, "What the Dockerfile starts from: a Debian image with Python 3.11 or later."),
-    optional("base_url", Kind::Text, "Where the provider `openai` is reached. It wins over OPENAI_BASE_URL."),
-    optional("max_output_tokens", Kind::Count, "The most that a model writes in one reply. By default 16384."),
-    optional("reasoning_effort", Kind::Choice(&["none", "minimal", "low", "medium", "high", "xhigh", "max"]), "For OpenAI's models. By default the model's own."),
-    optional("request_seconds", Kind::Count, "How long a reply is waited for. By default 300."),
-    optional("tracing", Kind::Flag, "Sends the SDK's traces, without inputs or outputs, to OpenAI. Off by default."),
+    Setting::new("api", Kind::Choice(&["responses", "chat_completions"]), "The API of the provider `openai`. By default `responses`."),
+    Setting::new("base_image", Kind::Text, "What the Dockerfile starts from: a Debian image with Python 3.11 or later."),
+    Setting::new("base_url", Kind::Text, "Where the provider `openai` is reached. It wins over OPENAI_BASE_URL."),
+    Setting::new("max_output_tokens", Kind::Count, "The most that a model writes in one reply. By default 16384."),
+    Setting::new("reasoning_effort", Kind::Choice(&["none", "minimal", "low", "medium", "high", "xhigh", "max"]), "For OpenAI's models. By default the model's own."),
+    Setting::new("request_seconds", Kind::Count, "How long a reply is waited for. By default 300."),
+    Setting::new("tracing", Kind::Flag, "Sends the SDK's traces, without inputs or outputs, to OpenAI. Off by default."),
 ];
-
-const fn optional(name: &'static str, kind: Kind, about: &'static str) -> Setting {
-    Setting { name, kind, is_required: false, about }
-}
 
 fn obstacles(contract: &Contract) -> Vec<Obstacle> {
     let given = &contract.document["build"]["environment"];
@@ -72,16 +69,13 @@ fn is_reference(text: &str) -> bool {
 }
 
 fn generate(contract: &Contract) -> Result<Output, Obstacle> {
-    let (build, name) = (&contract.document["build"], slug(contract.name));
-    let models = build["models"].as_object().into_iter().flatten().filter(|(role, _)| *role != "grader");
-    let providers: BTreeSet<_> = models.filter_map(|(_, bound)| bound["provider"].as_str()).collect();
-    let providers: Vec<_> = (providers.into_iter())
-        .map(|provider| json!({"name": provider, "prefix": provider.to_ascii_uppercase().replace('-', "_")}))
-        .collect();
+    let build = &contract.document["build"];
+    let providers: BTreeSet<_> = contract.spec.roles.iter().filter_map(|role| contract.provider_of(&role.id)).collect();
+    let providers: Vec<_> =
+        (providers.into_iter()).map(|provider| json!({"name": provider, "prefix": variable(provider)})).collect();
     let own = json!({
         "providers": providers,
         "image": contract.slug(),
-        "marketplace": format!("ziac-{}", contract.slug()),
         "base_image": build["environment"]["base_image"].as_str().unwrap_or(BASE_IMAGE),
         "is_traced": build["environment"]["tracing"] == true,
     });
@@ -89,9 +83,9 @@ fn generate(contract: &Contract) -> Result<Output, Obstacle> {
     let mut files = Files::from([
         ("Dockerfile".into(), scaffold.render("openai-agents/Dockerfile", &json!({}))?),
         (".dockerignore".into(), b"*\n!worker\n".to_vec()),
-        ("identity.json".into(), json_file(&documents::identity(contract))),
+        documents::identity_file(contract),
     ]);
-    files.extend(in_folder("worker", worker::files(contract, &name)));
+    files.extend(in_folder("worker", worker::files(contract)));
     let mut output = scaffold.finish(files, "openai-agents/README.md")?;
     plugin::add_overlay(contract, &mut output.files)?;
     Ok(output)

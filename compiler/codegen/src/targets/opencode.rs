@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::{Host, Target};
 use crate::contract::Contract;
 use crate::scaffold::{Scaffold, in_folder};
-use crate::text::{json_file, slug};
+use crate::text::json_file;
 use crate::{Obstacle, Output, cloud, github_actions, plugin, service, worker};
 
 pub const TARGET: Target = Target {
@@ -17,6 +17,7 @@ pub const TARGET: Target = Target {
         install: "npm install --global opencode-ai@1.19.5",
         keeps: "OpenCode keeps a person's conversations in its own folder, by default `~/.local/share/opencode`.",
     },
+    requirements: "",
     schedulers: &["builtin", github_actions::SCHEDULER],
     settings: &[],
     obstacles,
@@ -25,6 +26,8 @@ pub const TARGET: Target = Target {
 
 /// A provider takes a tool's name of up to 64 characters, and OpenCode puts the server's before it.
 const LONGEST_NAME: usize = 64 - "_write_resource".len();
+/// What stands before the `_` in OpenCode's own tools, such as `apply_patch`, as a server's name does in its tools.
+pub const OWN_PREFIXES: [&str; 4] = ["apply", "list", "plan", "read"];
 /// Those whose usage OpenCode was seen to pass on.
 const METERED_PROVIDERS: [&str; 2] = ["anthropic", "openai"];
 
@@ -42,14 +45,19 @@ fn obstacles(contract: &Contract) -> Vec<Obstacle> {
 }
 
 fn generate(contract: &Contract) -> Result<Output, Obstacle> {
-    let (name, root) = (slug(contract.name), plugin::folder(contract));
+    let (name, root) = (contract.plugin(), plugin::folder(contract));
     let home = format!("{}/worker", contract.build.service_url.as_ref().map_or(&*root, |_| "service"));
     // Skills and agents of all plugins share one set of names.
     let prefix = format!("{name}-");
-    let names = json!({"plugin": name, "marketplace": plugin::marketplace_name(contract), "folder": root, "agent_prefix": prefix, "keys": TARGET.host.keys_for(contract)});
+    let names = json!({
+        "folder": root,
+        "agent_prefix": prefix,
+        "keys": TARGET.host.keys_for(contract),
+        "tools": plugin::SESSION_TOOLS.into_iter().chain(plugin::TASK_TOOLS).collect::<Value>(),
+    });
     let scaffold = Scaffold::new(contract, &TARGET, &home, names)?;
 
-    let mut manifest = plugin::manifest(contract, &name);
+    let mut manifest = plugin::manifest(contract);
     (manifest["private"], manifest["type"], manifest["main"]) = (json!(true), json!("module"), json!("./index.js"));
     let mut package = plugin::pages(&scaffold)?;
     package.extend(plugin::skills(&scaffold, &prefix, &json!({}))?);
@@ -59,7 +67,7 @@ fn generate(contract: &Contract) -> Result<Output, Obstacle> {
         ("index.js".into(), scaffold.render("opencode/index.js", &json!({}))?),
     ]);
     plugin::add_overlay(contract, &mut package)?;
-    let files = in_folder(&root, package).chain(in_folder(&home, worker::files(contract, &name))).collect();
+    let files = in_folder(&root, package).chain(in_folder(&home, worker::files(contract))).collect();
     scaffold.finish(files, "opencode/README.md")
 }
 

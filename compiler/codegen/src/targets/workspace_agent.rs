@@ -7,7 +7,7 @@ use serde_json::json;
 use super::{Host, Target};
 use crate::contract::Contract;
 use crate::scaffold::{Scaffold, in_folder};
-use crate::text::{json_file, slug};
+use crate::text::json_file;
 use crate::{Files, Obstacle, Output, cloud, documents, github_actions, plugin, worker};
 
 pub const TARGET: Target = Target {
@@ -19,6 +19,7 @@ pub const TARGET: Target = Target {
         install: "",
         keeps: "ChatGPT keeps a conversation for each task, in the workspace.",
     },
+    requirements: "",
     schedulers: &["builtin", github_actions::SCHEDULER],
     settings: &[],
     obstacles,
@@ -54,7 +55,6 @@ fn models<'a>(contract: &'a Contract) -> BTreeSet<&'a str> {
 
 fn generate(contract: &Contract) -> Result<Output, Obstacle> {
     let own = json!({
-        "marketplace": plugin::marketplace_name(contract),
         "qualify": cloud::qualification(contract, &cloud::TRIGGER_VARIABLES),
     });
     let scaffold = Scaffold::new(contract, &TARGET, "service/worker", own)?;
@@ -72,13 +72,11 @@ fn generate(contract: &Contract) -> Result<Output, Obstacle> {
     });
     let mut own = Files::from([
         ("agent.json".into(), json_file(&agent)),
-        ("identity.json".into(), json_file(&identity)),
+        documents::identity_file(contract),
         ("INSTRUCTIONS.md".into(), scaffold.render("cloud/workspace-instructions.md", &json!({}))?),
     ]);
     plugin::add_overlay(contract, &mut own)?;
     let mut files = Files::from([cloud::nightly(&scaffold)?]);
-    files.extend(
-        in_folder("agent", own).chain(in_folder("service/worker", worker::files(contract, &slug(contract.name)))),
-    );
+    files.extend(in_folder("agent", own).chain(in_folder("service/worker", worker::files(contract))));
     scaffold.finish(files, "cloud/workspace-README.md")
 }

@@ -74,7 +74,9 @@ fn capabilities(build: &Build<'_>, (at, name, target): (Loc, &str, &Target), out
     let Some(own) = target.provider.filter(|own| target.lacks("other_providers") && build.allows(own)) else {
         return;
     };
-    for entry in build.models().iter().filter(|entry| entry.name != "grader") {
+    for entry in
+        build.models().iter().filter(|entry| entry.name != "grader" || build.spec.table(Names::Role).has("grader"))
+    {
         if let Some((item, other)) = entry
             .item
             .get("provider")
