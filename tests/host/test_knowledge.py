@@ -195,3 +195,17 @@ def test_a_package_s_citation_is_checked_by_its_own_snapshot_or_its_project_s(tm
         package.ziac("lock")
     shutil.rmtree(project.folder / ".zia/snapshot")
     assert project.codes("check") == [] and "unavailable" not in project.ziac("lock")
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("more", [0, 1])
+@pytest.mark.parametrize("sizes", [[16 << 20], [8 << 20] * 8], ids=["a page", "a release"])
+def test_at_its_limit_it_is_kept_and_past_it_refused(desk, sizes, more):
+    run(ZIAC, "new", ".", "--name", "desk", "--owner", "o", cwd=desk.folder, env={})
+    with serving(with_releases) as server:
+        server.pages = {f"p{at}": "x" * (size - 1 + more) + "\n" for at, size in enumerate(sizes)}
+        source = json.dumps({"url": server.url, "release": "7"})
+        edit(desk.folder / "agent.spec.md", "mode: 2", f"mode: 2\nknowledge: {source}")
+        refusal = desk.ziac("lock").get("unavailable", "")
+    assert "MiB" in str(refusal) if more else not refusal
+    assert len(list(desk.folder.glob(".zia/snapshot/*.md"))) == (0 if more else len(sizes))

@@ -10,7 +10,7 @@ use rmcp::transport::{StreamableHttpClientTransport, Transport};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::Fetched;
+use crate::{Fetched, MOST_MEBIBYTES};
 
 const PATIENCE: Duration = Duration::from_secs(20);
 
@@ -70,6 +70,8 @@ pub fn over_http(url: &str, token: Option<&str>) -> impl Transport<RoleClient> +
     _ = provider.install_default();
     let mut config = StreamableHttpClientTransportConfig::with_uri(url);
     config.auth_header = token.map(Into::into);
+    // The client's own 16 MiB would not hold the largest page, which most servers send twice in one answer.
+    (config.max_json_response_size, config.max_sse_event_size) = (MOST_MEBIBYTES << 20, MOST_MEBIBYTES << 20);
     StreamableHttpClientTransport::from_config(config)
 }
 

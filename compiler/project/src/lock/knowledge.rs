@@ -9,6 +9,7 @@ use ziac_core::output::digest::{plain, sha256};
 use ziac_core::snapshot::{self, FOLDER, MANIFEST, Manifest, Snapshot, Source};
 use ziac_core::words::quoted;
 use ziac_core::{Database, secrets};
+use ziac_syntax::MAX_FILE_BYTES;
 
 use crate::{Refusal, real_path, stored, write};
 
@@ -73,7 +74,11 @@ fn fetch(source: &Source) -> ziac_fetch::Fetched<ziac_fetch::Pages> {
         return Err(format!("no citation could name its page {}", quoted(slug)));
     }
     let as_read = |text: &str| plain(&text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"));
-    Ok(pages.into_iter().map(|(slug, text)| (slug, as_read(&text))).collect())
+    let read = |(slug, text): (String, String)| match as_read(&text) {
+        text if text.len() <= MAX_FILE_BYTES => Ok((slug, text)),
+        _ => Err(format!("its page {} is past the limit of {} MiB", quoted(&slug), MAX_FILE_BYTES >> 20)),
+    };
+    pages.into_iter().map(read).collect()
 }
 
 /// The manifest comes last, so a copy that was cut short never verifies.
