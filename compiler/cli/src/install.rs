@@ -160,7 +160,10 @@ fn name_program(document: &mut Value, program: &str) {
 
 fn write(folder: &Path, files: &Files) -> Result<(), Refusal> {
     output::write(folder, files).map(drop).map_err(|error| {
-        let action = format!("keep what you need of `{}` elsewhere, delete it, and run this again", folder.display());
+        let action = match error {
+            output::OutputError::Io(..) => "check its permissions and the free space".into(),
+            _ => format!("keep what you need of `{}` elsewhere, delete it, and run this again", folder.display()),
+        };
         Refusal::failed(error.to_string(), action)
     })
 }

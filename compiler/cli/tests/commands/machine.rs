@@ -13,7 +13,15 @@ const ZIAC: &str = env!("CARGO_BIN_EXE_ziac");
 const SPEC: &str = "w/agent.spec.md";
 const BUILD: &str = "build w --no-eval --out w/out";
 /// Each has something to write in the worker that [`worker`] leaves.
-const WRITERS: [&str; 5] = ["fmt w", "lock w", "approve w --yes", "new w/more --owner o", "catalog w --out w/site"];
+const WRITERS: [&str; 7] = [
+    "fmt w",
+    "lock w",
+    "approve w --yes",
+    "new w/more --owner o",
+    "catalog w --out w/site",
+    "decide w/idea --answer problem=Answer",
+    "promote w --to codex --draft",
+];
 
 /// One that was built, and then edited.
 fn worker() -> Examples {
@@ -36,7 +44,8 @@ fn contents(examples: &Examples, folder: &str) -> BTreeMap<PathBuf, String> {
 #[track_caller]
 fn assert_refused(command: &str, output: &Output) {
     assert_eq!(output.status.code(), Some(1), "{command}: {output:?}");
-    assert!(text(&output.stderr).contains("cannot write"), "{command}: {output:?}");
+    let said = text(&output.stderr);
+    assert!(said.contains("cannot write") && !said.contains("delete"), "{command}: {output:?}");
 }
 
 #[test]
@@ -51,6 +60,9 @@ fn a_write_that_finds_no_room_is_told_and_loses_nothing() {
     WRITERS.into_iter().for_each(without_room);
     examples.ok(&["approve", "w", "--yes"]);
     without_room(BUILD);
+    without_room("install opencode");
+    examples.edit(SPEC, "\nmode: 2", "\nmode: '2'");
+    without_room("check w --fix");
 }
 
 #[test]
@@ -105,6 +117,13 @@ fn a_reader_that_left_is_no_failure_and_a_full_output_is_one() {
         drop(reader);
         let output = examples.command(ZIAC).args(words(command)).stdout(writer).output().unwrap();
         assert!(output.status.success() && output.stderr.is_empty(), "{command}: {output:?}");
+    }
+    for command in WRITERS {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut ziac = examples.command(ZIAC);
+        ziac.args(words(command)).stderr(writer.try_clone().unwrap()).stdout(writer);
+        assert!(ziac.status().unwrap().success(), "{command}");
     }
     #[cfg(target_os = "linux")]
     assert_refused("resolve", &{
