@@ -140,6 +140,9 @@ class Account:
             "HOME": str(home),
             "PATH": f"{home}/bin:/usr/bin:/bin",
             "CLAUDE_CONFIG_DIR": str(home / ".claude"),
+            # Otherwise the model's first turn does not wait for a server that starts slowly.
+            "MCP_CONNECTION_NONBLOCKING": "0",
+            **dict.fromkeys(["MCP_CONNECT_TIMEOUT_MS", "MCP_TIMEOUT"], "300000"),
             "ANTHROPIC_API_KEY": "dummy",
             "ANTHROPIC_BASE_URL": model.url,
             # Any other address leads to the stand-in too, which serves no proxy request.
