@@ -17,7 +17,7 @@ export PYRIGHT_PYTHON_IGNORE_WARNINGS := 1
 export PYTHONDONTWRITEBYTECODE := 1
 
 .PHONY: test test-rust test-runtime test-host lint demo examples bench-build bench-types bench-runtime bench-inbox soak ziac
-.PHONY: test-actionlint test-extension test-editors vsix generated
+.PHONY: test-matrix test-actionlint test-extension test-editors vsix generated
 
 test: test-rust test-runtime test-host test-extension
 
@@ -28,12 +28,16 @@ test-runtime: .tools/python.done .tools/postgres.done .tools/chromium.done
 	cd $(RUNTIME) && "$(BIN)/python" -m pytest tests --numprocesses 3 --dist worksteal
 
 test-host: ziac-tested .tools/python.done .tools/host.done .tools/sarif.done .tools/exporters.done .tools/postgres.done .tools/chromium.done
-	ZIAC="$(ZIAC)" "$(BIN)/python" -m pytest tests/host -m "not actionlint" --numprocesses 3 --dist worksteal
+	ZIAC="$(ZIAC)" "$(BIN)/python" -m pytest tests/host -m "not actionlint and not matrix" --numprocesses 3 --dist worksteal
 	$(CARGO) test --locked --workspace --test ui -- --ignored
 
 # Apart from `test`, as it needs micromamba.
 test-actionlint: ziac-tested .tools/python.done .tools/actionlint.done
 	ZIAC="$(ZIAC)" "$(BIN)/python" -m pytest tests/host -m actionlint --numprocesses 2 --dist worksteal
+
+# Apart from `test`, as it takes minutes.
+test-matrix: ziac-tested .tools/python.done .tools/host.done .tools/chromium.done
+	ZIAC="$(ZIAC)" "$(BIN)/python" -m pytest tests/host -m matrix
 
 test-extension: ziac-tested vsix
 	ZIAC="$(ZIAC)" node --test tests/editors/extension.test.js

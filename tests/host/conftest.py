@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from harness import WORKER, Account, Project, set_up
 from scripted_model import ScriptedModel
@@ -45,3 +46,15 @@ def account(tmp_path, built, model):
 def host(account, built):
     account.install(built / "local")
     return account
+
+
+@pytest.fixture
+def page():
+    """In headless Chromium, where no name resolves. A script's error fails the test."""
+    only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+    with sync_playwright() as playwright:
+        program, errors = shutil.which("chromium"), []
+        page = playwright.chromium.launch(executable_path=program, args=[only_loopback]).new_page()
+        page.on("pageerror", lambda error: errors.append(error))
+        yield page
+    assert errors == []
