@@ -143,6 +143,17 @@ fn every_request_is_answered_for_a_spec_and_none_for_other_files() {
 }
 
 #[test]
+fn a_selection_gets_the_quick_fixes_of_its_first_thirty_diagnostics() {
+    let mut editor = Editor::start(Tree::new(), "", json!({}));
+    let unknown: Vec<String> = (10..50).map(|number| format!("absent_{number}")).collect();
+    editor.open_with(DESK, "depends_on: [", &format!("reads: [{}]\n      depends_on: [", unknown.join(", ")));
+    let whole = json!({"start": {"line": 0, "character": 0}, "end": {"line": 99, "character": 0}});
+    let actions = editor.ask_about("codeAction", DESK, json!({"range": whole, "context": {"diagnostics": []}}));
+    let titles: Vec<&str> = actions.as_array().unwrap().iter().map(|it| it["title"].as_str().unwrap()).collect();
+    assert_eq!(titles, Vec::from_iter(unknown[..30].iter().map(|name| format!("Declare the resource `{name}`"))));
+}
+
+#[test]
 fn cancelled_and_malformed_requests_cost_nothing_else_and_exit_leaves_no_files() {
     let mut editor = Editor::new();
     for id in 1000..1050 {
