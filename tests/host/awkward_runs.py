@@ -38,9 +38,7 @@ def through_the_server(_request):
 
 def assert_sent(account, ids):
     """Gives the trace of the one run, in which the record has passed every node and tool whole."""
-    until(
-        lambda: account.statuses() != ["awaiting_approval"] and "running" not in account.statuses()
-    )
+    until(lambda: not {"awaiting_approval", "running"} & set(account.statuses()))
     [run] = account.worker("runs")["runs"]
     trace = account.worker("trace", run["run_id"])
     assert trace["result"] == dict.fromkeys([TEXT, *ids], RECORD) | {"accepted": True}, trace[

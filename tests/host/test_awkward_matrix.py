@@ -1,4 +1,4 @@
-"""The awkward worker with every name, type-checked and run on every target. Outside CI.
+"""The awkward worker with every name, run on every target. Outside CI.
 
 The model is scripted, and each preview's vendor is a stand-in.
 """
@@ -35,6 +35,7 @@ def checked(tmp_path, config, account, **options):
 def approve_and_assert_sent(account):
     status, shown = confirm(["python3", account.main, "approve"], "approve", account.env)
     assert status == 0, shown
+    account.worker("heartbeat")
     assert_sent(account, IDS)
 
 
@@ -105,8 +106,8 @@ def test_managed_agents(tmp_path, model):
         account.env |= anthropic.variables
         account.worker("deploy")
         account.worker("run", "--input", json.dumps(RECORD))
+        approve_and_assert_sent(account)
         anthropic.shutdown()
-    approve_and_assert_sent(account)
 
 
 @pytest.mark.parametrize("config", ["cowork", "chatgpt-work", "routines", "workspace"])
