@@ -8,7 +8,7 @@ mod render;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -22,6 +22,7 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     New(commands::new::New),
     Decide(commands::decide::Decide),
@@ -50,8 +51,17 @@ enum Command {
     Completions(commands::completions::Completions),
 }
 
+/// Only the named command is set up. Where none is named, the help needs a line from each.
+fn parse() -> Cli {
+    let mut cli = Cli::command();
+    if std::env::args_os().nth(1).and_then(|name| cli.find_subcommand(name)).is_none() {
+        cli.build();
+    }
+    Cli::from_arg_matches(&cli.get_matches()).unwrap_or_else(|error| error.exit())
+}
+
 fn main() -> ExitCode {
-    match Cli::parse().command {
+    match parse().command {
         Command::New(command) => command.run(),
         Command::Decide(command) => command.run(),
         Command::Check(command) => command.run(),

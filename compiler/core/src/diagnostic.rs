@@ -89,4 +89,9 @@ impl Diagnostic {
     pub fn is_error(&self) -> bool {
         !self.rule.warns
     }
+
+    /// An error, or what `check` lets pass only because a draft may have it.
+    pub fn stops_a_build(&self) -> bool {
+        self.rule.code.starts_with("E-")
+    }
 }

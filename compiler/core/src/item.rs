@@ -96,6 +96,11 @@ impl Item {
         }
     }
 
+    /// One bit for each declared field that it has.
+    pub(crate) fn slots(&self) -> u64 {
+        self.members().iter().fold(0, |bits, member| bits | 1 << member.slot)
+    }
+
     pub fn member(&self, name: &str) -> Option<&Member> {
         self.members().iter().find(|member| member.name == name)
     }
@@ -107,6 +112,11 @@ impl Item {
 
     pub fn at(&self, path: &[&str]) -> Option<&Item> {
         path.iter().try_fold(self, |item, name| item.get(name))
+    }
+
+    /// The same, where a step may also be a record's id.
+    pub fn find(&self, path: &[impl AsRef<str>]) -> Option<&Item> {
+        path.iter().map(AsRef::as_ref).try_fold(self, |item, name| item.get(name).or_else(|| item.record(name)))
     }
 
     /// The place of a field path such as `tools[send].kind`, or of the nearest field above it that exists.

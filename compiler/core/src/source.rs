@@ -1,6 +1,8 @@
 //! A spec or configuration file, cut into pieces that are parsed on their own. Knows where each piece lies,
 //! so that no later query has to.
 
+use std::sync::OnceLock;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use ziac_syntax::front_matter::{self, Missing};
 use ziac_syntax::{Parsed, Span, cut, parse_yaml};
@@ -77,7 +79,11 @@ pub fn pieces(db: &dyn Db, file: File) -> Vec<Piece<'_>> {
 
 #[salsa::tracked]
 pub fn syntax<'db>(db: &'db dyn Db, piece: Piece<'db>) -> Parsed {
-    parse_yaml(piece.text(db))
+    // Each database reads the built-in layer, and a check of many projects makes many databases.
+    static BUILT_IN: OnceLock<Parsed> = OnceLock::new();
+    let (file, parse) = (piece.file(db), || parse_yaml(piece.text(db)));
+    let is_all_of_it = file.is_built_in(db) && file.is_spec(db) && pieces(db, file).len() == 1;
+    if is_all_of_it { BUILT_IN.get_or_init(parse).clone() } else { parse() }
 }
 
 /// The offsets of a place in its file.

@@ -8,7 +8,7 @@ use std::thread;
 
 use ziac_core::output::requirements::Requirements;
 use ziac_core::report::Report;
-use ziac_core::{Database, Db, DiskEntry, File, check_layer, config, gates, read, secrets, source};
+use ziac_core::{Database, Db, Diagnostic, DiskEntry, File, chain, check_layer, config, gates, read, secrets, source};
 
 use crate::project::{locate, no_spec, working_folder};
 use crate::walk::{Folder, specs_among};
@@ -135,7 +135,7 @@ pub fn check_folder(
     let configs: Vec<File> = config::among(entries).map(|name| db.file(&folder.join(name))).collect();
     let specs = || specs_among(entries).map(|name| db.file(&folder.join(name)));
     let mut found: Vec<_> = specs().flat_map(|it| with_helpers(db, it, || check_layer(db, it, &configs))).collect();
-    if let Some(runtime) = locked.filter(|_| found.iter().all(|it| !it.rule.code.starts_with("E-"))) {
+    if let Some(runtime) = locked.filter(|_| !found.iter().any(Diagnostic::stops_a_build)) {
         found.extend(specs().flat_map(|spec| approval::locked(db, spec, &configs, runtime)));
     }
     let report = (!found.is_empty()).then(|| Report::new(db, &found, working_folder));
@@ -148,23 +148,29 @@ fn with_helpers<T>(db: &Database, layer: File, check: impl FnOnce() -> T) -> T {
     if layer.text(db).len() < LARGE {
         return check();
     }
-    let next = AtomicUsize::new(0);
-    let read_pieces = |db: &Database| {
+    let (next_piece, next_gate) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let take_part = &|db: &Database| {
         let pieces = source::pieces(db, layer);
-        while let Some(piece) = pieces.get(next.fetch_add(1, Relaxed)) {
+        while let Some(piece) = pieces.get(next_piece.fetch_add(1, Relaxed)) {
             read::part(db, *piece);
+        }
+        let gates = gates::long_gates(db, layer);
+        while let Some(gate) = gates.get(next_gate.fetch_add(1, Relaxed)) {
+            gate(db, layer);
         }
     };
     thread::scope(|scope| {
-        for _ in 1..cores() {
-            let (handle, read_pieces) = (db.clone(), &read_pieces);
-            spawn(scope, move || {
-                secrets::in_file(&handle, layer);
-                read_pieces(&handle);
-                gates::run_ahead(&handle, layer);
-            });
-        }
-        read_pieces(db);
+        let first = db.clone();
+        // While this thread cuts the file, the first helper does what needs no pieces.
+        spawn(scope, move || {
+            for handle in (2..cores()).map(|_| first.clone()) {
+                spawn(scope, move || take_part(&handle));
+            }
+            secrets::in_file(&first, layer);
+            read::document(&first, chain::horizontal(&first));
+            take_part(&first);
+        });
+        take_part(db);
         check()
     })
 }

@@ -10,7 +10,7 @@ use crate::Span;
 /// Below this size, one piece is quicker than several.
 const SMALL: usize = 8 << 10;
 /// A piece holds about this many records: each piece costs a parser and a query.
-const RECORDS_PER_PIECE: u64 = 8;
+const RECORDS_PER_PIECE: u64 = 16;
 
 /// A run of fields or records that parses alone once `prefix` is put before it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,9 +25,11 @@ pub struct Piece {
 /// `is_records` says which lists may be cut, by their keys from the top.
 pub fn cut(text: &str, is_records: impl Fn(&[&str]) -> bool) -> Vec<Piece> {
     let mut pieces = vec![Piece { span: Span::new(0, text.len()), prefix: String::new(), name: 0 }];
-    if text.len() < SMALL || has_anchor(text) {
+    if text.len() < SMALL {
         return pieces;
     }
+    // An alias must find its anchor in its own piece.
+    let tied = marks(text, b'&').next().and_then(|anchor| Some(anchor + 1..=marks(text, b'*').last()?));
     let mut after_record = false;
     for unit in units(text) {
         let follows_record = std::mem::replace(&mut after_record, unit.is_record);
@@ -38,7 +40,14 @@ pub fn cut(text: &str, is_records: impl Fn(&[&str]) -> bool) -> Vec<Piece> {
             true => follows_record && ((name >> 32) % RECORDS_PER_PIECE == 0 || length > SMALL),
             false => unit.parents[0].is_none() && length > 0,
         };
-        if cuts && (!unit.is_record || is_records(&unit.keys())) {
+        if !cuts {
+            continue;
+        }
+        if tied.as_ref().is_some_and(|tied| tied.contains(&(unit.span.start as usize))) {
+            // A piece that begins inside a field ends with that field, so the whole field joins this one.
+            while !unit.is_record && pieces.pop_if(|last| !last.prefix.is_empty()).is_some() {}
+            pieces.last_mut().into_iter().for_each(|last| last.span.end = text.len() as u32);
+        } else if !unit.is_record || is_records(&unit.keys()) {
             last.span.end = unit.span.start;
             pieces.push(Piece { span: Span::new(unit.span.start as usize, text.len()), prefix: unit.prefix(), name });
         }
@@ -46,11 +55,15 @@ pub fn cut(text: &str, is_records: impl Fn(&[&str]) -> bool) -> Vec<Piece> {
     pieces
 }
 
-/// An alias reaches across pieces, so text with an anchor stays whole.
 pub(crate) fn has_anchor(text: &str) -> bool {
+    marks(text, b'&').next().is_some()
+}
+
+/// Where an anchor's `&` or an alias's `*` may stand.
+fn marks(text: &str, mark: u8) -> impl Iterator<Item = usize> {
     let bytes = text.as_bytes();
-    memchr::memchr_iter(b'&', bytes).any(|at| {
-        let opens = at.checked_sub(1).and_then(|before| bytes.get(before)).is_none_or(|it| b" \t\n[{,:".contains(it));
+    memchr::memchr_iter(mark, bytes).filter(move |at| {
+        let opens = at.checked_sub(1).and_then(|before| bytes.get(before)).is_none_or(|it| b" \t\r\n[{,:".contains(it));
         opens && bytes.get(at + 1).is_some_and(|after| !after.is_ascii_whitespace())
     })
 }
@@ -96,6 +109,10 @@ pub(crate) fn units(text: &str) -> Vec<Unit<'_>> {
         let indent = line.bytes().take_while(|byte| *byte == b' ').count();
         let content = line.get(indent..).unwrap_or_default();
         if matches!(content.as_bytes().first(), None | Some(b'#' | b'\r')) {
+            continue;
+        }
+        let is_shallow = |level: &Holds| matches!(*level, Holds::Records(own) | Holds::Fields(own) if own == indent);
+        if indent > 0 && !holds.iter().any(|level| *level == Holds::NotSeenYet || is_shallow(level)) {
             continue;
         }
         let is_dash = content.starts_with('-') && content.as_bytes().get(1).is_none_or(u8::is_ascii_whitespace);

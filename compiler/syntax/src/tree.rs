@@ -152,8 +152,14 @@ impl Node {
 /// Reports and drops each entry whose key an earlier one has.
 pub(crate) fn drop_repeated_keys(entries: &mut Vec<Entry>, from: usize, faults: &mut Vec<Fault>) {
     const FEW: usize = 16;
-    let own = entries.get(from..).unwrap_or_default();
-    let repeats = |(index, entry): (usize, &Entry)| own.iter().take(index).any(|earlier| earlier.key == entry.key);
+    let (own, mut marks) = (entries.get(from..).unwrap_or_default(), 0_u64);
+    // Most keys differ from all before them in length or first letter, which spares comparing them.
+    let repeats = |(index, entry): (usize, &Entry)| {
+        let mark = 1 << ((entry.key.len() * 7 + entry.key.bytes().next().map_or(0, usize::from)) % 64);
+        let is_marked = marks & mark != 0;
+        marks |= mark;
+        is_marked && own.iter().take(index).any(|earlier| earlier.key == entry.key)
+    };
     if own.len() <= FEW && !own.iter().enumerate().any(repeats) {
         return;
     }

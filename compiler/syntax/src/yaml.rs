@@ -44,7 +44,8 @@ struct Open {
     count_before: usize,
     bytes_before: usize,
     height: usize,
-    key: Option<(Text, Span)>,
+    /// The last of `Builder::entries` is its key, whose value is still to come.
+    awaits_value: bool,
     tagged: bool,
 }
 
@@ -82,23 +83,30 @@ impl<'text> Builder<'text> {
         let options = granit_parser::options! { strict_indentation: strict, emit_unresolved_aliases: true };
         let mut parser = Parser::new_from_str_with_options(self.text, options);
         let mut documents = 0;
-        while let Some(next) = parser.next_event() {
-            let (event, place) = next.map_err(|error| self.stop(error))?;
+        // An event is some 250 bytes, so it is read where it lies.
+        while let Some(next) = &parser.next_event() {
+            let (event, place) = next.as_ref().map_err(|error| self.stop(error))?;
             let start = place.start.byte_offset().unwrap_or_default();
             let span = Span::new(start, place.end.byte_offset().unwrap_or(start));
             match event {
                 Event::Scalar { value, style, anchor_id, tag, .. } => {
-                    let mut node = self.scalar(&value, matches!(style, ScalarStyle::Plain { .. }), span);
+                    let mut node = self.scalar(value, matches!(style, ScalarStyle::Plain { .. }), span);
                     if let Some(tag) = tag {
-                        node.value = self.tagged_scalar(&tag, &value, &place);
+                        node.value = self.tagged_scalar(tag, value, place);
                     }
                     self.bytes += value.len();
-                    self.finish(Anchored { node, count: 1, bytes: value.len(), height: 0 }, anchor_id)?;
+                    self.remember(*anchor_id, || Anchored {
+                        node: node.clone(),
+                        count: 1,
+                        bytes: value.len(),
+                        height: 0,
+                    });
+                    self.place(node, 0)?;
                 }
-                Event::SequenceStart { anchor_id, tag, .. } => self.begin(false, anchor_id, tag.as_deref(), &place)?,
-                Event::MappingStart { anchor_id, tag, .. } => self.begin(true, anchor_id, tag.as_deref(), &place)?,
+                Event::SequenceStart { anchor_id, tag, .. } => self.begin(false, *anchor_id, tag.as_deref(), place)?,
+                Event::MappingStart { anchor_id, tag, .. } => self.begin(true, *anchor_id, tag.as_deref(), place)?,
                 Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.end(span)?,
-                Event::Alias { anchor_id, .. } => self.alias(self.anchors.get(&anchor_id).cloned(), span)?,
+                Event::Alias { anchor_id, .. } => self.alias(self.anchors.get(anchor_id).cloned(), span)?,
                 Event::UnresolvedAlias { .. } => self.alias(None, span)?,
                 Event::DocumentStart { .. } if documents > 0 => {
                     return Err(Stop::Final(Fault::new(span, FaultKind::SecondDocument)));
@@ -110,21 +118,22 @@ impl<'text> Builder<'text> {
         Ok(self.parsed)
     }
 
-    fn stop(&self, error: ScanError) -> Stop {
+    fn stop(&self, error: &ScanError) -> Stop {
         let at = error.marker().byte_offset().unwrap_or(self.last_end);
         match error.kind() {
             ErrorKind::RecursionLimitExceeded => Stop::Final(Fault::new(Span::new(at, at), FaultKind::TooDeep)),
-            _ => Stop::Syntax(Box::new(error)),
+            _ => Stop::Syntax(Box::new(error.clone())),
         }
     }
 
+    #[inline(always)]
     fn scalar(&mut self, text: &str, plain: bool, mut span: Span) -> Node {
-        let awaited_key = self.open.last().and_then(|open| open.key.as_ref());
-        let is_key = awaited_key.is_none() && self.open.last().is_some_and(|open| open.is_map);
+        let (is_key, follows_key) =
+            self.open.last().map_or((false, false), |open| (open.is_map && !open.awaits_value, open.awaits_value));
         if plain && !is_key && (span.start == span.end || text.is_empty()) {
             let index = self.blanked.partition_point(|blank| blank.end < span.start);
             let broken = self.blanked.get(index).is_some_and(|blank| blank.start <= span.start);
-            span = awaited_key.map_or(span, |(_, key_span)| *key_span);
+            span = self.entries.last().filter(|_| follows_key).map_or(span, |entry| entry.key_span);
             return Node { span, value: if broken { Value::Broken } else { Value::Null } };
         }
         self.last_end = span.end as usize;
@@ -154,8 +163,7 @@ impl<'text> Builder<'text> {
         self.last_end = span.end as usize;
         let Some(target) = target else {
             self.parsed.faults.push(Fault::new(span, FaultKind::UnknownAlias(span.of(self.text).into())));
-            return self
-                .finish(Anchored { node: Node { span, value: Value::Broken }, count: 1, bytes: 0, height: 0 }, 0);
+            return self.place(Node { span, value: Value::Broken }, 0);
         };
         self.parsed.node_count += target.count - 1;
         self.bytes += target.bytes;
@@ -168,7 +176,7 @@ impl<'text> Builder<'text> {
         if self.parsed.node_count > MAX_NODES {
             return Err(Stop::Final(Fault::new(span, FaultKind::TooManyNodes)));
         }
-        self.finish(target, 0)
+        self.place(target.node, target.height)
     }
 
     fn begin(&mut self, is_map: bool, anchor: usize, tag: Option<&Tag>, at: &granit_parser::Span) -> Result<(), Stop> {
@@ -182,7 +190,17 @@ impl<'text> Builder<'text> {
         }
         let from = if is_map { self.entries.len() } else { self.elements.len() };
         let (count_before, bytes_before) = (self.parsed.node_count, self.bytes);
-        self.open.push(Open { is_map, start, anchor, from, count_before, bytes_before, height: 0, key: None, tagged });
+        self.open.push(Open {
+            is_map,
+            start,
+            anchor,
+            from,
+            count_before,
+            bytes_before,
+            height: 0,
+            awaits_value: false,
+            tagged,
+        });
         Ok(())
     }
 
@@ -201,11 +219,9 @@ impl<'text> Builder<'text> {
         };
         let value = if open.tagged { Value::Broken } else { value };
         let node = Node { span: Span::new(open.start, self.last_end.max(open.start)), value };
-        let count = self.parsed.node_count - open.count_before + 1;
-        self.finish(
-            Anchored { node, count, bytes: self.bytes - open.bytes_before, height: open.height + 1 },
-            open.anchor,
-        )
+        let (count, bytes) = (self.parsed.node_count - open.count_before + 1, self.bytes - open.bytes_before);
+        self.remember(open.anchor, || Anchored { node: node.clone(), count, bytes, height: open.height + 1 });
+        self.place(node, open.height + 1)
     }
 
     /// Applies a plain `<<` key. Own keys win, then the earlier of several merged maps.
@@ -235,20 +251,25 @@ impl<'text> Builder<'text> {
         true
     }
 
-    fn finish(&mut self, finished: Anchored, anchor: usize) -> Result<(), Stop> {
+    fn remember(&mut self, anchor: usize, finished: impl FnOnce() -> Anchored) {
         if anchor != 0 {
-            self.anchors.insert(anchor, finished.clone());
+            self.anchors.insert(anchor, finished());
         }
-        let Anchored { node, height, .. } = finished;
+    }
+
+    /// Gives a finished node to the collection that is open.
+    #[inline(always)]
+    fn place(&mut self, node: Node, height: usize) -> Result<(), Stop> {
         let Some(open) = self.open.last_mut() else {
             self.parsed.root = node;
             return Ok(());
         };
-        if open.is_map && open.key.is_none() {
+        if open.is_map && !open.awaits_value {
             let (Value::Text(key) | Value::Number(key)) = node.value else {
                 return Err(Stop::Final(Fault::new(node.span, FaultKind::KeyNotText)));
             };
-            open.key = Some((key, node.span));
+            open.awaits_value = true;
+            self.entries.push(Entry { key, key_span: node.span, node: Node { span: node.span, value: Value::Null } });
             return Ok(());
         }
         self.parsed.node_count += 1;
@@ -256,8 +277,8 @@ impl<'text> Builder<'text> {
             return Err(Stop::Final(Fault::new(node.span, FaultKind::TooManyNodes)));
         }
         open.height = open.height.max(height);
-        match open.key.take() {
-            Some((key, key_span)) => self.entries.push(Entry { key, key_span, node }),
+        match self.entries.last_mut().filter(|_| std::mem::take(&mut open.awaits_value)) {
+            Some(entry) => entry.node = node,
             None => self.elements.push(node),
         }
         Ok(())
@@ -265,12 +286,15 @@ impl<'text> Builder<'text> {
 }
 
 /// The YAML 1.2 core schema.
+#[inline(always)]
 fn plain_value(text: &str) -> Value {
     match text {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
         "true" | "True" | "TRUE" => Value::Bool(true),
         "false" | "False" | "FALSE" => Value::Bool(false),
-        _ if is_number(text) => Value::Number(text.into()),
+        _ if !text.starts_with(|first: char| first.is_ascii_alphabetic()) && is_number(text) => {
+            Value::Number(text.into())
+        }
         _ => Value::Text(text.into()),
     }
 }
@@ -283,9 +307,6 @@ fn is_number(text: &str) -> bool {
         #[regex(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")]
         #[regex(r"0o[0-7]+|0x[0-9a-fA-F]+|[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")]
         Number,
-    }
-    if text.starts_with(|first: char| first.is_ascii_alphabetic()) {
-        return false;
     }
     let mut lexer = Core::lexer(text);
     matches!(lexer.next(), Some(Ok(Core::Number))) && lexer.remainder().is_empty()

@@ -104,7 +104,7 @@ impl Place {
     }
 
     fn find<'item>(&self, root: &'item Item) -> Option<&'item Item> {
-        self.steps.iter().try_fold(root, |item, name| item.get(name).or_else(|| item.record(name)))
+        root.find(&self.steps)
     }
 
     fn is_list_of_records(&self) -> bool {

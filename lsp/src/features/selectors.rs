@@ -69,7 +69,7 @@ impl<'db> Context<'db> {
             }
             let selector = Selector::parse(&Spelled(steps).to_string()).ok()?;
             let path = Item { loc: spec.root.loc, data: Data::Selector(selector.into()) };
-            return trace::select(spec, result, &path, &mut Vec::new());
+            return trace::select(spec, &path, &mut Vec::new());
         }
         let Rooted { ty, steps, .. } = self.rooted(site, Start::of(site), steps)?;
         spec.types.select(&ty, &steps).filter(|found| found.undeclared.is_none()).map(|found| found.ty)

@@ -8,7 +8,7 @@ use ziac_syntax::Text;
 use super::Composed;
 use crate::fields::{Absent, Field, LAYER, Merge, Shape};
 use crate::output::render::canonical;
-use crate::read::collections::{duplicate, settle};
+use crate::read::collections::{duplicate, fingerprint, settle};
 use crate::read::document;
 use crate::read::schema::{Home, Schema};
 use crate::spec::{accesses, tool_names};
@@ -195,20 +195,30 @@ impl<'db> Merger<'db> {
     fn records(&mut self, list: &'static Field, fields: &'static [Field], parent: &Item, child: &Item) -> Option<Item> {
         let is_subset = list.merge == Merge::Subset && child.elements().iter().all(|record| !record.is_invalid());
         let parent_is_known = parent.elements().iter().all(|record| !record.is_invalid());
-        let added: Vec<&Item> = child.elements().iter().filter(|it| parent.record(it.id()).is_none()).collect();
-        let refused = added.first().filter(|_| is_subset && parent_is_known);
+        let is_added = |record: &&Item| is_subset && parent_is_known && parent.record(record.id()).is_none();
+        let added: Vec<&Item> = child.elements().iter().filter(is_added).collect();
+        let refused = added.first();
         if let Some(first) = refused {
             self.widened(first.id_loc(), added.iter().map(|record| record.id()), Before::Set(parent));
         }
         let untouched = |record: &&Item| record.is_invalid() || (!is_subset && child.record(record.id()).is_none());
         let mut records: Vec<Item> = parent.elements().iter().filter(untouched).cloned().collect();
+        let mut prints: Vec<(u64, &Item)> = parent.elements().iter().map(|old| (fingerprint(old.id()), old)).collect();
+        prints.sort_by_key(|(print, _)| *print);
+        records.reserve(child.elements().len());
         for change in child.elements() {
             records.push(match parent.record(change.id()).filter(|_| !change.is_invalid()) {
                 Some(old) => {
                     self.within(&format!("[{}]", old.id()), |merger| merger.object(fields, old, change, Some(old)))
                 }
                 None if refused.is_some() || change.is_invalid() => change.clone(),
-                None => self.new_record(list, fields, parent, change),
+                None => match twin(&prints, change.id()).filter(|_| matches!(fields[0].shape, Shape::Id)) {
+                    Some(twin) => {
+                        self.diagnostics.push(duplicate(list, change, twin));
+                        Item::invalid(change.loc)
+                    }
+                    None => self.new_record(fields, parent, change),
+                },
             });
         }
         // Only now, since the patches of the other records may have faults of their own.
@@ -220,33 +230,29 @@ impl<'db> Merger<'db> {
     }
 
     /// One whose id was probably meant as a parent's is reported and left out, so the parent's record stands.
-    fn new_record(&mut self, list: &'static Field, fields: &'static [Field], parent: &Item, record: &Item) -> Item {
+    fn new_record(&mut self, fields: &'static [Field], parent: &Item, record: &Item) -> Item {
         const MOST_COMPARED: usize = 1000;
         let (id, inherited) = (record.id(), parent.elements());
-        let has_joint = matches!(fields[0].shape, Shape::Id) && id.contains(['-', '_']);
-        let is_twin = |old: &&Item| old.id().len() == id.len() && old.id().replace('-', "_") == id.replace('-', "_");
-        let lacks = |field: &Field| {
-            field.required && field.applies(fields, record) == Some(true) && record.get(field.name).is_none()
+        let present = record.slots();
+        let lacks = |(slot, field): (usize, &Field)| {
+            field.required && present >> slot & 1 == 0 && field.applies(fields, record) == Some(true)
         };
         let must_be_whole = || {
             let own = &document(self.db, self.layer).root;
             own.is("kind", "project") && own.count("mode").or(self.parent.root.count("mode")) == Some(2)
         };
-        let fault = if let Some(twin) = inherited.iter().filter(|_| has_joint).find(is_twin) {
-            duplicate(list, record, twin)
-        } else if inherited.len() <= MOST_COMPARED
-            && fields.iter().any(lacks)
+        if inherited.len() <= MOST_COMPARED
+            && fields.iter().enumerate().any(lacks)
             && must_be_whole()
             && let Some(close) = suggest(id, inherited.iter().map(Item::id))
         {
             let message = format!("no parent has `{}[{id}]` to patch, and a new record needs more fields", self.path);
             let at = record.members().first().map_or(record.loc, |key| key.item.name_loc());
-            rules::MISSING_FIELD.at(at, message, "").suggest(Some(Suggestion::Close(close.name())))
-        } else {
-            return record.clone();
-        };
-        self.diagnostics.push(fault);
-        Item::invalid(record.loc)
+            self.diagnostics
+                .push(rules::MISSING_FIELD.at(at, message, "").suggest(Some(Suggestion::Close(close.name()))));
+            return Item::invalid(record.loc);
+        }
+        record.clone()
     }
 
     fn map(&mut self, field: &'static Field, shape: &'static Shape, parent: &Item, child: &Item) -> Item {
@@ -356,6 +362,13 @@ impl<'db> Merger<'db> {
             Some(first) => self.widened(first.loc, extra.iter().filter_map(|name| name.text()), before),
         }
     }
+}
+
+/// The record whose id differs from `id` only in `-` and `_`. `prints` is sorted by fingerprint.
+fn twin<'item>(prints: &[(u64, &'item Item)], id: &str) -> Option<&'item Item> {
+    let print = fingerprint(id);
+    let alike = prints[prints.partition_point(|it| it.0 < print)..].iter().take_while(|it| it.0 == print);
+    alike.map(|it| it.1).find(|old| old.id().replace('-', "_") == id.replace('-', "_"))
 }
 
 /// The file of a type that is given as a path.

@@ -18,7 +18,7 @@ struct Demands<'db> {
     criteria: Vec<&'db Item>,
 }
 
-pub(super) fn check(spec: &Spec<'_>, result: Option<&Type>, out: &mut Vec<Diagnostic>) {
+pub(super) fn check(spec: &Spec<'_>, out: &mut Vec<Diagnostic>) {
     let has_own_criteria = own_tests(spec, out);
     let mut demands: FxHashMap<(File, &[Step]), Demands<'_>> = FxHashMap::default();
     let mut bounded = FxHashSet::default();
@@ -28,7 +28,7 @@ pub(super) fn check(spec: &Spec<'_>, result: Option<&Type>, out: &mut Vec<Diagno
         let (oracle, priority) = (criterion.text_of("oracle"), criterion.text_of("priority"));
         if oracle != Some("trace") {
             all_are_read &= oracle.is_some();
-            criterion.get("actual").and_then(|actual| trace::select(spec, result, actual, out));
+            criterion.get("actual").and_then(|actual| trace::select(spec, actual, out));
             continue;
         }
         let all = criterion.at(&["assert", "all"]).map_or(&[][..], Item::elements);
@@ -36,7 +36,7 @@ pub(super) fn check(spec: &Spec<'_>, result: Option<&Type>, out: &mut Vec<Diagno
         for predicate in all {
             let path = predicate.get("path");
             let selector = path.and_then(Item::selector);
-            let ty = path.and_then(|path| trace::select(spec, result, path, out));
+            let ty = path.and_then(|path| trace::select(spec, path, out));
             let (Some(selector), Some(ty)) =
                 (selector, ty.filter(|ty| predicates::suits(&spec.types, predicate, ty, out)))
             else {

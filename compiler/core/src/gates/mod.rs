@@ -77,11 +77,18 @@ pub fn verdict(db: &dyn Db, layer: File) -> Option<Verdict> {
     Some(Verdict { stage, reported: reported.clone(), diagnostics: out })
 }
 
-/// Starts on the gates that [`verdict`] comes to last, for a thread that has nothing else to do.
-pub fn run_ahead(db: &dyn Db, layer: File) {
-    if composed(db, layer).is_some_and(|it| it.root.is("kind", "project") && it.root.count("mode") == Some(2)) {
-        check_criteria(db, layer);
+/// The gates whose work grows with a worker, the longest first, for threads to share before [`verdict`] asks.
+pub fn long_gates(db: &dyn Db, layer: File) -> &'static [fn(&dyn Db, File)] {
+    if !composed(db, layer).is_some_and(|it| it.root.is("kind", "project") && it.root.count("mode") == Some(2)) {
+        return &[];
     }
+    &[
+        |db, layer| _ = check_graph(db, layer),
+        |db, layer| _ = check_names(db, layer),
+        |db, layer| _ = check_fields(db, layer),
+        |db, layer| _ = check_promises(db, layer),
+        |db, layer| _ = check_criteria(db, layer),
+    ]
 }
 
 // Each query lists the top-level fields that its gates read. It runs again only when one of those changes meaning.
@@ -136,7 +143,7 @@ pub fn result_type(db: &dyn Db, layer: File) -> Option<Type> {
 fn check_criteria(db: &dyn Db, layer: File) -> Vec<Diagnostic> {
     let gates = |spec: &Spec<'_>, out: &mut Vec<Diagnostic>| {
         scenarios::check(spec, out);
-        criteria::check(spec, result_type(db, layer), out);
+        criteria::check(spec, out);
     };
     judge(db, layer, &["acceptance", "invariants", "tools", "graph", "triggers"], gates).0
 }

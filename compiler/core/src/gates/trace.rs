@@ -43,8 +43,8 @@ pub static TRACE: LazyLock<Type> = LazyLock::new(|| {
     ])
 });
 
-/// Reports a selector that names nothing. `result` is the graph's, where there is one.
-pub fn select(spec: &Spec<'_>, result: Option<&Type>, path: &Item, out: &mut Vec<Diagnostic>) -> Option<Type> {
+/// Reports a selector that names nothing.
+pub fn select(spec: &Spec<'_>, path: &Item, out: &mut Vec<Diagnostic>) -> Option<Type> {
     let selector = path.selector()?;
     let (root, skip, subject): (&Type, usize, &str) = match (selector.name(0), selector.name(1)) {
         (Some("tools"), Some(name)) => {
@@ -54,8 +54,10 @@ pub fn select(spec: &Spec<'_>, result: Option<&Type>, path: &Item, out: &mut Vec
             (known(spec, Names::Node, name, path, out).then_some(&NODE)?, 2, "a node's trace")
         }
         (Some("result"), Some("accepted")) => (&Type::of(Kinds::BOOL), 2, "`result.accepted`"),
-        (Some("result"), Some(_)) if result.is_none() => return Some(Type::any()),
-        (Some("result"), Some(_)) => (result?, 1, "the result"),
+        (Some("result"), Some(_)) => match super::result_type(spec.db, spec.layer) {
+            Some(result) => (result, 1, "the result"),
+            None => return Some(Type::any()),
+        },
         (Some("events"), None) if selector.steps.len() > 1 => return Some(Type::any()),
         _ => (&TRACE, 0, "the trace"),
     };

@@ -33,7 +33,7 @@ impl CheckedSpec {
     pub fn new(db: &dyn Db, config: File, requirements: &str) -> Result<Self, Vec<Diagnostic>> {
         let layer = config::project_of(db, config);
         let mut found = check_layer(db, layer, &[config]);
-        let is_clean = |found: &[Diagnostic]| found.iter().all(|it| !it.rule.code.starts_with("E-"));
+        let is_clean = |found: &[Diagnostic]| !found.iter().any(Diagnostic::stops_a_build);
         let Some(build) = Build::new(db, config).filter(|build| build.stage == Stage::Worker && is_clean(&found))
         else {
             return Err(found);

@@ -158,13 +158,16 @@ fn order(shape: &'static Shape, left: &Item, right: &Item) -> Ordering {
 /// Sorts records by id. Of two with one id the later is invalid, and the first keeps only its id, since a name may
 /// mean either.
 pub(crate) fn settle(records: &mut [Item], list: &Field, diagnostics: &mut Vec<Diagnostic>) {
-    records.sort_by(|left, right| left.id().cmp(right.id()));
-    let folds = list.shape.fields().first().is_some_and(|key| matches!(key.shape, Shape::Id));
-    let may_repeat =
-        |pair: &[Item]| pair[0].id() == pair[1].id() || pair[0].id().contains('-') || pair[1].id().contains('-');
-    if !records.windows(2).any(may_repeat) {
+    if records.len() < 2 {
         return;
     }
+    records.sort_by(|left, right| left.id().cmp(right.id()));
+    let mut prints: Vec<u64> = records.iter().map(|record| fingerprint(record.id())).collect();
+    prints.sort_unstable();
+    if prints.windows(2).all(|pair| pair[0] != pair[1]) {
+        return;
+    }
+    let folds = list.shape.fields().first().is_some_and(|key| matches!(key.shape, Shape::Id));
     let mut seen: FxHashMap<String, Item> = FxHashMap::default();
     let mut ambiguous = FxHashSet::default();
     for record in records.iter_mut().filter(|record| !record.is_invalid()) {
@@ -183,6 +186,13 @@ pub(crate) fn settle(records: &mut [Item], list: &Field, diagnostics: &mut Vec<D
         record.data = Data::Object(members.collect());
     }
     records.sort_by(|left, right| left.id().cmp(right.id()));
+}
+
+/// Equal for two ids that differ only in `-` and `_`, and seldom otherwise.
+pub(crate) fn fingerprint(id: &str) -> u64 {
+    let fold =
+        |print: u64, byte: u8| print.wrapping_mul(131).wrapping_add(if byte == b'-' { b'_' } else { byte }.into());
+    id.bytes().fold(0, fold)
 }
 
 pub(crate) fn duplicate(list: &Field, record: &Item, first: &Item) -> Diagnostic {

@@ -7,7 +7,37 @@ use crate::{Data, Diagnostic, Item, Loc, Member};
 
 /// `wanted` picks the top-level fields to judge.
 pub fn check(shape: &'static Shape, root: &Item, wanted: impl Fn(&Field) -> bool, out: &mut Vec<Diagnostic>) {
-    object(shape.fields(), root, &wanted, &Subject { loc: root.loc, name: "", outer: None }, out);
+    object(&Group::new(shape.fields(), wanted), root, &Subject { loc: root.loc, name: "", outer: None }, out);
+}
+
+/// What the declaration of a group of fields asks, worked out once for all the records of a list.
+/// The sets have one bit for each field.
+struct Group {
+    fields: &'static [Field],
+    /// A declaration has at most one field that tells the kind.
+    kind_field: Option<&'static str>,
+    required: u64,
+    /// Those that only some kinds may have, or that hold fields of their own.
+    judged: u64,
+}
+
+impl Group {
+    fn new(fields: &'static [Field], wanted: impl Fn(&Field) -> bool) -> Self {
+        let (mut required, mut judged) = (0, 0);
+        for (slot, field) in fields.iter().enumerate().filter(|(_, field)| wanted(field)) {
+            let is_nested = matches!(
+                field.shape.core(),
+                Shape::Object(_)
+                    | Shape::Either(..)
+                    | Shape::Records(_)
+                    | Shape::Set(Shape::Object(_))
+                    | Shape::Map(..)
+            );
+            required |= u64::from(field.required) << slot;
+            judged |= u64::from(is_nested || field.only.is_some()) << slot;
+        }
+        Self { fields, kind_field: fields.iter().find_map(|field| field.only).map(|(name, _)| name), required, judged }
+    }
 }
 
 /// What is being judged, for a message.
@@ -37,23 +67,14 @@ impl Subject<'_> {
     }
 }
 
-fn object(
-    fields: &'static [Field],
-    item: &Item,
-    wanted: &dyn Fn(&Field) -> bool,
-    subject: &Subject<'_>,
-    out: &mut Vec<Diagnostic>,
-) {
-    let Data::Object(members) = &item.data else { return };
-    let present = members.iter().fold(0_u64, |bits, member| bits | 1 << member.slot);
-    // A declaration has at most one field that tells the kind.
-    let kind_field = fields.iter().find_map(|field| field.only).map(|(name, _)| name);
-    let kind = kind_field.and_then(|name| kind_of(fields, name, item));
+fn object(group: &Group, item: &Item, subject: &Subject<'_>, out: &mut Vec<Diagnostic>) {
+    let (Data::Object(members), fields) = (&item.data, group.fields) else { return };
+    let kind = group.kind_field.and_then(|name| kind_of(fields, name, item));
     let applies = |field: &Field| field.only.map_or(Some(true), |(_, values)| Some(values.contains(&kind?)));
-    for member in members.iter() {
+    for member in members.iter().filter(|member| group.judged >> member.slot & 1 == 1) {
         let field = &fields[usize::from(member.slot)];
         match (applies(field), field.only) {
-            _ if !wanted(field) || member.item.is_invalid() => {}
+            _ if member.item.is_invalid() => {}
             (Some(false), Some((name, values))) => out.push(rules::FOREIGN_FIELD.at(
                 member.key_loc(),
                 format!(
@@ -67,9 +88,11 @@ fn object(
             _ => value(&field.shape, member, subject, out),
         }
     }
-    let lacks = |(slot, field): &(usize, &Field)| {
-        field.required && present >> slot & 1 == 0 && wanted(field) && applies(field) == Some(true)
-    };
+    let absent = group.required & !item.slots();
+    if absent == 0 {
+        return;
+    }
+    let lacks = |(slot, field): &(usize, &Field)| absent >> slot & 1 == 1 && applies(field) == Some(true);
     let missing: Vec<&Field> = fields.iter().enumerate().filter(lacks).map(|(_, field)| field).collect();
     if missing.is_empty() {
         return;
@@ -93,19 +116,21 @@ fn report_missing(rule: &'static Rule, missing: &[&Field], subject: &Subject<'_>
 
 fn value(shape: &'static Shape, member: &Member, outer: &Subject<'_>, out: &mut Vec<Diagnostic>) {
     let subject = Subject { loc: member.key_loc(), name: &member.name, outer: Some((outer, Joint::Field)) };
-    let (item, all) = (&member.item, &|_: &Field| true);
+    let (item, whole) = (&member.item, |fields| Group::new(fields, |_| true));
     match shape.core() {
-        Shape::Object(fields) | Shape::Either(_, Shape::Object(fields)) => object(fields, item, all, &subject, out),
+        Shape::Object(fields) | Shape::Either(_, Shape::Object(fields)) => object(&whole(fields), item, &subject, out),
         Shape::Records(fields) => {
+            let group = whole(fields);
             for record in item.elements() {
                 let own = Subject { loc: record.id_loc(), name: record.id(), outer: Some((&subject, Joint::Record)) };
-                object(fields, record, all, &own, out);
+                object(&group, record, &own, out);
             }
         }
         Shape::Set(Shape::Object(fields)) => {
+            let group = whole(fields);
             for element in item.elements() {
                 let loc = element.members().first().map_or(element.loc, Member::key_loc);
-                object(fields, element, all, &Subject { loc, ..subject }, out);
+                object(&group, element, &Subject { loc, ..subject }, out);
             }
         }
         Shape::Map(_, inner) => item.members().iter().for_each(|entry| value(inner, entry, &subject, out)),

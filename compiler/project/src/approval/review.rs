@@ -234,7 +234,7 @@ impl Duty<'_, '_> {
 /// What `check` lets pass in a draft stops an approval.
 fn check_decided(db: &dyn Db, layer: File, configs: &[File]) -> Judged<()> {
     let mut found = check_layer(db, layer, configs);
-    found.retain(|it| it.rule.code.starts_with("E-"));
+    found.retain(|it| it.stops_a_build());
     let root = ziac_core::compose::composed(db, layer).map(|composed| &composed.root);
     let decision =
         root.filter(|root| root.is("kind", "project")).and_then(|it| it.get("decisions")?.record("agent_problem"));

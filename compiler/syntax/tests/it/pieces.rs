@@ -51,17 +51,22 @@ proptest! {
     #[test]
     fn pieces_agree_with_the_whole(
         mut values in prop::collection::vec((150..250_usize, prop::sample::select(VALUES)), 60..80),
+        anchored in prop::option::of((0..60_usize, 0..60_usize)),
         slips in prop::collection::vec((0..60_usize, prop::sample::select(SLIPS)), 0..3),
         indent in prop::sample::select(&[0_usize, 2, 4][..]),
         line_end in prop::sample::select(&["\n", "\r\n"][..]),
     ) {
+        if let Some((one, other)) = anchored.filter(|(one, other)| one != other) {
+            (values[one.min(other)].1, values[one.max(other)].1) = ("&shared {a: [1]}", "{<<: *shared}");
+        }
         slips.iter().for_each(|(index, slip)| values[*index].1 = slip);
         let text = document(&values, indent, line_end);
         let pieces = cut(&text, |path| matches!(path, ["tools"] | ["graph", "nodes"]));
-        prop_assert_eq!(pieces.len() == 1, text.contains("&anchor"));
+        prop_assert!(pieces.len() > 1);
         let (mut joined, mut faults) = (Vec::new(), 0);
         for piece in pieces {
             let parsed = parse_yaml(&[&piece.prefix, piece.span.of(&text)].concat());
+            prop_assert!(piece.prefix.is_empty() || parsed.root.entries().len() <= 1);
             leaves(&parsed.root, "", i64::from(piece.span.start) - piece.prefix.len() as i64, &mut joined);
             faults += parsed.faults.len();
         }

@@ -61,7 +61,7 @@ impl Migration {
     /// Whether a layer between the package and the child uses one of the new names.
     fn is_begun(&self, db: &dyn Db, layers: &[File]) -> bool {
         let between = layers.iter().rev().skip(1).take_while(|layer| layer.path(db) != self.package);
-        let uses = |root: &Item, step: &Step| matches!(step, Step::Rename(path, to) if find(root, &renamed(path, to)).is_some());
+        let uses = |root: &Item, step: &Step| matches!(step, Step::Rename(path, to) if root.find(&renamed(path, to)).is_some());
         between.into_iter().any(|layer| self.steps.iter().any(|step| uses(&document(db, *layer).root, step)))
     }
 
@@ -127,9 +127,9 @@ impl Step {
         let lacks =
             |version: &str, path: &[String]| format!("the {version} version has no {}", quoted(&path.join(".")));
         match self {
-            Self::Rename(path, _) if find(before, path).is_none() => Some(lacks("old", path)),
+            Self::Rename(path, _) if before.find(path).is_none() => Some(lacks("old", path)),
             Self::Rename(path, to) => {
-                Some(renamed(path, to)).filter(|new| find(after, new).is_none()).map(|new| lacks("new", &new))
+                Some(renamed(path, to)).filter(|new| after.find(new).is_none()).map(|new| lacks("new", &new))
             }
             Self::Remove(_) | Self::Replace(..) => None,
         }
@@ -139,7 +139,7 @@ impl Step {
         let sources = || [child].into_iter().chain(configurations(db, child));
         match self {
             Self::Rename(path, to) => {
-                if find(&document(db, child).root, &renamed(path, to)).is_some() {
+                if document(db, child).root.find(&renamed(path, to)).is_some() {
                     return Err(format!(
                         "the parent now calls `{}` `{to}`, which this layer already has",
                         path.join(".")
@@ -174,13 +174,9 @@ fn renamed(path: &[String], to: &str) -> Vec<String> {
     path.iter().take(path.len().saturating_sub(1)).cloned().chain([to.into()]).collect()
 }
 
-fn find<'item>(root: &'item Item, path: &[String]) -> Option<&'item Item> {
-    path.iter().try_fold(root, |item, name| item.get(name).or_else(|| item.record(name)))
-}
-
 fn name_loc(root: &Item, path: &[String]) -> Option<Loc> {
     let (name, outer) = path.split_last()?;
-    let outer = find(root, outer)?;
+    let outer = root.find(outer)?;
     outer.member(name).map(|member| member.key_loc()).or_else(|| Some(outer.record(name)?.id_loc()))
 }
 

@@ -25,7 +25,7 @@ impl CheckedSpec {
     ) -> Result<Self, Vec<Diagnostic>> {
         let company = config::project_of(db, config);
         let found = check_layer(db, company, &[config]);
-        let is_clean = company.is_company(db) && found.iter().all(|it| !it.rule.code.starts_with("E-"));
+        let is_clean = company.is_company(db) && !found.iter().any(Diagnostic::stops_a_build);
         let Some(Build { spec, root, .. }) = Build::new(db, config).filter(|_| is_clean) else { return Err(found) };
         let built = crate::company::worker_configs(db, config).into_iter().map(check).collect::<Result<Vec<_>, _>>()?;
         if built.len() != workers(db, company).len() {
