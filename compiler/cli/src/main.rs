@@ -51,11 +51,17 @@ enum Command {
     Completions(commands::completions::Completions),
 }
 
+/// Each command's description is there only once that command is set up.
+fn described(mut cli: clap::Command) -> clap::Command {
+    cli.get_subcommands_mut().for_each(clap::Command::build);
+    cli
+}
+
 /// Only the named command is set up. Where none is named, the help needs a line from each.
 fn parse() -> Cli {
     let mut cli = Cli::command();
     if std::env::args_os().nth(1).and_then(|name| cli.find_subcommand(name)).is_none() {
-        cli.build();
+        cli = described(cli);
     }
     Cli::from_arg_matches(&cli.get_matches()).unwrap_or_else(|error| error.exit())
 }
@@ -86,6 +92,6 @@ fn main() -> ExitCode {
         Command::Mcp(command) => command.run(),
         Command::Install(command) => command.run(),
         Command::Hook(command) => command.run(),
-        Command::Completions(command) => command.run(Cli::command()),
+        Command::Completions(command) => command.run(described(Cli::command())),
     }
 }

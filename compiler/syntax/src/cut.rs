@@ -28,10 +28,14 @@ pub fn cut(text: &str, is_records: impl Fn(&[&str]) -> bool) -> Vec<Piece> {
     if text.len() < SMALL {
         return pieces;
     }
+    let units = units(text);
+    if merges_across(text, &units) {
+        return pieces;
+    }
     // An alias must find its anchor in its own piece.
     let tied = marks(text, b'&').next().and_then(|anchor| Some(anchor + 1..=marks(text, b'*').last()?));
     let mut after_record = false;
-    for unit in units(text) {
+    for unit in units {
         let follows_record = std::mem::replace(&mut after_record, unit.is_record);
         let Some(last) = pieces.last_mut() else { break };
         let name = FxBuildHasher.hash_one(unit.first_line);
@@ -53,6 +57,18 @@ pub fn cut(text: &str, is_records: impl Fn(&[&str]) -> bool) -> Vec<Piece> {
         }
     }
     pieces
+}
+
+/// Whether a `<<` stands among the fields that are cut apart. What it adds must give way to any of them.
+fn merges_across(text: &str, units: &[Unit<'_>]) -> bool {
+    let indent = |line: &str| line.len() - line.trim_start_matches(' ').len();
+    memchr::memmem::find_iter(text.as_bytes(), "<<").any(|at| {
+        let before = Span::new(0, at).of(text).trim_end_matches(' ');
+        let is_key = (before.is_empty() || before.ends_with('\n'))
+            && Span::new(at + 2, text.len()).of(text).trim_start_matches([' ', '\t']).starts_with(':');
+        let above = &units[..units.partition_point(|unit| unit.span.start as usize <= at)];
+        is_key && above.last().is_none_or(|unit| at - before.len() <= indent(unit.first_line))
+    })
 }
 
 pub(crate) fn has_anchor(text: &str) -> bool {

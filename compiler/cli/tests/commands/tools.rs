@@ -179,4 +179,6 @@ fn every_command_has_an_example_and_a_completion() {
         let own = examples.run(&[command, "--help"]);
         assert!(text(&own.stdout).contains(&format!("\n  ziac {command}")) && script.contains(command), "{command}");
     }
+    let fish = examples.ok(&["completions", "fish"]);
+    assert_eq!(fish.matches("-a \"check\" -d '").count(), 2, "after `ziac`, and after `ziac help`");
 }

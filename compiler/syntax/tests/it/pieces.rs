@@ -76,3 +76,15 @@ proptest! {
         prop_assert!(faults == 0 || !slips.is_empty());
     }
 }
+
+#[test]
+fn only_a_merge_among_the_outer_fields_keeps_the_text_whole() {
+    let records = document(&[(200, "plain"); 60], 2, "\n");
+    let is_whole = |after: &str, merge: &str| {
+        let text = format!("x-base: &base {{last: 2}}\n{}", records.replacen(after, &format!("{after}{merge}\n"), 1));
+        cut(&text, |_| true).len() == 1
+    };
+    assert!(is_whole("name: x\n", "<<: *base"));
+    assert!(is_whole("  result: {a: b}\n", "  <<: *base"));
+    assert!(!is_whole("  - id: r1\n", "    <<: *base"));
+}
