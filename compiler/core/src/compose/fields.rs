@@ -373,12 +373,9 @@ fn twin<'item>(prints: &[(u64, &'item Item)], id: &str) -> Option<&'item Item> {
 
 /// The file of a type that is given as a path.
 fn named_file(schema: &Schema) -> Option<File> {
-    match (schema.source.entries(), &schema.links[..]) {
-        ([only], [link]) if only.key == "$ref" => match &link.home {
-            Home::File(artifact) => Some(artifact.file),
-            Home::Inline(..) => None,
-        },
-        _ => None,
+    match &schema.only_link()?.home {
+        Home::File(artifact) => Some(artifact.file),
+        Home::Inline(..) => None,
     }
 }
 

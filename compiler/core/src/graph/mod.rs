@@ -150,7 +150,7 @@ impl<'db> Node<'db> {
             Some(each) if each.is_invalid() => Type::broken(),
             Some(each) => match self.lengths.get() {
                 Some(&(min, max)) => Type::list_between(self.own_output(), min, max),
-                None => Type::list_of(self.own_output(), each.count("max")),
+                None => Type::list_between(self.own_output(), 0, each.count("max").unwrap_or(u64::MAX)),
             },
             None => self.own_output(),
         }

@@ -31,9 +31,9 @@ impl Style for Paths {
     }
 
     fn schema(&mut self, schema: &Schema) -> Json {
-        match (schema.source.entries(), &schema.links[..]) {
-            ([only], [link]) if only.key == "$ref" => Json::Text(link.written.clone()),
-            _ => schema_json(schema, false, true, |link| link.written.to_string()),
+        match schema.only_link() {
+            Some(link) => Json::Text(link.written.clone()),
+            None => schema_json(schema, false, true, |link| link.written.to_string()),
         }
     }
 }

@@ -188,9 +188,9 @@ impl Style for Labels<'_, '_> {
 
     fn schema(&mut self, schema: &Schema) -> Json {
         self.pending.extend_from_slice(&schema.links);
-        match (schema.source.entries(), &schema.links[..]) {
-            ([only], [link]) if only.key == "$ref" => Json::text(link_label(self.spec, link)),
-            _ => schema_json(schema, false, true, |link| link_label(self.spec, link)),
+        match schema.only_link() {
+            Some(link) => Json::text(link_label(self.spec, link)),
+            None => schema_json(schema, false, true, |link| link_label(self.spec, link)),
         }
     }
 }

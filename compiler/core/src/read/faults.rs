@@ -19,6 +19,11 @@ pub(super) fn word(origin: Loc, fault: &Fault) -> Diagnostic {
     let at = origin.at(fault.span);
     let yaml = |message: &str, action: &str| rules::YAML_SYNTAX.at(at, message, action);
     let limit = |message: String, action: &str| rules::PAST_LIMIT.at(at, message, action);
+    let reserved = |text: &str, is_safe: bool| {
+        rules::UNQUOTED_TEXT
+            .at(at, "this text starts with a sign that has a meaning in YAML", "put the text in quotes")
+            .replace(in_quotes(text), is_safe)
+    };
     match &fault.kind {
         FaultKind::Tab => rules::ODD_INDENTATION.at(
             at,
@@ -46,13 +51,9 @@ pub(super) fn word(origin: Loc, fault: &Fault) -> Diagnostic {
         FaultKind::ReservedStart(text) | FaultKind::UnknownAlias(text)
             if text.starts_with("*/") || text.contains(' ') =>
         {
-            rules::UNQUOTED_TEXT
-                .at(at, "this text starts with a sign that has a meaning in YAML", "put the text in quotes")
-                .replace(in_quotes(text), text.starts_with(['*', '@', '`', '%']) && text.contains(' '))
+            reserved(text, text.starts_with(['*', '@', '`', '%']) && text.contains(' '))
         }
-        FaultKind::ReservedStart(text) => rules::UNQUOTED_TEXT
-            .at(at, "this text starts with a sign that has a meaning in YAML", "put the text in quotes")
-            .replace(in_quotes(text), text.starts_with(['@', '`', '%'])),
+        FaultKind::ReservedStart(text) => reserved(text, text.starts_with(['@', '`', '%'])),
         FaultKind::UnknownAlias(name) => yaml(
             &format!("{} is an alias, and no anchor before it has that name", quoted(name)),
             "set the anchor (`&name`) earlier in the file, or put this in quotes if it is text",

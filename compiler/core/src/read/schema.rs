@@ -50,6 +50,16 @@ pub struct TypeTable {
     pub sources: BTreeMap<Reference, Arc<(Link, Schema)>>,
 }
 
+impl Schema {
+    /// Its link, where it is a `$ref` and nothing else.
+    pub fn only_link(&self) -> Option<&Link> {
+        match (self.source.entries(), &self.links[..]) {
+            ([only], [link]) if only.key == "$ref" => Some(link),
+            _ => None,
+        }
+    }
+}
+
 impl Home {
     /// The whole document, and a place in the piece that its offsets count from.
     fn root<'home>(&'home self, db: &'home dyn Db) -> (&'home Node, Loc) {

@@ -46,7 +46,7 @@ use select::Walk;
 use solver::Solver;
 use work::{Outcome, Pool, Stop};
 
-/// Answers the questions of one project's check, which share a work limit.
+/// Answers the questions of one layer's merge, or of one family of gates, which share a work limit.
 /// `None` from a method means that it met a broken type, whose fault is already reported.
 pub struct Types<'a> {
     definitions: &'a Definitions,

@@ -134,18 +134,10 @@ impl Type {
         Self::new(kinds, vec![Rule::values(values)])
     }
 
-    pub fn reference(to: Reference) -> Self {
-        Self::new(Kinds::ANY, vec![Rule::Ref(to)])
-    }
-
     /// Each field is its name, its type and whether it is required.
     pub fn closed_object(fields: Vec<(Text, Type, bool)>) -> Self {
         let fields = fields.into_iter().map(|(name, ty, required)| Field { name, ty, required }).collect();
         Self::object(fields, Some(Self::never()))
-    }
-
-    pub fn list_of(element: Type, max_items: Option<u64>) -> Self {
-        Self::list(Vec::new(), element, Count::at_most(max_items.unwrap_or(u64::MAX)))
     }
 
     pub fn list_between(element: Type, min: u64, max: u64) -> Self {

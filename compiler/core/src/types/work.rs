@@ -10,7 +10,7 @@ use super::pattern::Properties;
 const PER_QUESTION: u64 = 4_000_000;
 /// The steps that every question gets, whatever the others took.
 const ASSURED: u64 = 10_000;
-/// The steps beyond those that all the questions of one project share.
+/// The steps beyond those that all the questions of one `Types` share.
 const SHARED: u64 = 3 * PER_QUESTION;
 /// How deep a walk over a type, a value or a pattern may go, which keeps it within a small thread's stack.
 const DEEPEST: u32 = 400;
@@ -33,7 +33,7 @@ pub(super) struct Work {
     depth: Cell<u32>,
     /// The price of one step.
     toll: Cell<u64>,
-    /// Dear to make, so a project pays for each only once.
+    /// Dear to make, so the questions of one pool pay for each only once.
     pub properties: Rc<Properties>,
 }
 

@@ -151,7 +151,9 @@ fn a_title_names_the_type_through_a_reference() {
 fn whatever_meets_a_reported_fault_is_unjudged() {
     let definitions = Definitions::default();
     let (types, text) = (Types::new(&definitions), Type::of(Kinds::TEXT));
-    for faulty in [Type::broken(), Type::reference(Reference("gone".into()))] {
+    let source = ziac_syntax::parse_yaml("{$ref: gone}").root;
+    let dangling = ziac_core::types::compile(&source, &mut |to, _| Some(Reference(to.into())), &mut Vec::new());
+    for faulty in [Type::broken(), dangling] {
         let holding = |ty: &Type| Type::closed_object(vec![("a".into(), ty.clone(), true)]);
         assert_eq!(types.fits(&faulty, &text), Fit::Unjudged);
         assert_eq!(types.fits(&holding(&text), &holding(&faulty)), Fit::Unjudged);

@@ -55,9 +55,7 @@ impl Edge<'_> {
             None if path.is_empty() => self.whole(),
             None => format!("{} in {}", quoted(&Spelled(&path).to_string()), self.whole()),
         };
-        let when = self
-            .trigger
-            .map_or(String::new(), |trigger| format!(" when the trigger `{}` starts the run", trigger.id()));
+        let when = when_started_by(self.trigger);
         let action = match (through, self.with) {
             (None, Some(_)) if path.len() == 1 => format!("add {} to `with`", quoted(&Spelled(&path).to_string())),
             (None, None) if self.whole.is_some() => {
@@ -72,6 +70,11 @@ impl Edge<'_> {
         fault.related.extend(selector.and_then(|steps| origin(spec, &steps)));
         fault
     }
+}
+
+/// The end of a sentence about a value that depends on the trigger.
+pub(super) fn when_started_by(trigger: Option<&Item>) -> String {
+    trigger.map_or(String::new(), |trigger| format!(" when the trigger `{}` starts the run", trigger.id()))
 }
 
 /// Where the value that a selector reads gets its type.

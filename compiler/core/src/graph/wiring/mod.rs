@@ -188,8 +188,7 @@ impl Wirer<'_, '_> {
         };
         let Some(trigger) = (0..source.found.len()).find(can_lack) else { return Some(source) };
         let trigger = self.resolver.spec.all(Names::Trigger).get(trigger).filter(|_| source.found.len() > 1);
-        let when =
-            trigger.map_or(String::new(), |trigger| format!(" when the trigger `{}` starts the run", trigger.id()));
+        let when = mismatch::when_started_by(trigger);
         let message = format!(
             "{} may be absent{when}, and `{}` needs it {purpose}",
             crate::output::render::shown(path),
