@@ -11,25 +11,20 @@ from urllib.parse import urlsplit
 
 import httpx2
 
-from . import connectors, environment
+from . import connectors, environment, targets
 from .bridge import trigger
 from .bridge.routines import Routine
 from .bridge.trigger import InDoubt, Trigger
 from .bridge.workspace_agent import WorkspaceAgent
-from .cloud import MANAGED
 from .contract import Contract
 from .errors import PermanentError, WorkerError
 from .state import now, timestamp
+from .targets import MANAGED, WORKSPACE
 from .values import Json, dumps, is_object, loads
 
 FORMAT = 1
 Check = tuple[str, Callable[[], str]]
 
-_WORKSPACE = "chatgpt-workspace-agent"
-_PLUGIN_HOSTS = {
-    "host-plugin/claude-cowork": ("claude.ai", "claude.com"),
-    "host-plugin/chatgpt-work": ("chatgpt.com",),
-}
 _VENDORS = ("api.anthropic.com", "api.chatgpt.com")
 # A daily task, and the lateness of its host.
 _VISIT_MS = 26 * 3_600_000
@@ -58,7 +53,7 @@ def run(contract: Contract, wait_ms: int) -> dict[str, Json]:
 
 
 def _checks(contract: Contract, wait_ms: int) -> Iterator[Check]:
-    target = contract.build.target
+    target, hosts = contract.build.target, targets.of(contract).visits_from
     if target == MANAGED:
         from .adapters.managed import qualifying
 
@@ -66,14 +61,14 @@ def _checks(contract: Contract, wait_ms: int) -> Iterator[Check]:
         yield "suite", lambda: _suite(contract, "--live")
         return
     is_routine = target == "host-plugin/claude-code" and contract.build.service_url
-    if not (is_routine or target == _WORKSPACE or target in _PLUGIN_HOSTS):
+    if not (is_routine or target == WORKSPACE or hosts):
         message = f"this build of `{target}` has no cloud host; `eval --live` tries it"
         raise WorkerError("bad_call", message)
     service, connect = Service(contract), Routine if is_routine else WorkspaceAgent
     yield "service", service.serves_this_build
     yield "service refuses", service.refuses_strangers
-    if target in _PLUGIN_HOSTS:
-        yield "scheduled task", lambda: service.was_visited(_PLUGIN_HOSTS[target])
+    if hosts:
+        yield "scheduled task", lambda: service.was_visited(hosts)
     else:
         yield "trigger refuses", lambda: _refuses_strangers(connect())
         deadline = now() + wait_ms
@@ -83,7 +78,7 @@ def _checks(contract: Contract, wait_ms: int) -> Iterator[Check]:
 
 def _met_vendor(contract: Contract) -> bool:
     """A plugin's host is shown by its visit, which only a service that others can reach gets."""
-    if contract.build.target in _PLUGIN_HOSTS:
+    if targets.of(contract).visits_from:
         return urlsplit(contract.build.service_url or "").hostname not in connectors.LOOPBACK
     variable = "ANTHROPIC_BASE_URL" if contract.build.target == MANAGED else trigger.URL
     with suppress(ValueError):

@@ -6,27 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from .. import targets
 from ..budget import Tokens
 from ..contract import Contract
 from ..driver import Model
-from ..errors import WorkerError
 from ..values import short_id
 from ..worker import Worker
 
 HANDSHAKE = "This is a connection test. Reply with the word: ready."
-
-# Each module has an `adapter(contract)`. It is imported late, as a worker has only its own SDK.
-_MODULES = {
-    "company": "company",
-    "host-plugin/claude-code": "claude_code",
-    "openai-agents-sdk": "openai_agents",
-    "host-plugin/codex": "codex",
-    "host-plugin/opencode": "opencode",
-    "host-plugin/claude-cowork": "claude_code",
-    "host-plugin/chatgpt-work": "openai_agents",
-    "chatgpt-workspace-agent": "workspace_agent",
-    "claude-managed-agents": "managed",
-}
 
 
 @dataclass
@@ -60,10 +47,8 @@ class Adapter(Model, Protocol):
 
 
 def of(contract: Contract) -> Adapter:
-    target = contract.build.target
-    if target not in _MODULES:
-        raise WorkerError("bad_contract", f"this runtime has no adapter for `{target}`")
-    return importlib.import_module(f".{_MODULES[target]}", __name__).adapter(contract)
+    """Its module is imported only now, as a worker has only its own SDK."""
+    return importlib.import_module(f".{targets.of(contract).adapter}", __name__).adapter(contract)
 
 
 def start_mark(state_dir: Path, token: str) -> Path:

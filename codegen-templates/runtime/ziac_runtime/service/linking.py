@@ -18,7 +18,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from .. import connectors, submissions, tokens
+from .. import connectors, submissions, targets, tokens
 from ..contract import Contract
 from ..errors import Denied
 from ..state import now
@@ -27,12 +27,6 @@ from ..worker import Worker
 from .api import body_of, route
 from .replies import reply
 
-_CHATGPT = r"https://chatgpt\.com/connector(_platform_oauth_redirect|/oauth/[\w-]+)"
-_CALLBACKS = {
-    "host-plugin/claude-cowork": r"https://claude\.(ai|com)/api/mcp/auth_callback",
-    "host-plugin/chatgpt-work": _CHATGPT,
-    "chatgpt-workspace-agent": _CHATGPT,
-}
 _DESKTOP = r"http://(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?(/[\w./-]*)?"
 _RESOURCE = "/.well-known/oauth-protected-resource"
 _CODE_MS = 300_000
@@ -53,7 +47,7 @@ approve anything. Go on only if you have just asked to connect it there.</p>
 
 def challenge_header(contract: Contract) -> dict[str, str]:
     """Tells a client that was refused where to sign in."""
-    if contract.build.target not in _CALLBACKS:
+    if not targets.of(contract).callback:
         return {}
     return {"WWW-Authenticate": f'Bearer resource_metadata="{_origin(contract)}{_RESOURCE}"'}
 
@@ -65,7 +59,7 @@ class Linking:
         self._base = worker.contract.mcp_path.rstrip("/")
 
     def routes(self) -> list[Route]:
-        if self._contract.build.target not in _CALLBACKS:
+        if not targets.of(self._contract).callback:
             return []
         return [
             *(route("GET", _RESOURCE + path, self._resource) for path in {"", self._base}),
@@ -166,7 +160,7 @@ class Linking:
         return {"access_token": linked[1], "token_type": "Bearer", "expires_in": seconds}
 
     def _is_callback(self, url: Json) -> bool:
-        known = f"{_CALLBACKS[self._contract.build.target]}|{_DESKTOP}"
+        known = f"{targets.of(self._contract).callback}|{_DESKTOP}"
         return isinstance(url, str) and re.fullmatch(known, url, re.ASCII) is not None
 
     def _page(self, body: str, status: int) -> Response:

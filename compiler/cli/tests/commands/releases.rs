@@ -152,6 +152,7 @@ fn a_package_tests_its_migration_on_its_last_sample() {
         .write(spec, examples.read(spec).replace("search_notes", "find").replace("version: 1.0.0", "version: 2.0.0"));
     for (steps, said) in [
         ("[]", "once migrated"),
+        ("[{do: rename, field: \"tools[search_notes]\"}]", "lacks `to`"),
         ("[{do: rename, field: \"tools[search]\", to: find}]", "the old version has no"),
         ("[{do: rename, field: \"tools[search_notes]\", to: seek}]", "the new version has no"),
     ] {

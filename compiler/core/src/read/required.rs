@@ -25,14 +25,10 @@ impl Group {
     fn new(fields: &'static [Field], wanted: impl Fn(&Field) -> bool) -> Self {
         let (mut required, mut judged) = (0, 0);
         for (slot, field) in fields.iter().enumerate().filter(|(_, field)| wanted(field)) {
-            let is_nested = matches!(
-                field.shape.core(),
-                Shape::Object(_)
-                    | Shape::Either(..)
-                    | Shape::Records(_)
-                    | Shape::Set(Shape::Object(_))
-                    | Shape::Map(..)
-            );
+            let is_nested = match field.shape.core() {
+                Shape::Set(element) | Shape::List(element) => matches!(element, Shape::Object(_)),
+                shape => matches!(shape, Shape::Object(_) | Shape::Either(..) | Shape::Records(_) | Shape::Map(..)),
+            };
             required |= u64::from(field.required) << slot;
             judged |= u64::from(is_nested || field.only.is_some()) << slot;
         }
@@ -126,7 +122,7 @@ fn value(shape: &'static Shape, member: &Member, outer: &Subject<'_>, out: &mut 
                 object(&group, record, &own, out);
             }
         }
-        Shape::Set(Shape::Object(fields)) => {
+        Shape::Set(Shape::Object(fields)) | Shape::List(Shape::Object(fields)) => {
             let group = whole(fields);
             for element in item.elements() {
                 let loc = element.members().first().map_or(element.loc, Member::key_loc);
