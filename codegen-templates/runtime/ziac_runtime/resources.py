@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
+from . import syncing
 from .contract import Contract, ResourceBinding
 from .credentials import secret
 from .database import Database
@@ -214,4 +215,4 @@ def _write_file(path: Path, value: Json) -> None:
         file.write(pretty(value) + "\n")
         file.flush()
         os.fsync(file.fileno())
-    os.replace(file.name, path)
+    syncing.move(Path(file.name), path)

@@ -2,12 +2,12 @@
 
 import errno
 import fcntl
-import os
 import shutil
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
+from .. import syncing
 from ..context import Context
 from ..errors import PermanentError
 from ..values import Json
@@ -67,17 +67,15 @@ def _replace_all(repository: Path, texts: dict[str, str | None]) -> None:
         for file, draft in drafts.items():
             if file in deleted:
                 file.unlink()
+                syncing.sync(file.parent)
             else:
-                file.parent.mkdir(parents=True, exist_ok=True)
-                draft.replace(file)
+                syncing.move(draft, file)
 
 
 def _draft(draft: Path, file: Path, text: str) -> None:
     if file.is_dir():
         raise IsADirectoryError(errno.EISDIR, "it is a folder")
-    with draft.open("wb") as output:
-        output.write(text.encode())
-        output.flush()
-        os.fsync(output.fileno())
+    draft.write_bytes(text.encode())
+    syncing.sync(draft)
     if file.exists():
         shutil.copymode(file, draft)

@@ -11,7 +11,7 @@ from contextlib import closing
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from .. import customers
+from .. import customers, syncing
 from ..errors import WorkerError
 from ..queues import Message, Queues
 from ..selection import ABSENT
@@ -62,6 +62,7 @@ def back_up(worker: Worker, target: Path) -> dict[str, Json]:
             os.link(file.name, target)
         except FileExistsError:
             raise taken from None
+    syncing.sync(target.parent)
     return manifest | state.counts() | {"files": files}
 
 
