@@ -101,6 +101,11 @@ bench-wide: ziac-release .tools/python.done
 fuzz:
 	ZIAC_FUZZ_SECONDS=600 $(CARGO) test --locked --workspace --test commands --test lsp fuzz:: -- --show-output
 
+# Hours, as each mutant is a build. MUTANTS picks a part, such as `--re steering.rs`.
+.PHONY: mutants
+mutants: .tools/mutants.done .tools/postgres.done
+	PATH="$(TOOLS)/mutants/bin:$$PATH" cargo mutants --workspace $(MUTANTS)
+
 bench-catalog: ziac-release
 	python3 bench/catalog.py "$(RELEASE)"
 
@@ -192,6 +197,10 @@ ziac-release:
 .tools/actionlint.done:
 	rm -rf .tools/actionlint
 	micromamba create --yes --quiet --prefix "$(TOOLS)/actionlint" --override-channels --channel conda-forge actionlint=1.7.12 shellcheck
+	touch $@
+
+.tools/mutants.done:
+	$(CARGO) install --locked cargo-mutants@27.1.0 --root "$(TOOLS)/mutants"
 	touch $@
 
 # Only for the SARIF 2.1.0 schema that the package carries.
