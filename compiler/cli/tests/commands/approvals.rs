@@ -262,3 +262,55 @@ fn one_members_approval_does_not_hide_the_rejection_of_another() {
     let needed = ziac_project::promote::impact(&project, local, ci).unwrap().approvals;
     assert_eq!(Vec::from_iter(needed.iter().map(|it| it.subject.as_str())), ["the spec"]);
 }
+
+#[test]
+fn a_project_with_no_configuration_needs_approval_and_a_package_only_a_current_lock() {
+    let examples = Examples::new();
+    let rule =
+        |folder| examples.json(&["check", folder, "--locked", "--format", "json"])["diagnostics"][0]["rule"].take();
+    for config in ["ci", "local"] {
+        fs::remove_file(examples.path(format!("ref-core/{config}.build.yaml"))).unwrap();
+    }
+    examples.edit(PROJECT, "max_tool_calls: 10", "max_tool_calls: 9").ok(&["lock", "ref-core"]);
+    assert_eq!(rule("ref-core"), "not-approved");
+    examples.ok(&["check", "example-academy", "--locked"]);
+    examples.ok(&["lock", "example-academy"]);
+    examples.ok(&["check", "example-academy", "--locked"]);
+    examples.edit(VERTICAL, "expiry: 3d", "expiry: 2d");
+    assert_eq!(rule("example-academy"), "not-locked");
+}
+
+#[test]
+fn a_rejection_is_of_one_version_and_a_new_criterion_is_no_changed_test() {
+    let examples = Examples::new();
+    examples.approve(&["--reject", "--subject", "spec"]);
+    let criterion = "{id: spare, statement: It ends., priority: should, owner: desk, scenario: fixtures/rejected.json, \
+                     oracle: trace, assert: {language: af-trace/1, all: [{path: status, op: eq, value: completed}]}}";
+    examples.edit(PROJECT, "\nacceptance:\n", &format!("\nacceptance:\n  - {criterion}\n")).ok(&["lock", "ref-core"]);
+    assert_eq!(examples.refusal(), "not-approved");
+}
+
+/// Stored hashes are digests of these, so another spelling would void every approval.
+#[test]
+fn a_record_keeps_each_value_under_its_own_path() {
+    let (examples, build, full) = (Examples::new(), "ref-core/local.build.yaml", "x".repeat(240));
+    fs::remove_dir_all(examples.path("ref-core/.zia/approvals")).unwrap();
+    examples
+        .add(&format!("settings: {{full: {full}, over: {full}x, list: [{full}], team: {{members: [{{id: a}}]}}}}"))
+        .edit(build, "notify: console", &format!("notify: console, members: [{{identity: {LEAD}}}]"))
+        .edit(build, "component: Claude model", "component: State folder")
+        .approve(&["--config", "local"]);
+    let parts = |subject| {
+        let record = examples.records("approvals").into_iter().find(|name| name.contains(subject)).unwrap();
+        serde_json::from_str::<serde_json::Value>(&examples.read(record)).unwrap()["parts"].take()
+    };
+    let (spec, flows) = (parts("-spec-"), parts("-data_flows-"));
+    assert_eq!(spec["settings.full"], full);
+    assert!(spec["settings.over"].as_str().unwrap().starts_with("sha256:"));
+    assert_eq!(spec["settings.list"], format!("[\"{full}\"]"));
+    assert_eq!(spec["settings.team.members"], "[{\"id\":\"a\"}]");
+    assert_eq!(flows[format!("bindings.reviewers.support-lead.members[{LEAD}]")], "{}");
+    // Two entries share a name, and neither may hide the other.
+    let inventory = flows["data_inventory"].as_str().unwrap();
+    assert!(inventory.contains("business_storage") && inventory.contains("inference"), "{inventory}");
+}

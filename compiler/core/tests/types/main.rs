@@ -2,6 +2,7 @@
 #![expect(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
 mod brute_force;
+mod corners;
 mod edges;
 mod exported;
 mod faults;

@@ -43,11 +43,14 @@ pub fn parse(source: &str) -> Node {
 
 /// A file of `tests/types`, which the runtime's tests and the host tests read too.
 pub fn shared(name: &str) -> Node {
-    let path = format!("{}/../../tests/types/{name}.json", env!("CARGO_MANIFEST_DIR"));
-    #[expect(clippy::disallowed_methods, reason = "only the compiler itself must not read files")]
-    let parsed = parse_json(&std::fs::read_to_string(path).unwrap());
+    let parsed = parse_json(&shared_text(&format!("{name}.json")));
     assert_eq!(parsed.faults, [], "{name}");
     parsed.root
+}
+
+#[expect(clippy::disallowed_methods, reason = "only the compiler itself must not read files")]
+pub fn shared_text(file: &str) -> String {
+    std::fs::read_to_string(format!("{}/../../tests/types/{file}", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
 pub fn json(source: &str) -> Json {
