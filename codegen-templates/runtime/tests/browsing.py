@@ -5,6 +5,7 @@ import email.policy
 import queue
 import shutil
 import socket
+import threading
 from pathlib import Path
 
 import httpx2
@@ -83,7 +84,15 @@ def chromium():
     """Playwright keeps an event loop running in this thread, so it must not outlast its module."""
     program = shutil.which("chromium")
     assert program, "these tests need Chromium, as `chromium` on PATH"
-    with sync_playwright() as playwright:
+    from dbos._utils import check_async
+
+    def check_other_threads(*arguments, **named):
+        """DBOS refuses to block a running loop. This thread's is idle; a server's is not."""
+        if threading.current_thread() is not threading.main_thread():
+            check_async(*arguments, **named)
+
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        patch.setattr("dbos._dbos.check_async", check_other_threads)
         # No name resolves, so the browser can reach nothing but the test's own servers.
         only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
         yield playwright.chromium.launch(executable_path=Path(program), args=[only_loopback])
