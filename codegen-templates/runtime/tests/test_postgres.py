@@ -52,3 +52,10 @@ def test_a_lost_connection_is_reported_and_made_again(store):
         write(store, "lost")
     write(store, "after")
     assert notes(store) == ["before", "after"]
+
+
+def test_a_transaction_sees_what_came_before_its_turn_whatever_the_default(postgres, monkeypatch):
+    monkeypatch.setenv("PGOPTIONS", "-c default_transaction_isolation=serializable")
+    query = "SELECT current_setting('transaction_isolation')"
+    with closing(Database(postgres())) as database, database.reading(query) as rows:
+        assert rows == [("read committed",)]

@@ -36,6 +36,8 @@ class Link:
         self._names: dict[str, bytes] = {}
         self._held: list[_Call] = []
         self.send(f"SET lock_timeout = '{patience_seconds}s'", ())
+        # A server's stricter default would have a transaction read from before it had its turn.
+        self.send("SET default_transaction_isolation = 'read committed'", ())
 
     @property
     def closed(self) -> bool:
