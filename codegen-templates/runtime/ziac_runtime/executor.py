@@ -196,7 +196,7 @@ def _no_more(run: Run) -> None:
 def attempt(worker: Worker, run: Run, task: Task, claim_next: ClaimNext) -> tuple[Run, Task | None]:
     """Performs the task's open attempt. Gives the run, and the workflow's next task, if any."""
     gateway = Gateway(worker, task.lease, task)
-    node, workflow = gateway.node, task.workflow
+    node, workflow, lease = gateway.node, task.workflow, task.lease
 
     def check() -> None:
         with gateway.while_open() as current:
@@ -240,7 +240,7 @@ def attempt(worker: Worker, run: Run, task: Task, claim_next: ClaimNext) -> tupl
             with worker.edit_again(run):
                 finish(run, task, output)
             return finished[0]
-    with worker.edit_task(run.id, task.lease) as (run, task):
+    with worker.edit_task(run.id, lease) as (run, task):
         finish(run, task, output)
     worker.flush_writes()
     return finished[-1]
