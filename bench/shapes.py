@@ -130,6 +130,14 @@ def fan_out(folder: Path, size: int) -> None:
     project(folder, [node(0, []), *middle, node(size, list(range(1, size)))])
 
 
+def for_each(folder: Path, size: int) -> None:
+    rows = {"type": "array", "items": ANY, "maxItems": size}
+    given = {"type": "object", "required": ["rows"], "properties": {"rows": rows}}
+    each = {"for_each": {"in": "trigger.rows", "as": "row", "max": size}, "with": "row"}
+    project(folder, [node(0, []) | each], triggers=[{"id": "ask", "kind": "chat", "input": given}])
+    feed(folder, {"rows": [{"id": n, "text": "word " * 15} for n in range(size)]})
+
+
 def branches(folder: Path, size: int) -> None:
     """Each pair forks from the first of the pair before."""
 
@@ -242,6 +250,7 @@ SHAPES = (
     Shape(new_parent, 5000, ("migrate --check --from ../old/v",), has_errors=True),
     Shape(one_resource, 5000),
     Shape(fan_out, 5000, is_run=True),
+    Shape(for_each, 5000, is_run=True),
     Shape(branches, 5000, is_run=True),
     Shape(big_schema, 10_000, DECIDING, is_run=True, is_evaluated=True),
     Shape(recursive_schema, 1000, is_run=True, is_evaluated=True),

@@ -50,7 +50,7 @@ def take_output(worker: Worker, run: Run, task: Task, output: Json) -> None:
     run.tasks = [each for each in run.tasks if each is not task]
     state.history += task.history
     if node.for_each:
-        state.output[task.index] = output
+        run.elements[_element(node, task.index)] = output
     else:
         state.output = output
     _open_tasks(worker, run, node)
@@ -143,7 +143,6 @@ def _start(worker: Worker, run: Run, node: Node) -> None:
             message = f"`{fan.source}` must be an array of at most {fan.max} elements"
             fail_node(run, node.id, WorkerError("too_many_elements", message))
             return
-        state.output = [None] * len(items)
     _open_tasks(worker, run, node)
 
 
@@ -171,7 +170,20 @@ def _open_tasks(worker: Worker, run: Run, node: Node) -> None:
         run.tasks.append(Task(node=node.id, role=role, input=value, index=state.opened))
         state.opened += 1
     if all(task.node != node.id for task in run.tasks):
-        complete(worker, run, node, state.output)
+        complete(worker, run, node, _gather(run, node, len(items)) if fan else state.output)
+
+
+def _element(node: Node, index: int) -> str:
+    return f"{node.id} {index}"
+
+
+def _gather(run: Run, node: Node, count: int) -> list[Json]:
+    """A run of an earlier store format has the first of them in the node's output."""
+    outputs: list[Json] = run.nodes[node.id].output or [None] * count
+    for index in range(count):
+        name = _element(node, index)
+        outputs[index] = run.elements.pop(name, run.shelved_elements.get(name, outputs[index]))
+    return outputs
 
 
 def _iterate(worker: Worker, run: Run) -> None:

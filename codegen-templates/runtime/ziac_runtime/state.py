@@ -197,10 +197,13 @@ class Run(BaseModel, serialize_by_alias=True):
     """In a conversation, the role that has it."""
     earlier_turns: list[Json] = []
     unshelved: dict[str, NodeState] = Field(alias="nodes")
-    """Every open node, and all others unless the graph is large. See `node_pages`."""
+    """Every open node, and all others unless the run is large. See `node_pages`."""
     shelved: dict[str, NodeState] = Field(default_factory=dict[str, NodeState], exclude=True)
+    elements: dict[str, Json] = Field(default_factory=dict[str, Json])
+    """The outputs that each open `for_each` has so far, by its node and the element's place."""
+    shelved_elements: dict[str, Json] = Field(default_factory=dict[str, Json], exclude=True)
     shelf: tuple[int, str] = (0, "")
-    """The number and the mark of its last page of nodes."""
+    """The number and the mark of its last page."""
     to_follow: dict[str, int] = {EVERY_NODE: 0}
     """The finished nodes whose dependents may start, each with how many have been looked at."""
     tasks: list[Task] = []
@@ -239,6 +242,8 @@ class Run(BaseModel, serialize_by_alias=True):
     new_events: list[Json] = Field(default=[], exclude=True)
     saved_as: str = Field(default="", exclude=True)
     """The document that was last stored from this object."""
+    stored_size: int = Field(default=0, exclude=True)
+    """The length of its document when that was last read or stored."""
 
     @property
     def nodes(self) -> MutableMapping[str, NodeState]:
@@ -247,7 +252,8 @@ class Run(BaseModel, serialize_by_alias=True):
 
     def self_contained(self) -> "Run":
         whole = {"unshelved": dict(self.nodes), "shelved": {}, "shelf": (0, "")}
-        return self.model_copy(update=whole)
+        elements = {"elements": self.shelved_elements | self.elements, "shelved_elements": {}}
+        return self.model_copy(update=whole | elements)
 
     @property
     def status(self) -> str:

@@ -49,7 +49,7 @@ class Store:
         with self._database.reading(_OPEN, self._worker, named) as rows:
             if not rows:
                 raise _unknown(run_id)
-            run = self._run(rows[0][0])
+            run = self._pages.read(rows[0][0])
             self._know(paused=rows[0][1])
             yield run
 
@@ -67,7 +67,7 @@ class Store:
         """It may have been erased, or never have been."""
         query = f"SELECT document {_ONE_RUN}"
         rows = self._sql(query, self._worker, run_id) if run_id and run_id.isprintable() else []
-        return self._run(rows[0][0]) if rows else None
+        return self._pages.read(rows[0][0]) if rows else None
 
     def load(self, run_id: str) -> Run:
         if (run := self.find(run_id)) is None:
@@ -75,8 +75,7 @@ class Store:
         return run
 
     def save(self, run: Run, locks: Locks) -> None:
-        self._pages.stow(run)
-        run.saved_as = dumps(run.model_dump(exclude_defaults=True))
+        run.saved_as = self._pages.write(run)
         self._write(
             "INSERT INTO ziac_runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)"
             " ON CONFLICT (worker, id) DO UPDATE SET status = excluded.status,"
@@ -108,7 +107,7 @@ class Store:
             " ORDER BY created_at DESC, id LIMIT ?",
             *(self._worker, *values, limit),
         )
-        return [self._run(document) for (document,) in rows]
+        return [self._pages.read(document) for (document,) in rows]
 
     def due(self, customer: str | None = None) -> list[str]:
         """The runs that need attention now, oldest first."""
@@ -244,11 +243,6 @@ class Store:
     def _know(self, **documents: str | None) -> None:
         for name, document in documents.items():
             self._database.known[self._worker, "operator", name] = document and loads(document)
-
-    def _run(self, document: str) -> Run:
-        run = Run.model_validate(loads(document))
-        self._pages.fetch(run)
-        return run
 
 
 def _unknown(run_id: str) -> WorkerError:
