@@ -1,5 +1,7 @@
 //! Lists Zia's source tree, so that the binary carries it.
 
+mod link;
+
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -8,7 +10,7 @@ const ROOT: &str = "../../zia";
 const NOT_CARRIED: [&str; 5] = [".zia", "af.lock", "dist", "__pycache__", ".DS_Store"];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    link_at_a_fixed_address();
+    link::for_a_quick_start()?;
     println!("cargo::rerun-if-changed={ROOT}");
     let (mut entries, mut pending) = (Vec::new(), vec![String::new()]);
     while let Some(folder) = pending.pop() {
@@ -27,12 +29,4 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
     entries.sort();
     Ok(fs::write(PathBuf::from(env::var("OUT_DIR")?).join("zia.rs"), format!("&[{}]", entries.join(",\n")))?)
-}
-
-/// Relocating the program's data at every start would add a quarter to a small check.
-fn link_at_a_fixed_address() {
-    let is = |name: &str, value: &str| std::env::var(name).is_ok_and(|found| found == value);
-    if is("CARGO_CFG_TARGET_OS", "linux") && is("CARGO_CFG_TARGET_ENV", "gnu") && is("PROFILE", "release") {
-        println!("cargo::rustc-link-arg-bins=-no-pie");
-    }
 }

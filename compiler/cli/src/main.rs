@@ -66,7 +66,22 @@ fn parse() -> Cli {
     Cli::from_arg_matches(&cli.get_matches()).unwrap_or_else(|error| error.exit())
 }
 
+/// A static glibc would load the machine's other name services, which are built for another release of it.
+#[cfg(static_glibc)]
+fn use_only_built_in_name_services() {
+    use std::ffi::{c_char, c_int};
+    unsafe extern "C" {
+        fn __nss_configure_lookup(database: *const c_char, services: *const c_char) -> c_int;
+    }
+    for (database, services) in [(c"hosts", c"files dns"), (c"passwd", c"files")] {
+        // SAFETY: both are C strings that live for ever, and no other thread runs yet.
+        unsafe { __nss_configure_lookup(database.as_ptr(), services.as_ptr()) };
+    }
+}
+
 fn main() -> ExitCode {
+    #[cfg(static_glibc)]
+    use_only_built_in_name_services();
     match parse().command {
         Command::New(command) => command.run(),
         Command::Decide(command) => command.run(),

@@ -113,12 +113,30 @@ pub enum Content {
 
 #[salsa::input(debug)]
 pub struct File {
-    #[returns(deref)]
-    pub path: PathBuf,
+    address: Address,
     pub content: Content,
 }
 
+/// A path, with what most queries ask of it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Address {
+    path: PathBuf,
+    name: Text,
+    is_built_in: bool,
+}
+
+impl Address {
+    fn new(path: &Path) -> Self {
+        let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default().into();
+        Self { path: path.into(), name, is_built_in: path.starts_with(HORIZONTAL) }
+    }
+}
+
 impl File {
+    pub fn path(self, db: &dyn Db) -> &Path {
+        &self.address(db).path
+    }
+
     /// As much of the file as is text.
     pub fn text(self, db: &dyn Db) -> &str {
         match self.content(db) {
@@ -132,7 +150,7 @@ impl File {
     }
 
     pub fn name(self, db: &dyn Db) -> &str {
-        self.path(db).file_name().and_then(|name| name.to_str()).unwrap_or_default()
+        &self.address(db).name
     }
 
     /// Whether it is a layer's spec or a company's: front matter, and then a body.
@@ -145,7 +163,7 @@ impl File {
     }
 
     pub fn is_built_in(self, db: &dyn Db) -> bool {
-        self.path(db).starts_with(HORIZONTAL)
+        self.address(db).is_built_in
     }
 }
 
@@ -281,7 +299,7 @@ impl salsa::Database for Database {}
 #[salsa::db]
 impl Db for Database {
     fn file(&self, path: &Path) -> File {
-        self.inputs.files.get_or(path.into(), |path| File::new(self, path.clone(), self.load(path)))
+        self.inputs.files.get_or(path.into(), |path| File::new(self, Address::new(path), self.load(path)))
     }
 
     fn list(&self, folder: &Path) -> &[DiskEntry] {

@@ -1,7 +1,9 @@
 //! The resolved spec as one family of gates sees it. Two views are equal when the fields that the family reads
 //! mean the same, wherever they stand and however their prose is worded. So salsa skips that family.
 
-use crate::compose::{Composed, composed};
+use std::sync::Arc;
+
+use crate::compose::{Composed, composed, composition};
 use crate::fields::{Field, LAYER, Shape};
 use crate::spec::Spec;
 use crate::{Data, Db, Diagnostic, File, Item, Member};
@@ -11,13 +13,13 @@ pub(crate) type Reads = &'static [&'static str];
 
 #[derive(Debug)]
 pub(crate) struct View {
-    composed: Composed,
+    composed: Arc<Composed>,
     reads: Reads,
 }
 
 #[salsa::tracked(returns(as_ref))]
 fn view(db: &dyn Db, layer: File, reads: Reads) -> Option<View> {
-    Some(View { composed: composed(db, layer)?.clone(), reads })
+    Some(View { composed: Arc::clone(composition(db, layer)?), reads })
 }
 
 /// Runs gates on a view, from inside a query. Whatever else they give must hold no place.

@@ -112,7 +112,7 @@ fn count(ran: &[String], query: &str) -> usize {
 fn editing_the_body_parses_and_composes_nothing() {
     let (ran, _) = Editor::new().edit("Some prose.", "Other, longer prose.");
     assert_eq!(
-        [count(&ran, "layout"), count(&ran, "syntax"), count(&ran, "composed"), gates(&ran).len()],
+        [count(&ran, "layout"), count(&ran, "syntax"), count(&ran, "composition"), gates(&ran).len()],
         [1, 0, 0, 0]
     );
 }

@@ -36,14 +36,18 @@ pub struct Composed {
 }
 
 /// Nothing where a layer of the chain is unreadable, of another major version, or has a bad parent.
+pub fn composed(db: &dyn Db, layer: File) -> Option<&Composed> {
+    composition(db, layer).map(Arc::as_ref)
+}
+
 #[salsa::tracked(returns(as_ref))]
-pub fn composed(db: &dyn Db, layer: File) -> Option<Composed> {
+pub(crate) fn composition(db: &dyn Db, layer: File) -> Option<Arc<Composed>> {
     let (chain, own) = (chain(db, layer), document(db, layer));
     if !chain.is_whole || own.root.is_invalid() {
         return None;
     }
     if layer.is_company(db) {
-        return Some(Composed { root: own.root.clone(), layers: vec![layer], ..Composed::empty(own.root.loc) });
+        return Some(Composed { root: own.root.clone(), layers: vec![layer], ..Composed::empty(own.root.loc) }.into());
     }
     let nothing;
     let parent = match chain.layers[..] {
@@ -57,7 +61,7 @@ pub fn composed(db: &dyn Db, layer: File) -> Option<Composed> {
     if !own.types.sources.is_empty() {
         Arc::make_mut(&mut types).extend(&own.types);
     }
-    Some(merge(db, layer, parent, &own.root, types))
+    Some(merge(db, layer, parent, &own.root, types).into())
 }
 
 /// How many of its changes the parents would refuse, if this were all that `layer` said.

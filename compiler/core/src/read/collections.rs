@@ -15,13 +15,15 @@ use crate::{Data, Diagnostic, Item, Member, rules};
 impl Reader<'_> {
     /// `top` is given for a file's top level, and picks the fields to read.
     pub(super) fn object(&mut self, fields: &'static [Field], node: &Node, top: Option<fn(&Field) -> bool>) -> Data {
-        let mut members: Vec<Member> = Vec::with_capacity(node.entries().len());
+        let from = self.members.len();
         for entry in node.entries() {
             let (slot, is_meant) = match fields.iter().position(|field| field.name == entry.key) {
                 Some(slot) => (slot, true),
                 None if top.is_some() && entry.key.starts_with("x-") => continue,
                 None => match self.unknown_field(fields, node, entry) {
-                    Some(guess) if members.iter().all(|member| usize::from(member.slot) != guess.0) => guess,
+                    Some(guess) if self.members[from..].iter().all(|member| usize::from(member.slot) != guess.0) => {
+                        guess
+                    }
                     _ => continue,
                 },
             };
@@ -35,12 +37,17 @@ impl Reader<'_> {
                 }
                 _ => self.item(&field.shape, &entry.node, field),
             };
-            members.push(Member { name: Text::const_new(field.name), slot: slot as u8, key: entry.key_span, item });
+            self.members.push(Member {
+                name: Text::const_new(field.name),
+                slot: slot as u8,
+                key: entry.key_span,
+                item,
+            });
         }
-        if let Some(index @ 1..) = members.iter().position(|member| member.slot == 0) {
-            members.swap(0, index);
+        if let Some(index @ 1..) = self.members[from..].iter().position(|member| member.slot == 0) {
+            self.members.swap(from, from + index);
         }
-        Data::Object(members.into())
+        Data::Object(self.members.drain(from..).collect())
     }
 
     /// Reports it, and gives the field that it stands for and whether that is sure.

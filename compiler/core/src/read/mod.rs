@@ -15,7 +15,7 @@ use self::artifact::Artifact;
 use self::schema::{Link, TypeTable};
 use crate::fields::{Field, Holds, Merge, Shape};
 use crate::source::{self, Piece};
-use crate::{Data, Db, Diagnostic, File, Item, Loc, SPEC_FILE, rules};
+use crate::{Data, Db, Diagnostic, File, Item, Loc, Member, SPEC_FILE, rules};
 
 /// One layer or configuration, as its own file gives it.
 #[derive(Debug, PartialEq, Eq)]
@@ -113,6 +113,8 @@ struct Reader<'db> {
     artifacts: Vec<(File, Holds)>,
     found: FxHashMap<(Text, Holds), std::sync::Arc<Artifact>>,
     diagnostics: Vec<Diagnostic>,
+    /// Of the groups of fields that are being read, the innermost last.
+    members: Vec<Member>,
 }
 
 impl<'db> Reader<'db> {
@@ -122,7 +124,7 @@ impl<'db> Reader<'db> {
 
     fn at(db: &'db dyn Db, origin: Loc) -> Self {
         let (links, artifacts, found, diagnostics) = Default::default();
-        Self { db, origin, links, artifacts, found, diagnostics }
+        Self { db, origin, links, artifacts, found, diagnostics, members: Vec::with_capacity(32) }
     }
 
     fn root(&mut self, node: &Node, wanted: fn(&Field) -> bool) -> Item {
