@@ -62,13 +62,18 @@ pub fn read<T: DeserializeOwned>(folder: &Path, name: &str) -> Result<Option<T>,
 }
 
 /// Writes only inside the folder, whatever links it holds, and only what differs.
-pub fn write(folder: &Path, name: &str, text: &str) -> Result<(), Refusal> {
-    let path = folder.join(name);
-    match real_path(&path)?.starts_with(folder) {
-        false => Err(Refusal::cannot_write(&path, "a link leads out of the project")),
-        true if fs::read(&path).is_ok_and(|old| old == text.as_bytes()) => Ok(()),
-        true => write::file(&path, text.as_bytes()),
+pub fn write(folder: &Path, files: &[(String, String)]) -> Result<(), Refusal> {
+    let mut changed: Vec<(&str, &[u8])> = Vec::new();
+    for (name, text) in files {
+        let path = folder.join(name);
+        if !real_path(&path)?.starts_with(folder) {
+            return Err(Refusal::cannot_write(&path, "a link leads out of the project"));
+        }
+        if !fs::read(&path).is_ok_and(|old| old == text.as_bytes()) {
+            changed.push((name.as_str(), text.as_bytes()));
+        }
     }
+    write::files(folder, &changed)
 }
 
 /// Neither line ends nor the line that `ziac lock` adds to a configuration are an edit.
@@ -127,6 +132,7 @@ impl Record {
         let is_taken_over = kept.iter().any(|name| !crate::documents::is_brief(name));
         let is_drafted = self.files.contains_key(SPEC_FILE);
         let mut written = Written::default();
+        let mut writes: Vec<(String, String)> = Vec::new();
         for name in names.into_iter().filter(|name| !kept.contains(name)) {
             let is_first_scaffold =
                 is_drafted && wanted.scaffold.contains_key(&name) && !self.files.contains_key(&name);
@@ -136,7 +142,7 @@ impl Record {
             match all.get(&name) {
                 Some(text) => {
                     if found(&name) != Some(digest(text)) {
-                        write(folder, &name, text)?;
+                        writes.push((name.clone(), String::clone(text)));
                     }
                     self.files.insert(name.clone(), digest(text));
                     written.files.push(name);
@@ -153,7 +159,7 @@ impl Record {
             }
         }
         if self.files.contains_key(SPEC_FILE) && found(".gitignore").is_none() {
-            write(folder, ".gitignore", "dist/\n")?;
+            writes.push((".gitignore".into(), "dist/\n".into()));
         }
         (self.format, self.revision) = (stored::FORMAT, method.revision);
         (self.outcome, self.decisions) = (json!(decided.outcome), json!(decided.decisions));
@@ -162,8 +168,9 @@ impl Record {
             || self.knowledge.is_some()
             || folder.join(FOLDER).join(DECISION).exists()
         {
-            write(folder, &format!("{FOLDER}/{DECISION}"), &stored::text(self))?;
+            writes.push((format!("{FOLDER}/{DECISION}"), stored::text(self)));
         }
+        write(folder, &writes)?;
         Ok(Written { kept, ..written })
     }
 }

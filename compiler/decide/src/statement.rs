@@ -81,6 +81,6 @@ impl Statement {
             Approval { statement: self.text.clone(), hash: sha256(&self.text), identity: identity.into(), time: now() };
         kept.format = stored::FORMAT;
         kept.approvals.push(approval.clone());
-        record::write(&folder, &format!("{FOLDER}/{DATA_STATEMENT}"), &stored::text(&kept)).map(|()| approval)
+        record::write(&folder, &[(format!("{FOLDER}/{DATA_STATEMENT}"), stored::text(&kept))]).map(|()| approval)
     }
 }

@@ -68,6 +68,15 @@ pub fn write(folder: &Path, files: &Files) -> Result<Changes, OutputError> {
     Ok(changes)
 }
 
+/// Makes a folder that is its owner's from then on, so it has no manifest.
+pub(crate) fn create(folder: &Path, files: &[(&str, &[u8])]) -> Result<(), OutputError> {
+    let site = swap::Site::lock(folder)?;
+    if site.folder().exists() {
+        return Err(OutputError::Io(folder.into(), io::ErrorKind::AlreadyExists.into()));
+    }
+    site.replace(&swap::Edit { writes: files.to_vec(), removals: &[] })
+}
+
 /// The paths of `files` that `folder` lacks or holds with other contents.
 pub fn differences<'a>(folder: &Path, files: &'a Files) -> Vec<&'a str> {
     let differs = |path: &str, bytes: &[u8]| !fs::read(folder.join(path)).is_ok_and(|found| found == bytes);

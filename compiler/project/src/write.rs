@@ -1,4 +1,4 @@
-//! Writes one file, whole or not at all.
+//! Writes a file or a new folder, whole or not at all.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -7,6 +7,7 @@ use atomic_write_file::AtomicWriteFile;
 use ziac_core::{Db, File};
 use ziac_syntax::encoding::{decode, encode};
 
+use crate::output::{self, OutputError};
 use crate::{Refusal, cache};
 
 /// Makes the folders on the way. A link keeps pointing at the file, and a read-only file is refused.
@@ -22,6 +23,17 @@ pub fn file(path: &Path, content: &[u8]) -> Result<(), Refusal> {
         file.commit()
     };
     write().map_err(|cause| Refusal::cannot_write(path, cause))
+}
+
+/// A new folder appears with all of its files at once. One that exists gets them in their order.
+pub fn files(folder: &Path, files: &[(&str, &[u8])]) -> Result<(), Refusal> {
+    if files.is_empty() || folder.symlink_metadata().is_ok() {
+        return files.iter().try_for_each(|(name, content)| file(&folder.join(name), content));
+    }
+    output::create(folder, files).map_err(|error| match error {
+        OutputError::Io(_, cause) => Refusal::cannot_write(folder, cause),
+        other => Refusal::cannot_write(folder, other),
+    })
 }
 
 /// Gives a file that was read a new text, in the encoding that it had.

@@ -2,7 +2,7 @@
 
 mod company;
 pub mod offer;
-pub mod stubs;
+mod stubs;
 mod verify;
 
 use std::path::{Path, PathBuf};

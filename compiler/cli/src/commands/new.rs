@@ -1,5 +1,8 @@
 //! `ziac new`
 
+mod plan;
+
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -7,9 +10,9 @@ use clap::builder::PossibleValuesParser;
 use serde_json::json;
 use ziac_core::read::scalars::is_id;
 use ziac_core::report::{Report, shown_path};
-use ziac_core::{CheckedSpec, Db, check_layer};
-use ziac_project::{Project, Refusal, git, real_path, records, write};
-use ziac_tools::starter::{self, CONFIG, SAMPLE, SHAPES, Starter};
+use ziac_core::{Db, Disk, SPEC_FILE, check_layer};
+use ziac_project::{Project, RealDisk, Refusal, git, real_path, records, write};
+use ziac_tools::starter::{CONFIG, SAMPLE, SHAPES, Starter};
 
 use crate::render::{self, Format, ReportFormat, Stream};
 
@@ -83,26 +86,30 @@ impl New {
         let (name, owner) = (self.name(&folder)?, self.owner()?);
         let starter =
             Starter { kind: &self.kind, name: &name, owner: &owner, shape, parent: written.as_deref().zip(root) };
-        let mut files = starter.files();
-        files.retain(|(name, _)| name != ".gitignore" || !folder.join(name).exists());
         let inner = if self.kind == "project" { String::new() } else { format!("{SAMPLE}/") };
-        let mut names: Vec<String> =
-            files.iter().map(|(name, _)| name.clone()).chain([format!("{inner}{CONFIG}")]).collect();
-        names.sort();
-        if let Some(name) = names.iter().find(|name| folder.join(name).symlink_metadata().is_ok()) {
-            let message = format!("`{}` exists already", self.dir.join(name).display());
-            return Err(Refusal::wrong_call(message, "name a new folder"));
-        }
-        files.iter().try_for_each(|(name, text)| write::file(&folder.join(name), text.as_bytes()))?;
-        let mut project = Project::open(&folder.join(&inner))?;
-        let path = project.folder().join(CONFIG);
-        write::file(&path, starter::config(&project.spec()?).as_bytes())?;
-        let config = project.db.file(&path);
-        if let Ok(checked) = CheckedSpec::new(&project.db, config, "") {
-            super::job::stubs::add(&mut project, &ziac_codegen::unwritten_bindings(&checked))?;
-        }
+        let mut files = plan::files(&starter, &folder, &inner)?;
+        files.retain(|name, _| name != ".gitignore" || !folder.join(name).exists());
+        self.write_files(&folder, &files)?;
+        let project = Project::open(&folder.join(&inner))?;
+        let config = project.db.file(&project.folder().join(CONFIG));
         let report = project.report(&check_layer(&project.db, project.layer, &[config]));
-        Ok((self.dir.join(inner).components().collect(), names, report))
+        Ok((self.dir.join(inner).components().collect(), files.into_keys().collect(), report))
+    }
+
+    /// The spec comes last, so a folder without one may hold what an interrupted run wrote.
+    fn write_files(&self, folder: &Path, files: &BTreeMap<String, String>) -> Result<(), Refusal> {
+        let mut missing: Vec<(&str, &[u8])> = Vec::new();
+        for (name, text) in files {
+            let path = folder.join(name);
+            if path.symlink_metadata().is_err() {
+                missing.push((name.as_str(), text.as_bytes()));
+            } else if name == SPEC_FILE || !RealDisk.read(&path).is_ok_and(|found| found == text.as_bytes()) {
+                let message = format!("`{}` exists already", self.dir.join(name).display());
+                return Err(Refusal::wrong_call(message, "name a new folder"));
+            }
+        }
+        missing.sort_by_key(|(name, _)| *name == SPEC_FILE);
+        write::files(folder, &missing)
     }
 
     fn name(&self, folder: &Path) -> Result<String, Refusal> {

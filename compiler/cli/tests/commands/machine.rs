@@ -146,3 +146,30 @@ fn a_build_that_is_killed_as_it_writes_leaves_the_old_output_or_the_new() {
     assert!(new != old && (left == old || left == new));
     assert!(!examples.path("w/.out.ziac-mirror").exists());
 }
+
+#[test]
+fn a_new_folder_appears_whole_and_an_interrupted_command_can_be_run_again() {
+    let examples = worker();
+    examples.ok(&["approve", "w", "--yes"]);
+    fs::create_dir(examples.path("empty")).unwrap();
+    for (folder, command) in [
+        ("fresh", "new fresh --owner o"),
+        ("package", "new package --kind vertical --owner o"),
+        ("empty", "new empty --owner o"),
+        ("idea", "decide idea --defaults --answer owner=o --answer problem=Answer"),
+        ("site", "catalog w --out site"),
+        ("client", "handover w --out client"),
+    ] {
+        let existed = examples.path(folder).exists();
+        // The first file to pass 512 bytes ends the process with a signal.
+        let script = format!("ulimit -c 0; ulimit -f 1; exec \"$0\" {command}");
+        let cut_short = examples.command("sh").args(["-c", &script, ZIAC]).output().unwrap();
+        assert!(!cut_short.status.success(), "{command}: {cut_short:?}");
+        assert_eq!(examples.path(folder).exists(), existed, "{command}");
+        let again = examples.run(&words(command));
+        assert!(again.stderr.is_empty() && examples.path(folder).exists(), "{command}: {again:?}");
+        assert!(!examples.path(&format!(".{folder}.ziac-mirror")).exists(), "{command}");
+    }
+    examples.ok(&["check", "fresh", "package", "empty"]);
+    assert!(examples.fails(&words("new fresh --owner o"), 2).contains("exists already"));
+}
