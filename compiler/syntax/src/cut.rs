@@ -64,10 +64,12 @@ fn merges_across(text: &str, units: &[Unit<'_>]) -> bool {
     let indent = |line: &str| line.len() - line.trim_start_matches(' ').len();
     memchr::memmem::find_iter(text.as_bytes(), "<<").any(|at| {
         let before = Span::new(0, at).of(text).trim_end_matches(' ');
-        let is_key = (before.is_empty() || before.ends_with('\n'))
-            && Span::new(at + 2, text.len()).of(text).trim_start_matches([' ', '\t']).starts_with(':');
+        let explicit = before.strip_suffix('?');
+        let (key_start, before) = explicit.map_or((at, before), |it| (it.len(), it.trim_end_matches(' ')));
+        let has_colon = Span::new(at + 2, text.len()).of(text).trim_start_matches([' ', '\t']).starts_with(':');
+        let is_key = (before.is_empty() || before.ends_with('\n')) && (has_colon || explicit.is_some());
         let above = &units[..units.partition_point(|unit| unit.span.start as usize <= at)];
-        is_key && above.last().is_none_or(|unit| at - before.len() <= indent(unit.first_line))
+        is_key && above.last().is_none_or(|unit| key_start - before.len() <= indent(unit.first_line))
     })
 }
 

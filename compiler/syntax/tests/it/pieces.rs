@@ -86,5 +86,6 @@ fn only_a_merge_among_the_outer_fields_keeps_the_text_whole() {
     };
     assert!(is_whole("name: x\n", "<<: *base"));
     assert!(is_whole("  result: {a: b}\n", "  <<: *base"));
+    assert!(is_whole("name: x\n", "? <<\n: *base"));
     assert!(!is_whole("  - id: r1\n", "    <<: *base"));
 }
