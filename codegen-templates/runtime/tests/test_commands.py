@@ -1,6 +1,7 @@
 import asyncio
 import json
 import os
+import subprocess
 import sys
 from datetime import UTC, datetime
 
@@ -188,3 +189,17 @@ def test_the_type_check_cannot_be_silenced_without_a_reason(build):
         ("mode", "mode-comment"),
         ("rule_off", "mode-comment"),
     }
+
+
+def test_a_loop_of_links_and_an_output_that_takes_nothing_give_no_traceback(build, tmp_path):
+    built, link = build([agent()]), tmp_path / "link"
+    link.symlink_to(link)
+    for variables in ({"ZIAC_STATE_DIR": link}, {"ZIAC_STATE_DIR": "", "XDG_DATA_HOME": link}):
+        refused = built.command("heartbeat", **variables)
+        assert refused.returncode == 1 and refused.stderr.startswith("error: "), refused.stderr
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "w") as pipe:
+        command = [sys.executable, built.root / "main.py", "describe"]
+        left = subprocess.run(command, env=built.environment(), stdout=pipe, stderr=subprocess.PIPE)
+    assert (left.returncode, left.stderr) == (1, b"")

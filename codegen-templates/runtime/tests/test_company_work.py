@@ -9,7 +9,7 @@ from companies import NOTES, PAGE, SECOND, STAFF, charter, described, honest, le
 from specs import LEAD
 
 from ziac_runtime import intake
-from ziac_runtime.company import acts, copies, cycle, proposals
+from ziac_runtime.company import acts, copies, cycle, proposals, tasks
 from ziac_runtime.errors import WorkerError
 
 pytestmark = pytest.mark.usefixtures("database")
@@ -44,6 +44,18 @@ def test_r5_a_task_reaches_one_employee_or_stays_visibly_open(found):
         ("t3", "It waits, as no `writer` of the team `docs` is free."),
         ("t4", "It waits, as no `checker` of the team `docs` is free."),
     ]
+
+
+def test_a_tick_looks_at_200_tasks_of_a_stage_and_the_next_at_the_rest(found):
+    firm = found(employees=STAFF, projects=[])
+    names = [firm.post(role="checker") for _ in range(201)]
+
+    def explained_after_a_tick():
+        cycle.tick(firm.company, firm.perform)
+        with firm.company.transaction():
+            return sum("is free" in (tasks.load(firm.company, it).reason or "") for it in names)
+
+    assert [explained_after_a_tick(), explained_after_a_tick()] == [200, 201]
 
 
 def test_r6_a_project_divides_down_the_org_and_closes_with_its_leaves(found):

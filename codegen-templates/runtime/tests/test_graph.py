@@ -6,6 +6,7 @@ from specs import GATE, MAKER_CHECKER, action, agent, loop, note, says
 
 from ziac_runtime import decisions
 from ziac_runtime.desk import Desk
+from ziac_runtime.scenario import Rehearsal, Scenario
 
 
 def statuses(trace):
@@ -58,6 +59,13 @@ def test_a_wait_polls_at_its_interval_spends_no_time_and_expires(build, clock):
     assert built.drive(patient["run_id"])["status"] == "completed"
     clock(25)
     assert ending(built.drive(doomed["run_id"])) == ("escalated", "wait_expired")
+
+
+@pytest.mark.parametrize(("polls", "end"), [(26, "completed"), (27, "escalated")])
+def test_a_rehearsed_wait_polls_26_times_at_most(build, polls, end):
+    built = build([action("wait", "poll", wait={"until": "ready", "every": "1m", "expiry": "30d"})])
+    built.worker.rehearsal = Rehearsal(scenario=Scenario(input=note()), live=False, funds=None)
+    assert built.run(str(polls))["status"] == end
 
 
 def test_transient_errors_are_retried_up_to_the_limit_and_permanent_ones_never(build):

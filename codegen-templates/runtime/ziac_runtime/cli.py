@@ -31,11 +31,16 @@ def main(root: Path) -> int:
         return int(pytest.main(sys.argv[2:]))
     try:
         arguments = _parser(root).parse_args()
-        return arguments.handler(Contract.load(root), arguments)
-    except BrokenPipeError:
-        return 1
+        status = arguments.handler(Contract.load(root), arguments)
+        if not sys.stdout.closed:
+            sys.stdout.flush()
+        return status
     except (WorkerError, OSError) as error:
-        console.complain(str(error))
+        # Python would try again to write what is left as it exits, and print that failure raw.
+        with suppress(OSError):
+            sys.stdout.close()
+        if not isinstance(error, BrokenPipeError):
+            console.complain(str(error))
         return 1
     except KeyboardInterrupt:
         return 130

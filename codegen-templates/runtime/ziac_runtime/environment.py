@@ -19,9 +19,14 @@ _BASIC_VARIABLES = (
 )
 
 
+def real_path(path: str | Path) -> Path:
+    """Unlike `Path.resolve`, it leaves a loop of links to fail as an `OSError` when it is used."""
+    return Path(os.path.realpath(Path(path).expanduser()))
+
+
 def state_dir(name: str, layers: Iterable[Mapping[str, object]]) -> Path:
     if chosen := os.environ.get("ZIAC_STATE_DIR"):
-        return Path(chosen).expanduser().resolve()
+        return real_path(chosen)
     return _user_dir("XDG_DATA_HOME", ".local/share") / customer_of(layers) / name
 
 
@@ -31,7 +36,7 @@ def customer_of(layers: Iterable[Mapping[str, object]]) -> str:
 
 def environment_dir(root: Path) -> Path:
     chosen = os.environ.get("ZIAC_CACHE_DIR")
-    cache = Path(chosen).expanduser().resolve() if chosen else _user_dir("XDG_CACHE_HOME", ".cache")
+    cache = real_path(chosen) if chosen else _user_dir("XDG_CACHE_HOME", ".cache")
     pins = hashlib.sha256((root / "requirements.txt").read_bytes()).hexdigest()
     return cache / "environments" / pins[:16]
 
@@ -111,4 +116,4 @@ def _install(requirements: Path, folder: Path) -> None:
 
 
 def _user_dir(variable: str, default: str) -> Path:
-    return (Path(os.environ.get(variable) or Path.home() / default) / "ziac").resolve()
+    return real_path(Path(os.environ.get(variable) or Path.home() / default) / "ziac")

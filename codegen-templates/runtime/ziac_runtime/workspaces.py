@@ -6,6 +6,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from .environment import real_path
 from .errors import WorkerError
 from .git import git
 
@@ -18,7 +19,7 @@ def repository() -> Path:
     if not named:
         remedy = f"set {REPOSITORY_VARIABLE} to the git repository that it works on"
         raise WorkerError("no_repository", f"this worker gives each run a worktree: {remedy}")
-    return Path(named).expanduser().resolve()
+    return real_path(named)
 
 
 def stand_in(folder: Path) -> Path:
