@@ -163,6 +163,10 @@ def test_the_hook_denies_what_it_cannot_judge_and_all_else_in_a_headless_task(bu
     assert hook(built, "Bash", {"command": "ls"}, {"ZIAC_PYTHON": ""}) == 0
     assert hook(built, "Bash", {"command": "ls"}, {"ZIAC_TASK": "r.1"}) == 2
     assert built.command("hook", given="{broken").returncode == 2
+    link = built.root / "link"
+    link.symlink_to(link)
+    event = {"tool_name": "Bash", "tool_input": {"command": "main.py approve"}, "cwd": str(link)}
+    assert built.command("hook", given=json.dumps(event)).returncode == 2
 
 
 def test_the_type_check_cannot_be_silenced_without_a_reason(build):

@@ -39,7 +39,7 @@ _MAX_MATCHES = 200
 def main(root: Path) -> int:
     try:
         reason = judge(root, json.load(sys.stdin.buffer))
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except Exception as error:  # A host lets the call pass on any status but 2.
         reason = f"the worker's hook could not judge this call ({error})"
     if reason is None:
         return 0
