@@ -103,7 +103,7 @@ impl OutputError {
             Self::Secret { .. } => "remove it from the file that this one is made from, and name it under `secrets`",
             Self::NewerFormat(_) => "upgrade ziac, or give `--out` another folder",
             Self::DamagedManifest | Self::Crowded => "give `--out` a new folder",
-            Self::Io(..) => "give `--out` a folder inside one that you can write to, on a disk with free space",
+            Self::Io(..) => "choose a folder inside one that you can write to, on a disk with free space",
         }
     }
 }
