@@ -11,6 +11,7 @@ use ziac_core::report::Report;
 use ziac_core::{Database, Db, Diagnostic, DiskEntry, File, chain, check_layer, config, gates, read, secrets, source};
 
 use crate::project::{locate, no_spec, working_folder};
+use crate::threads::{cores, spawn};
 use crate::walk::{Folder, specs_among};
 use crate::{RealDisk, Refusal, approval};
 
@@ -102,6 +103,11 @@ fn visit_level<T: Send>(folders: &[Folder], each: &Visitor<'_, T>) -> Result<Vec
         std::mem::forget(db);
         Ok(share)
     };
+    // Many layers take turns in a little memory, and most of each huge page would be cleared for nothing.
+    #[cfg(target_os = "linux")]
+    if folders.len() > LAYERS_PER_DATABASE.1 {
+        _ = rustix::thread::disable_transparent_huge_pages(true);
+    }
     let helpers = if folders.len() < MANY_FOLDERS { 0 } else { cores() - 1 };
     thread::scope(|scope| {
         let helpers: Vec<_> = (0..helpers).map(|_| spawn(scope, work)).collect();
@@ -173,18 +179,4 @@ fn with_helpers<T>(db: &Database, layer: File, check: impl FnOnce() -> T) -> T {
         take_part(db);
         check()
     })
-}
-
-/// Where the system has no thread to give, the others do its share.
-fn spawn<'scope, T: Send + 'scope>(
-    scope: &'scope thread::Scope<'scope, '_>,
-    work: impl FnOnce() -> T + Send + 'scope,
-) -> Option<thread::ScopedJoinHandle<'scope, T>> {
-    const STACK: usize = 8 << 20;
-    thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work).ok()
-}
-
-fn cores() -> usize {
-    const MOST: usize = 8;
-    thread::available_parallelism().map_or(1, |count| count.get().min(MOST))
 }

@@ -20,6 +20,7 @@ mod refusal;
 pub mod release;
 pub mod stored;
 pub mod targets;
+mod threads;
 mod walk;
 pub mod write;
 
