@@ -13,6 +13,7 @@ one part of two: {from: {allOf: [{type: integer}, {minimum: 0}]}, into: {allOf: 
 a field that the producer leaves open: {from: {type: object, properties: {a: true}}, into: {properties: {b: {type: 'null'}}}, witness: {b: false}}
 a bound that is only touched: {from: {type: number, minimum: 1}, into: {exclusiveMinimum: 1}, witness: 1}
 an open bound further out: {from: {type: integer, exclusiveMinimum: 0}, into: {minimum: 2}, witness: 1}
+two references: {from: {$ref: '#/$defs/A', $defs: {A: {type: string}}}, into: {$ref: '#/$defs/A', $defs: {A: {type: integer}}}, witness: ''}
 
 # Branches that share a value
 
@@ -65,6 +66,10 @@ no bounds: {from: {type: array}, lengths: [0, 100]}
 both bounds: {from: {type: array, minItems: 3, maxItems: 70}, lengths: [3, 70]}
 bounds at the ends: {from: {type: array, minItems: 1, maxItems: 99}, lengths: [1, 99]}
 bounds past the cap: {from: {type: array, minItems: 200}, lengths: [100, 100]}
+a guess is no element, though another place has its value:
+  from: {type: array, uniqueItems: true, prefixItems: [{enum: [x, z]}, {type: string, pattern: '^(?=x)[a-z]+$'}], items: false}
+  into: {prefixItems: [true, {pattern: '^(?!y)[a-z]+$'}]}
+  is: undecided
 
 # Objects
 
@@ -95,6 +100,7 @@ the lightest bad field has a bad name:
   into: {properties: {a: {type: string}, b: {maxLength: 2}}}
   witness: {b: aaa}
 a listed object: {from: {type: object, additionalProperties: false, properties: {a: {const: 1}}}, into: {enum: [{}, {a: 1}]}, is: holds}
+padding stops at the count: {from: {type: object, minProperties: 1, maxProperties: 1, properties: {a: true, b: true}, additionalProperties: false}, into: false, witness: {a: null}}
 
 # Numbers
 
@@ -139,7 +145,13 @@ a line ends only with the flag: {from: {const: "a\nb"}, into: {pattern: '(?s:a$)
 the last character: {from: {const: "\U0010FFFF"}, into: {pattern: '^[^a]$'}, is: holds}
 a class ends where it says: {from: {type: string, pattern: '^\p{Nd}$', maxLength: 1}, into: {pattern: '^[^:]$'}, is: holds}
 a boundary that ignores case: {from: {type: string, pattern: '(?i:a\b)'}, into: {maxLength: 9}, is: undecided}
-a bracket in a class opens no group: {from: {const: '?'}, into: {pattern: '^[(?i:]$'}, is: holds}
+a bracket in a class opens no group: {from: {const: '?'}, into: {pattern: '^[(?ii:]$'}, is: holds}
+nor does an escaped bracket: {from: {const: '(ii:'}, into: {pattern: '^\(?ii:$'}, is: holds}
+groups side by side are not nested: {from: {const: ''}, into: {pattern: '()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()()'}, is: holds}
+the longest email address: {from: {type: string, format: email, minLength: 318}, kinds: text}
+an owed round may be empty: {from: {const: a}, into: {pattern: '^(?:a|^){2}$'}, is: holds}
+a lazy repeat takes its owed round: {from: {const: aba}, into: {pattern: '^(a)b+?\1$'}, is: holds}
+half a pair and four digits are no pair: {from: {const: "\U0001F601", pattern: '^\uD83DDE01$'}, kinds: no value}
 
 # Paths
 
@@ -161,3 +173,7 @@ a branch that its neighbour rules out:
   always: false
   declared: true
   kinds: text
+the first place of a list that may be null:
+  {from: {type: object, required: [x], properties: {x: {type: [array, 'null'], minItems: 1}}}, at: 'x[0]', always: false, declared: true, kinds: any value}
+a field behind a reference with kinds beside it:
+  {from: {type: object, $ref: '#/$defs/A', $defs: {A: {required: [a], properties: {a: {type: string}}}}}, at: a, always: true, declared: true, kinds: text}
