@@ -64,7 +64,7 @@ impl Compiler<'_> {
     fn keyword<'node>(&mut self, key: &str, entry: &'node Entry, parent: &Node, to: &mut Draft<'node>) -> Option<()> {
         let node = &entry.node;
         match key {
-            "type" => to.kinds = self.read.kinds(node)?,
+            "type" => to.kinds = self.read.kinds(entry)?,
             "properties" => {
                 let entries = self.read.named_types(key, node)?;
                 let field = |it: &Entry| Field { name: it.key.clone(), ty: self.schema(&it.node), required: false };

@@ -11,6 +11,8 @@ use super::keywords::{KEYWORDS, TYPE_NAMES, instead_of, type_called};
 use super::pattern::{self, Format};
 use crate::suggest::{Suggestion, suggest};
 
+const TYPE_CHOICES: &str = "write one of `string`, `number`, `integer`, `boolean`, `array`, `object` and `\"null\"`";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SchemaFault {
     pub span: Span,
@@ -32,8 +34,10 @@ pub(super) struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    pub fn kinds(&mut self, node: &Node) -> Option<Kinds> {
+    pub fn kinds(&mut self, Entry { key_span, node, .. }: &Entry) -> Option<Kinds> {
         match &node.value {
+            // A value that is left out stands at its key, which no fix may replace.
+            Value::Null if node.span == *key_span => self.report(node.span, "`type` names no type", TYPE_CHOICES),
             Value::List(names) if !names.is_empty() => {
                 let kinds: Vec<_> = names.iter().map(|name| self.kind(name)).collect();
                 kinds.into_iter().try_fold(Kinds::NONE, |all, kinds| Some(all | kinds?))
@@ -43,7 +47,6 @@ impl Reader<'_> {
     }
 
     fn kind(&mut self, node: &Node) -> Option<Kinds> {
-        const CHOICES: &str = "write one of `string`, `number`, `integer`, `boolean`, `array`, `object` and `\"null\"`";
         let named = |name: &str| TYPE_NAMES.iter().find(|(known, _)| *known == name).map(|(_, kinds)| *kinds);
         let name = match &node.value {
             Value::Text(name) => name,
@@ -52,7 +55,7 @@ impl Reader<'_> {
                 self.mend(node.span, message, "\"null\"", true);
                 return Some(Kinds::NULL);
             }
-            _ => return self.wrong("type", node, "the name of a type, or a list of names", CHOICES),
+            _ => return self.wrong("type", node, "the name of a type, or a list of names", TYPE_CHOICES),
         };
         if let Some(kinds) = named(name) {
             return Some(kinds);
@@ -63,7 +66,7 @@ impl Reader<'_> {
         }
         let known = TYPE_NAMES.map(|(name, _)| name);
         let Some(guess) = type_called(name).map(Suggestion::Close).or_else(|| suggest(name, known)) else {
-            return self.report(span, message, CHOICES);
+            return self.report(span, message, TYPE_CHOICES);
         };
         let safe = matches!(guess, Suggestion::Meant(_));
         match guess.name() {
