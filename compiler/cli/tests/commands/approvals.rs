@@ -314,3 +314,18 @@ fn a_record_keeps_each_value_under_its_own_path() {
     let inventory = flows["data_inventory"].as_str().unwrap();
     assert!(inventory.contains("business_storage") && inventory.contains("inference"), "{inventory}");
 }
+
+#[test]
+fn a_reviewer_reads_where_data_goes_and_what_code_runs() {
+    let examples = Examples::new();
+    examples.ok(&["new", "notices", "--shape", "maker_checker", "--owner", "me@example.org"]);
+    let shown = examples.ok(&["approve", "notices", "--yes"]);
+    for sentence in [
+        "What `assistant` sees goes to anthropic.",
+        "`run_state` is kept in sqlite:data.db.",
+        "The tool `publish_notice` runs src/worker.py:publish_notice.",
+        "Ships `src/worker.py`.",
+    ] {
+        assert!(shown.contains(sentence), "{sentence}\n{shown}");
+    }
+}

@@ -90,9 +90,12 @@ fn long_chains_of_references_never_overflow_the_stack() {
 
 #[test]
 fn a_pattern_past_its_limits_is_refused() {
-    for (source, refused) in
-        [("(".repeat(64) + &")".repeat(64), false), ("(".repeat(65), true), ("a".repeat(4097), true)]
-    {
+    for (source, refused) in [
+        ("(".repeat(64) + &")".repeat(64), false),
+        ("(".repeat(65), true),
+        ("a".repeat(4096), false),
+        ("a".repeat(4097), true),
+    ] {
         let mut faults = Vec::new();
         compile(&parse(&format!("{{pattern: {}}}", Json::text(source))), &mut |_, _| None, &mut faults);
         assert_eq!(faults.iter().any(|fault| fault.message.contains("limit")), refused);
