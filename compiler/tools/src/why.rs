@@ -203,6 +203,7 @@ impl Place {
         let inward = self
             .steps
             .iter()
+            .take_while(|_| value.is_none())
             .scan(Self::top(), |place, name| place.enter(name).inspect(|inner| *place = inner.clone()));
         let absent = inward.into_iter().skip_while(|place| place.find(&spec.root).is_some());
         let closed = absent

@@ -22,6 +22,9 @@ pub struct Why {
     dir: PathBuf,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Tell of only the first so many fields of a group
+    #[arg(long)]
+    limit: Option<usize>,
 }
 
 impl Why {
@@ -31,13 +34,16 @@ impl Why {
 
     fn tell(&self) -> Result<String, Refusal> {
         let project = Project::open(&self.dir)?;
-        let answers = why(&project.db, project.spec()?.composed, &self.field)
+        let mut answers = why(&project.db, project.spec()?.composed, &self.field)
             .map_err(|unknown| Refusal::wrong_call(unknown.message, unknown.action))?;
+        let omitted = self.limit.map_or(0, |limit| answers.len().saturating_sub(limit));
+        answers.truncate(answers.len() - omitted);
         let all = answers.iter().flat_map(|answer| &answer.layers).map(|say| say.at);
         let mut places = ziac_core::report::places(&project.db, all, &project.working_folder).into_iter();
         let mut placed = answers.iter().map(|it| (it, places.by_ref().take(it.layers.len()).collect::<Vec<_>>()));
         if self.format == Format::Human {
-            let texts: Vec<String> = placed.map(|(answer, places)| human(answer, &places)).collect();
+            let rest = (omitted > 0).then(|| format!("and {omitted} more\n"));
+            let texts: Vec<String> = placed.map(|(answer, places)| human(answer, &places)).chain(rest).collect();
             return Ok(secrets::mask(&texts.join("\n")).into());
         }
         let fields = placed.by_ref().map(|(answer, places)| {
@@ -45,7 +51,11 @@ impl Why {
             places.iter().enumerate().for_each(|(index, place)| field["layers"][index]["span"] = json!(place));
             field
         });
-        Ok(render::json(&render::masked(json!({"fields": fields.collect::<Value>()}))))
+        let mut report = json!({"fields": fields.collect::<Value>()});
+        if omitted > 0 {
+            report["omitted"] = omitted.into();
+        }
+        Ok(render::json(&render::masked(report)))
     }
 }
 

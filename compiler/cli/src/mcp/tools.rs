@@ -87,7 +87,8 @@ impl Tools {
             }
             "handover" => call.ziac(tool, &flags, &[&writable()?]).await?,
             "explain" => call.ziac(tool, &[], &[&given.name]).await?,
-            "why" => call.ziac(tool, &[], &[field.unwrap_or_default(), &readable()?]).await?,
+            // No answer has room for more fields than this.
+            "why" => call.ziac(tool, &["--limit=500".into()], &[field.unwrap_or_default(), &readable()?]).await?,
             _ => call.ziac(tool, &flag("against", &given.against), &[&readable()?]).await?,
         };
         match (brief::of_stop(&report), tool) {

@@ -182,3 +182,17 @@ fn every_command_has_an_example_and_a_completion() {
     let fish = examples.ok(&["completions", "fish"]);
     assert_eq!(fish.matches("-a \"check\" -d '").count(), 2, "after `ziac`, and after `ziac help`");
 }
+
+#[test]
+fn why_counts_the_fields_past_its_limit() {
+    let examples = Examples::new();
+    let report = |flags: &[&str]| {
+        let text = examples.ok(&[&["why", "budget", "ref-core", "--format=json"], flags].concat());
+        serde_json::from_str::<serde_json::Value>(&text).unwrap()
+    };
+    let (whole, first) = (report(&[]), report(&["--limit=1"]));
+    let fields = whole["fields"].as_array().unwrap();
+    assert_eq!(first["fields"].as_array().unwrap()[..], fields[..1]);
+    assert_eq!(first["omitted"], fields.len() - 1);
+    assert!(whole.get("omitted").is_none());
+}
