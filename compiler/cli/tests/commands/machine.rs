@@ -168,7 +168,7 @@ fn a_new_folder_appears_whole_and_an_interrupted_command_can_be_run_again() {
         assert_eq!(examples.path(folder).exists(), existed, "{command}");
         let again = examples.run(&words(command));
         assert!(again.stderr.is_empty() && examples.path(folder).exists(), "{command}: {again:?}");
-        assert!(!examples.path(&format!(".{folder}.ziac-mirror")).exists(), "{command}");
+        assert!(!examples.path(format!(".{folder}.ziac-mirror")).exists(), "{command}");
     }
     examples.ok(&["check", "fresh", "package", "empty"]);
     assert!(examples.fails(&words("new fresh --owner o"), 2).contains("exists already"));
