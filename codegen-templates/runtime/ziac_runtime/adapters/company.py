@@ -55,6 +55,6 @@ def _forget_old_ticks(company: Company, latest: str) -> None:
     with company.transaction():
         ticks: list[str] = [*(shelves.get(company.store, "turn", "past") or []), latest]
         for run_id in ticks[:-_TICKS_KEPT]:
-            if (run := company.find_run(run_id)) and run.ending == "completed":
+            if (run := company.store.find(run_id)) and run.ending == "completed":
                 schedules.forget_period(company.worker, run)
         shelves.put(company.store, "turn", "past", ticks[-_TICKS_KEPT:])
