@@ -35,7 +35,7 @@ GRAPHS = {
     "20 empty actions": ["step"] * 20,
 }
 MIXED = ["look", "step", "step", "step", "save"]
-ROUNDS, RUNS_A_ROUND = 15, 10
+ROUNDS, RUNS_A_ROUND = 21, 10
 WAITING, BACKLOG, COLD_STARTS = 10_000, 600, 5
 PATIENCE_SECONDS = 600
 GRAPH_LIMIT, WAITING_LIMIT = 1.5, 2.0
@@ -81,8 +81,8 @@ class Bench:
         ours()
         pairs = [(_each_ms(base), _each_ms(ours)) for _ in range(ROUNDS)]
         before, after = (statistics.median(side) for side in zip(*pairs, strict=True))
-        ratio = after / before
-        self.report(what, f"{after:6.1f} ms / {before:6.1f} ms = {ratio:.2f} (limit {limit})")
+        ratio = statistics.median(ours / base for base, ours in pairs)
+        self.report(what, f"{ratio:.2f} (limit {limit}): {after:.1f} ms against {before:.1f} ms")
         return ratio <= limit
 
     def graph(self) -> bool:

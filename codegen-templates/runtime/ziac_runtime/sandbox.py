@@ -41,8 +41,9 @@ Answer = Callable[[str, str, Json], Json]
 class _Process:
     """It and the runtime take turns to send one line."""
 
-    def __init__(self, channel: socket.socket) -> None:
+    def __init__(self, channel: socket.socket, replace: Callable[[], None]) -> None:
         self.channel = channel
+        self._replace = replace
         self.secrets: set[str] = set()
         """The names of those that it has been handed."""
         self._pid: int | None = None
@@ -69,6 +70,7 @@ class _Process:
         assert self._pid, "it has been greeted"
         with self.channel:
             kill_group(self._pid)
+        self._replace()
 
     def _receive(self, deadline: int, check: Callable[[], object]) -> dict[str, Json]:
         received = bytearray()
@@ -161,14 +163,13 @@ class Sandbox:
             self._end_nursery()
 
     def _start(self, check: Callable[[], object]) -> _Process:
-        """Takes a spare process. The next is made during its calls, when a core is free."""
+        """Takes a spare process, and leaves one for another call that starts meanwhile."""
         with self._lock:
             if self._nursery and self._nursery[0].poll() is not None:
                 self._end_nursery()
-            while len(self._spares) <= _SPARES:
-                self._spares.append(self._fork())
+            self._stock()
             channel = self._spares.pop(0)
-        process = _Process(channel)
+        process = _Process(channel, self._replace)
         try:
             process.greet(check)
         except BaseException as error:
@@ -177,6 +178,17 @@ class Sandbox:
                 raise TransientError("the process for bound code did not start") from error
             raise
         return process
+
+    def _replace(self) -> None:
+        """Once a process has ended, as a fork beside its calls would slow them."""
+        # The next call makes its own if this fails, and then says why.
+        with self._lock, suppress(OSError):
+            if self._nursery:
+                self._stock()
+
+    def _stock(self) -> None:
+        while len(self._spares) < _SPARES:
+            self._spares.append(self._fork())
 
     def _fork(self) -> socket.socket:
         self._nursery = self._nursery or self._start_nursery()
