@@ -89,6 +89,12 @@ vendors: .tools/uv.done
 	    $$(sed -n 's/^\([a-z0-9-]*\)==.*/--no-emit-package \1/p' ../requirements.txt) || exit 1; \
 	done
 
+# Renews the list by which the release binary is laid out. Needs valgrind.
+.PHONY: check-functions
+check-functions:
+	CARGO_PROFILE_RELEASE_STRIP=false $(CARGO) build --locked --release
+	python3 -B bench/check_functions.py "$(RELEASE)"
+
 bench-build: ziac-release
 	python3 bench/build.py "$(RELEASE)"
 

@@ -1,4 +1,4 @@
-//! How the release binary is linked on Linux. Loading and relocating would take a third of a small check's time.
+//! How the release binary is linked on Linux. Loading it would take half of a small check's time.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -7,20 +7,25 @@ use std::{env, fs, io};
 /// What Rust's standard library asks the linker for.
 const ASKED_FOR: [&str; 7] = ["gcc_s", "util", "rt", "pthread", "m", "dl", "c"];
 const ARCHIVES: [&str; 8] = ["gcc_eh", "gcc", "util", "rt", "pthread", "m", "dl", "c"];
+/// From `make check-functions`. A name that is stale or missing costs only speed.
+const CHECK_FUNCTIONS: &str = include_str!("check-functions.txt");
 
-/// Links at a fixed address, and statically where the machine has glibc's archives.
-/// `+crt-static` would do that too, but a package cannot ask for it.
 pub fn for_a_quick_start() -> io::Result<()> {
     println!("cargo::rustc-check-cfg=cfg(static_glibc)");
-    let setting = |name: &str| env::var(name).unwrap_or_default();
     if !setting("TARGET").ends_with("-linux-gnu") || setting("PROFILE") != "release" {
         return Ok(());
     }
     println!("cargo::rustc-link-arg-bins=-no-pie");
+    let folder = PathBuf::from(setting("OUT_DIR"));
+    statically(&folder)?;
+    with_check_together(&folder)
+}
+
+/// Where the machine has glibc's archives. `+crt-static` would do that too, but a package cannot ask for it.
+fn statically(folder: &Path) -> io::Result<()> {
     let archives: Option<Vec<String>> = ARCHIVES.into_iter().map(archive).collect();
     let Some(archives) = archives.filter(|_| setting("TARGET") == setting("HOST")) else { return Ok(()) };
     // The linker looks in this folder first, and reads each file as a script that names the archives.
-    let folder = PathBuf::from(setting("OUT_DIR"));
     for name in ASKED_FOR {
         fs::write(folder.join(format!("lib{name}.a")), format!("GROUP({})", archives.join(" ")))?;
     }
@@ -35,4 +40,33 @@ fn archive(name: &str) -> Option<String> {
     let asked = Command::new("cc").arg(format!("-print-file-name=lib{name}.a")).output().ok()?;
     let path = String::from_utf8(asked.stdout).ok()?;
     Path::new(path.trim()).is_absolute().then(|| format!("\"{}\"", path.trim()))
+}
+
+/// Puts the code of `check` side by side, so that a start maps few of the binary's pages.
+fn with_check_together(folder: &Path) -> io::Result<()> {
+    let section = |name| format!("*(.text.{name}* .text.unlikely.{name}*)\n");
+    let sections: String = CHECK_FUNCTIONS.lines().map(section).collect();
+    let script = folder.join("check.ld");
+    fs::write(&script, format!("SECTIONS {{ .text.check : {{\n{sections}}} }} INSERT BEFORE .text;\n"))?;
+    let argument = format!("-T{}", script.display());
+    // mold and gold cannot read such a script.
+    if links_with(&argument, folder)? {
+        println!("cargo::rustc-link-arg-bins={argument}");
+    }
+    Ok(())
+}
+
+/// Whether the linker of this build takes the argument.
+fn links_with(argument: &str, folder: &Path) -> io::Result<bool> {
+    let source = folder.join("probe.rs");
+    fs::write(&source, "fn main() {}")?;
+    let mut rustc = Command::new(setting("RUSTC"));
+    rustc.arg(source).arg("--out-dir").arg(folder).args(["--target", &setting("TARGET")]);
+    rustc.args(setting("CARGO_ENCODED_RUSTFLAGS").split('\x1f').filter(|flag| !flag.is_empty()));
+    rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
+    Ok(rustc.arg(format!("-Clink-arg={argument}")).output()?.status.success())
+}
+
+fn setting(name: &str) -> String {
+    env::var(name).unwrap_or_default()
 }

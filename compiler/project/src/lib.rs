@@ -21,13 +21,15 @@ pub mod release;
 pub mod stored;
 pub mod targets;
 mod threads;
+mod visit;
 mod walk;
 pub mod write;
 
-pub use check::{check, check_folder, specs, visit};
+pub use check::{check, check_folder};
 pub use disk::RealDisk;
 pub use lock::{Locked, lock};
 pub use program::{last_words, scratch};
 pub use project::{Project, real_path};
 pub use refusal::{Judged, Refusal, no_faults};
+pub use visit::{specs, visit};
 pub use walk::{Folder, specs_among, subfolders};
