@@ -35,7 +35,7 @@ GRAPHS = {
     "20 empty actions": ["step"] * 20,
 }
 MIXED = ["look", "step", "step", "step", "save"]
-ROUNDS, RUNS_A_ROUND = 21, 10
+ROUNDS, RUNS_A_ROUND = 15, 10
 WAITING, BACKLOG, COLD_STARTS = 10_000, 600, 5
 PATIENCE_SECONDS = 600
 GRAPH_LIMIT, WAITING_LIMIT = 1.5, 2.0

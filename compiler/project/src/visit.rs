@@ -16,7 +16,7 @@ use crate::{RealDisk, Refusal};
 /// Fewer folders than this are not worth a thread.
 const MANY_FOLDERS: usize = 8;
 /// A thread starts a new database after so many layers, so that its memory is used again while it is in the cache.
-const LAYERS_PER_DATABASE: (usize, usize) = (4, 64);
+const LAYERS_PER_DATABASE: (usize, usize) = (6, 64);
 
 /// What to do with one layer's folder, given its entries.
 type Visitor<'a, T> = dyn Fn(&Database, &Path, &[DiskEntry]) -> Option<T> + Sync + 'a;

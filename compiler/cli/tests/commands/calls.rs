@@ -77,6 +77,24 @@ fn a_parents_fault_is_told_once_however_many_projects_reach_it() {
 }
 
 #[test]
+fn each_of_many_layers_is_checked_once_whatever_lies_between_them() {
+    let (examples, mut faulty) = (Examples::new(), Vec::new());
+    for number in 0..211 {
+        // Runs of folders with no spec of their own, some longer than a thread takes at once.
+        let folder = if number % 23 < 13 { format!("c{number:03}/inner") } else { format!("c{number:03}") };
+        let status = if number % 5 == 0 { "unheard" } else { "draft" };
+        let package = format!("{{id: c{number}, version: 1.0.0, approval_status: {status}}}");
+        let spec =
+            format!("---\naf_spec: 1\nkind: vertical\nowner: o\nextends: horizontal@1.0.0\npackage: {package}\n---\n");
+        examples.write(format!("{folder}/agent.spec.md"), spec);
+        faulty.extend((number % 5 == 0).then(|| format!("{folder}/agent.spec.md")));
+    }
+    let files: Vec<_> = examples.findings().iter().map(|it| it["span"]["file"].clone()).collect();
+    assert_eq!(files, faulty);
+    assert!(examples.fails(&["check"], 1).contains("checked 214 layers"));
+}
+
+#[test]
 fn a_link_out_of_the_layer_is_not_read_and_a_pipe_is_not_waited_for() {
     let examples = Examples::new();
     let scenario = examples.path("ref-core/fixtures/rejected.json");
