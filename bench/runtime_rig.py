@@ -138,6 +138,7 @@ def _contract(kinds: list[str]) -> dict[str, Any]:
         "format": 1,
         **dict.fromkeys(["name", "plugin", "owner", "spec_hash", "build_hash"], "bench"),
         "layers": [],
+        "profile": {"adapter": "claude_code"},
         "spec": {
             "reviewers": [{"id": "lead", "members": [{"identity": REVIEWER}]}],
             "resources": [{"id": "spine", "scope": "run", "schema": True, "mutable": True}],

@@ -163,6 +163,10 @@ def test_coworks_package_is_valid_and_does_nothing_without_its_service(tmp_path,
     )
     worker.env[HOST_TOKEN] = "dummy"
     assert re.match("service: .* cannot be reached", worker.failure())
+    [contract] = worker.out.rglob("contract.json")
+    callback = json.loads(contract.read_text())["profile"]["callback"]
+    assert re.fullmatch(callback, "https://claude.ai/api/mcp/auth_callback")
+    assert not re.fullmatch(callback, "https://claude-ai/api/mcp/auth_callback")
 
 
 def test_chatgpt_works_package_keeps_the_rules_and_its_task_carries_the_schedule(tmp_path, model):

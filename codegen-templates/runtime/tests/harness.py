@@ -117,6 +117,11 @@ class Built:
         """Deploys the same spec on the OpenAI Agents SDK."""
         document = self.document()
         document["build"] |= {"target": "openai-agents-sdk", "models": models}
+        document["profile"] = {
+            "adapter": "openai_agents",
+            "drives_its_model": True,
+            "has_host": False,
+        }
         document["build"]["environment"] = environment or {}
         self.deploy(document)
         return self

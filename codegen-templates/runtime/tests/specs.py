@@ -90,6 +90,7 @@ def contract(nodes, *, send=None, binding=None, stores=None, notify="console", r
         "format": 1,
         "name": "probe_worker",
         "plugin": "probe-worker",
+        "profile": {"adapter": "claude_code"},
         "owner": "owner@example.org",
         "spec_hash": "sha256:spec",
         "build_hash": "sha256:build",

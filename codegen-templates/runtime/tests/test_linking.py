@@ -42,7 +42,7 @@ class Memory:
 def linking(with_events):
     """No request follows a redirect, so the callback is never visited."""
     built = with_events([agent()])
-    built.contract.build.target = "host-plugin/claude-cowork"
+    built.contract.profile.callback = r"https://claude\.(ai|com)/api/mcp/auth_callback"
     with listening(built) as service, httpx2.Client(base_url=service.url, trust_env=False) as web:
         built.contract.build.service_url = f"{service.url}/mcp"
         yield built, service, web

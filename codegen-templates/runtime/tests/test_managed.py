@@ -58,6 +58,7 @@ def on_managed(built, build_hash="sha256:aa", system="Do the job.", schedules=No
     (built.root / "deployment.py").write_text("".join(f"{k} = {v!r}\n" for k, v in plan.items()))
     document = built.document() | {"build_hash": build_hash}
     document["build"] |= {"target": "claude-managed-agents", "service_url": SERVER}
+    document["profile"] = {"adapter": "managed", "drives_its_model": True}
     document["build"]["secrets"] |= {"crm": f"vault:{vault}"} if vault else {}
     built.deploy(document)
     return built

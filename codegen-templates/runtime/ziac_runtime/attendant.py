@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
-from . import adapters, budget, intake, targets, transcript, views
+from . import adapters, budget, intake, transcript, views
 from .budget import Tokens
 from .contract import Contract
 from .desk import Desk
@@ -75,7 +75,7 @@ def offers(contract: Contract) -> dict[str, Offer]:
             input=value(f"Must match this JSON Schema: {shape}."),
             conversation=_TEXT,
         )
-    if targets.of(contract).drives_its_model:
+    if contract.profile.drives_its_model:
         # The host is only a surface, and no task's token ever reaches it.
         return {n: it for n, it in listed.items() if "token" not in it.input_schema["properties"]}
     return listed
@@ -238,5 +238,5 @@ class Attendant:
 
 def _may_work(contract: Contract, *, is_metered: bool) -> bool:
     """Whether an attached host is handed agent tasks. If not, the worker's own model does them."""
-    is_surface = targets.of(contract).drives_its_model
+    is_surface = contract.profile.drives_its_model
     return not is_surface and (is_metered or not budget.is_metered(contract))

@@ -7,11 +7,11 @@ from . import console, terminal
 from .console import Add, Arguments
 from .contract import Contract
 from .errors import WorkerError
-from .targets import MANAGED
 from .values import Json
 from .worker import Worker
 
 FORMAT = 1
+MANAGED = "claude-managed-agents"
 _VERDICTS = {
     "qualified": "Qualified.",
     "stand_in": "Every check passed against a stand-in, which qualifies nothing.",

@@ -361,6 +361,16 @@ class Build(BaseModel):
     telemetry: Telemetry | Literal["off"] = "off"
 
 
+class Profile(BaseModel):
+    """What sets the target apart. The compiler's `Profile` explains each field."""
+
+    adapter: str
+    drives_its_model: bool = False
+    has_host: bool = True
+    callback: str | None = None
+    visits_from: tuple[str, ...] = ()
+
+
 class Contract(BaseModel):
     root: Path
     name: str
@@ -373,6 +383,7 @@ class Contract(BaseModel):
     tiers: dict[str, str] = {}
     spec: Spec
     build: Build
+    profile: Profile
     definitions: dict[str, Schema] = Field(alias="$defs", default={})
     removed_tools: list[str] = []
     skills: dict[str, str] = {}

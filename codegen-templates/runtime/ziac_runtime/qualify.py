@@ -11,15 +11,15 @@ from urllib.parse import urlsplit
 
 import httpx2
 
-from . import connectors, environment, targets
+from . import connectors, environment
 from .bridge import trigger
 from .bridge.routines import Routine
 from .bridge.trigger import InDoubt, Trigger
 from .bridge.workspace_agent import WorkspaceAgent
+from .cloud import MANAGED
 from .contract import Contract
 from .errors import PermanentError, WorkerError
 from .state import now, timestamp
-from .targets import MANAGED, WORKSPACE
 from .values import Json, dumps, is_object, loads
 
 FORMAT = 1
@@ -53,7 +53,7 @@ def run(contract: Contract, wait_ms: int) -> dict[str, Json]:
 
 
 def _checks(contract: Contract, wait_ms: int) -> Iterator[Check]:
-    target, hosts = contract.build.target, targets.of(contract).visits_from
+    target, hosts = contract.build.target, contract.profile.visits_from
     if target == MANAGED:
         from .adapters.managed import qualifying
 
@@ -61,7 +61,7 @@ def _checks(contract: Contract, wait_ms: int) -> Iterator[Check]:
         yield "suite", lambda: _suite(contract, "--live")
         return
     is_routine = target == "host-plugin/claude-code" and contract.build.service_url
-    if not (is_routine or target == WORKSPACE or hosts):
+    if not (is_routine or target == "chatgpt-workspace-agent" or hosts):
         message = f"this build of `{target}` has no cloud host; `eval --live` tries it"
         raise WorkerError("bad_call", message)
     service, connect = Service(contract), Routine if is_routine else WorkspaceAgent
@@ -78,7 +78,7 @@ def _checks(contract: Contract, wait_ms: int) -> Iterator[Check]:
 
 def _met_vendor(contract: Contract) -> bool:
     """A plugin's host is shown by its visit, which only a service that others can reach gets."""
-    if targets.of(contract).visits_from:
+    if contract.profile.visits_from:
         return urlsplit(contract.build.service_url or "").hostname not in connectors.LOOPBACK
     variable = "ANTHROPIC_BASE_URL" if contract.build.target == MANAGED else trigger.URL
     with suppress(ValueError):

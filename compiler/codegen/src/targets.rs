@@ -33,6 +33,7 @@ pub const ALL: &[&Target] = &[
 pub struct Target {
     pub name: &'static str,
     pub host: Host,
+    pub profile: Profile,
     /// The vendor's pinned packages, which its workers get beside the common ones.
     pub requirements: &'static str,
     /// Those that it can wire. `support` refuses any other.
@@ -56,6 +57,27 @@ pub struct Host {
     pub install: &'static str,
     /// A sentence on where it keeps conversations.
     pub keeps: &'static str,
+}
+
+/// What the runtime needs to know of a target. The contract carries it.
+#[derive(Serialize)]
+pub struct Profile {
+    /// Its way to a model, a module of the runtime's `adapters`.
+    pub adapter: &'static str,
+    /// An attached host is then only a surface, and gets no task.
+    pub drives_its_model: bool,
+    /// A vendor's harness stands before the model, and adds to each prompt.
+    pub has_host: bool,
+    /// A pattern for where its cloud returns to once an account is linked.
+    pub callback: Option<&'static str>,
+    /// The hosts of a cloud that runs the plugin, and calls the service.
+    pub visits_from: &'static [&'static str],
+}
+
+impl Profile {
+    pub const fn of(adapter: &'static str) -> Self {
+        Self { adapter, drives_its_model: false, has_host: true, callback: None, visits_from: &[] }
+    }
 }
 
 impl Host {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::contract::Contract;
 use crate::python::models::{self, Models};
 use crate::support::items;
-use crate::{Files, text};
+use crate::{Files, targets, text};
 
 const RUNTIME: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/runtime.rs"));
 /// Each vendor's package, with the adapter that imports it.
@@ -24,6 +24,7 @@ pub fn files(contract: &Contract) -> Files {
     let models = models(contract.name, contract.document);
     let mut document = contract.document.clone();
     document["plugin"] = json!(contract.plugin());
+    document["profile"] = json!(targets::named(&contract.build.target).map(|target| &target.profile));
     document["skills"] = skills(contract);
     document["models"] = json!(models.names);
     files.insert("contract.json".into(), text::json_file(&document));

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from .. import targets
 from ..budget import Tokens
 from ..contract import Contract
 from ..driver import Model
@@ -48,7 +47,7 @@ class Adapter(Model, Protocol):
 
 def of(contract: Contract) -> Adapter:
     """Its module is imported only now, as a worker has only its own SDK."""
-    return importlib.import_module(f".{targets.of(contract).adapter}", __name__).adapter(contract)
+    return importlib.import_module(f".{contract.profile.adapter}", __name__).adapter(contract)
 
 
 def start_mark(state_dir: Path, token: str) -> Path:

@@ -53,6 +53,7 @@ def load(root: Path) -> Office:
             "layers": document.get("layers", []),
             "spec": _spec(charter),
             "build": _build(charter),
+            "profile": {"adapter": "company"},
         }
         return Office.model_validate(document | derived)
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from .. import budget, targets
+from .. import budget
 from ..budget import Tokens
 from ..desk import Desk
 from ..errors import WorkerError
@@ -39,7 +39,7 @@ class Estimate:
 
 def of(stage: Stage) -> Estimate:
     contract, estimate, traces = stage.contract, Estimate(), dict[str, Json]()
-    has_host = targets.of(contract).has_host
+    has_host = contract.profile.has_host
 
     def add(role: str, read: str, requests: int) -> None:
         model = contract.build.models[role].model

@@ -18,7 +18,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from .. import connectors, submissions, targets, tokens
+from .. import connectors, submissions, tokens
 from ..contract import Contract
 from ..errors import Denied
 from ..state import now
@@ -47,7 +47,7 @@ approve anything. Go on only if you have just asked to connect it there.</p>
 
 def challenge_header(contract: Contract) -> dict[str, str]:
     """Tells a client that was refused where to sign in."""
-    if not targets.of(contract).callback:
+    if not contract.profile.callback:
         return {}
     return {"WWW-Authenticate": f'Bearer resource_metadata="{_origin(contract)}{_RESOURCE}"'}
 
@@ -59,7 +59,7 @@ class Linking:
         self._base = worker.contract.mcp_path.rstrip("/")
 
     def routes(self) -> list[Route]:
-        if not targets.of(self._contract).callback:
+        if not self._contract.profile.callback:
             return []
         return [
             *(route("GET", _RESOURCE + path, self._resource) for path in {"", self._base}),
@@ -160,7 +160,7 @@ class Linking:
         return {"access_token": linked[1], "token_type": "Bearer", "expires_in": seconds}
 
     def _is_callback(self, url: Json) -> bool:
-        known = f"{targets.of(self._contract).callback}|{_DESKTOP}"
+        known = f"{self._contract.profile.callback}|{_DESKTOP}"
         return isinstance(url, str) and re.fullmatch(known, url, re.ASCII) is not None
 
     def _page(self, body: str, status: int) -> Response:

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Host, Target, routines};
+use super::{Host, Profile, Target, routines};
 use crate::contract::Contract;
 use crate::scaffold::{Scaffold, in_folder};
 use crate::text::json_file;
@@ -17,6 +17,7 @@ pub const TARGET: Target = Target {
         install: "npm install --global @anthropic-ai/claude-code@2.1.358",
         keeps: "Claude Code keeps transcripts of conversations in its own folder, by default `~/.claude`.",
     },
+    profile: Profile::of("claude_code"),
     requirements: "",
     schedulers: &["builtin", github_actions::SCHEDULER, routines::SCHEDULER],
     settings: &[],

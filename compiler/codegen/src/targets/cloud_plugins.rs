@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::{Host, Target, claude_code, codex};
+use super::{Host, Profile, Target, claude_code, codex};
 use crate::contract::Contract;
 use crate::scaffold::{Scaffold, in_folder};
 use crate::text::json_file;
@@ -16,6 +16,11 @@ pub const COWORK: Target = Target {
         name: "Claude Cowork",
         keeps: "Cowork keeps its conversations and scheduled tasks in each person's Claude account.",
         ..claude_code::TARGET.host
+    },
+    profile: Profile {
+        callback: Some(r"https://claude\.(ai|com)/api/mcp/auth_callback"),
+        visits_from: &["claude.ai", "claude.com"],
+        ..claude_code::TARGET.profile
     },
     requirements: "",
     schedulers: &["builtin", github_actions::SCHEDULER, "host"],
@@ -32,6 +37,11 @@ pub const CHATGPT_WORK: Target = Target {
         keys: &["OPENAI_API_KEY"],
         install: "",
         keeps: "ChatGPT keeps its conversations and scheduled tasks in each person's account.",
+    },
+    profile: Profile {
+        callback: Some(r"https://chatgpt\.com/connector(_platform_oauth_redirect|/oauth/[\w-]+)"),
+        visits_from: &["chatgpt.com"],
+        ..Profile::of("openai_agents")
     },
     requirements: requirements::OPENAI_AGENTS,
     generate: chatgpt_work,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::{Host, Target};
+use super::{Host, Profile, Target};
 use crate::contract::Contract;
 use crate::scaffold::{Scaffold, in_folder};
 use crate::text::json_file;
@@ -19,6 +19,7 @@ pub const TARGET: Target = Target {
         install: "npm install --global @openai/codex@0.177.4",
         keeps: "Codex keeps transcripts of a person's conversations in its own folder, by default `~/.codex`.",
     },
+    profile: Profile::of("codex"),
     requirements: "",
     schedulers: &["builtin", github_actions::SCHEDULER],
     settings: &[],

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Host, Target};
+use super::{Host, Profile, Target};
 use crate::contract::Contract;
 use crate::scaffold::{Scaffold, in_folder};
 use crate::settings::{Kind, Setting};
@@ -19,6 +19,7 @@ pub const TARGET: Target = Target {
         keeps: "Anthropic stores each session, with the calls of any tool whose credential is in a vault. The worker \
                 deletes a session when its task ends. Zero data retention does not cover them.",
     },
+    profile: Profile { drives_its_model: true, ..Profile::of("managed") },
     requirements: requirements::ANTHROPIC,
     schedulers: &["builtin", github_actions::SCHEDULER, "host"],
     settings: &[Setting {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use super::{Host, Target};
+use super::{Host, Profile, Target};
 use crate::contract::Contract;
 use crate::scaffold::{Scaffold, in_folder};
 use crate::settings::{Kind, Setting};
@@ -20,6 +20,7 @@ pub const TARGET: Target = Target {
         install: "",
         keeps: "The SDK keeps no conversation, and asks OpenAI not to store a response.",
     },
+    profile: Profile { drives_its_model: true, has_host: false, ..Profile::of("openai_agents") },
     requirements: requirements::OPENAI_AGENTS,
     schedulers: &["builtin", github_actions::SCHEDULER],
     settings: SETTINGS,

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Host, Target};
+use super::{Host, Profile, Target};
 use crate::contract::Contract;
 use crate::scaffold::{Scaffold, in_folder};
 use crate::text::json_file;
@@ -17,6 +17,7 @@ pub const TARGET: Target = Target {
         install: "npm install --global opencode-ai@1.19.5",
         keeps: "OpenCode keeps a person's conversations in its own folder, by default `~/.local/share/opencode`.",
     },
+    profile: Profile::of("opencode"),
     requirements: "",
     schedulers: &["builtin", github_actions::SCHEDULER],
     settings: &[],

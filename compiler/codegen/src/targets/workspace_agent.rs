@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use super::{Host, Target};
+use super::cloud_plugins::CHATGPT_WORK;
+use super::{Host, Profile, Target};
 use crate::contract::Contract;
 use crate::scaffold::{Scaffold, in_folder};
 use crate::text::json_file;
@@ -19,6 +20,7 @@ pub const TARGET: Target = Target {
         install: "",
         keeps: "ChatGPT keeps a conversation for each task, in the workspace.",
     },
+    profile: Profile { callback: CHATGPT_WORK.profile.callback, ..Profile::of("workspace_agent") },
     requirements: "",
     schedulers: &["builtin", github_actions::SCHEDULER],
     settings: &[],

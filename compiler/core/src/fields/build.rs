@@ -4,16 +4,7 @@ use super::Shape::{self, *};
 use super::spec::{CONTROLS, MEMBERS};
 use super::{Absent, COUNT, Field, Holds, Names, RESOURCES, TEXTS, URL, optional, required};
 
-const TARGETS: &[&str] = &[
-    "host-plugin/claude-code",
-    "host-plugin/codex",
-    "host-plugin/opencode",
-    "host-plugin/claude-cowork",
-    "host-plugin/chatgpt-work",
-    "openai-agents-sdk",
-    "claude-managed-agents",
-    "chatgpt-workspace-agent",
-];
+const TARGETS: &[&str] = include!(concat!(env!("OUT_DIR"), "/targets.rs"));
 const CATEGORIES: &[&str] = &["execution", "business_storage", "session_records", "memory_stores", "logs", "inference"];
 
 #[rustfmt::skip]
