@@ -23,8 +23,12 @@ pub fn for_a_quick_start() -> io::Result<()> {
 
 /// Where the machine has glibc's archives. `+crt-static` would do that too, but a package cannot ask for it.
 fn statically(folder: &Path) -> io::Result<()> {
-    let archives: Option<Vec<String>> = ARCHIVES.into_iter().map(archive).collect();
-    let Some(archives) = archives.filter(|_| setting("TARGET") == setting("HOST")) else { return Ok(()) };
+    // The archives are those of `cc`, and another toolchain brings another glibc.
+    let names_a_linker = !setting("RUSTC_LINKER").is_empty() || setting("CARGO_ENCODED_RUSTFLAGS").contains("linker=");
+    if names_a_linker || setting("TARGET") != setting("HOST") {
+        return Ok(());
+    }
+    let Some(archives) = ARCHIVES.into_iter().map(archive).collect::<Option<Vec<_>>>() else { return Ok(()) };
     // The linker looks in this folder first, and reads each file as a script that names the archives.
     for name in ASKED_FOR {
         fs::write(folder.join(format!("lib{name}.a")), format!("GROUP({})", archives.join(" ")))?;
