@@ -63,11 +63,24 @@ impl Cron {
     /// The shortest time on the wall clock between two firings.
     pub fn shortest_gap(&self) -> Duration {
         let times: Vec<u32> = self.times().collect();
-        let days: Vec<u32> = self.firing_days().collect();
-        let least_step = |values: &[u32]| values.windows(2).map(|pair| pair[1] - pair[0]).min();
         let spread = times.last().zip(times.first()).map_or(0, |(last, first)| last - first);
-        let overnight = least_step(&days).unwrap_or(28 * 365) * MINUTES_A_DAY - spread;
-        Duration(60 * u64::from(least_step(&times).map_or(overnight, |within| within.min(overnight))))
+        let overnight = least_step(self.firing_days()).unwrap_or(28 * 365) * MINUTES_A_DAY - spread;
+        Duration(60 * u64::from(least_step(times.into_iter()).map_or(overnight, |within| within.min(overnight))))
+    }
+
+    /// The most firings that these have together on one day.
+    pub fn busiest_day(crons: &[&Self]) -> u64 {
+        let firings = |cron: &&Self| u64::from(cron.firings_a_day());
+        let (all, mut busiest) = (crons.iter().map(firings).sum::<u64>(), 0);
+        // Each date falls on each weekday in some year.
+        for ((month, day), weekday) in dates(true).flat_map(|date| (0..7).map(move |weekday| (date, weekday))) {
+            busiest =
+                crons.iter().filter(|cron| cron.fires_on(month, day, weekday)).map(firings).sum::<u64>().max(busiest);
+            if busiest == all {
+                break;
+            }
+        }
+        busiest
     }
 
     pub fn firings_a_day(&self) -> u32 {
@@ -75,10 +88,9 @@ impl Cron {
     }
 
     /// The days on which it fires, counted through the 28 years after which the calendar repeats.
-    pub fn firing_days(&self) -> impl Iterator<Item = u32> {
-        let months = (0..28).flat_map(|year| (1..=12).map(move |month| (month, days_in(month, year % 4 == 0))));
-        let dates = months.flat_map(|(month, length)| (1..=length).map(move |day| (month, day)));
-        (0..).zip(dates).filter_map(|(number, (month, day))| self.fires_on(month, day, number % 7).then_some(number))
+    fn firing_days(&self) -> impl Iterator<Item = u32> {
+        let days = (0..).zip((0..28).flat_map(|year| dates(year % 4 == 0)));
+        days.filter_map(|(number, (month, day))| self.fires_on(month, day, number % 7).then_some(number))
     }
 
     /// Sunday is the weekday 0.
@@ -177,6 +189,24 @@ impl Field {
         let value = named.map(|index| index as u32 + self.low).or_else(|| number(text))?;
         (self.low..=self.high).contains(&value).then_some(value)
     }
+}
+
+/// Each month and day of a year.
+fn dates(is_leap: bool) -> impl Iterator<Item = (u32, u32)> {
+    (1..=12).flat_map(move |month| (1..=days_in(month, is_leap)).map(move |day| (month, day)))
+}
+
+/// Of rising values. It stops at a step of one, as none can be less.
+fn least_step(mut values: impl Iterator<Item = u32>) -> Option<u32> {
+    let (mut last, mut least) = (values.next()?, None);
+    for value in values {
+        let step = value - std::mem::replace(&mut last, value);
+        if step == 1 {
+            return Some(1);
+        }
+        least = Some(step.min(least.unwrap_or(step)));
+    }
+    least
 }
 
 fn capital((index, letter): (usize, char)) -> char {

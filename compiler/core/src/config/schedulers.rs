@@ -116,11 +116,8 @@ fn too_often(bound: &Bound<'_>, name: &str, least: Duration) -> Option<Diagnosti
 fn over_capacity(group: &[Bound<'_>], name: &str) -> Option<Diagnostic> {
     let mut capacities = group.iter().filter_map(|bound| bound.binding.get("capacity")).peekable();
     capacities.peek()?;
-    let mut days: BTreeMap<u32, u64> = BTreeMap::new();
-    for (_, cron) in group.iter().filter_map(cron) {
-        cron.firing_days().for_each(|day| *days.entry(day).or_default() += u64::from(cron.firings_a_day()));
-    }
-    let busiest = days.into_values().max()?;
+    let crons: Vec<&Cron> = group.iter().filter_map(cron).map(|(_, cron)| cron).collect();
+    let busiest = (!crons.is_empty()).then(|| Cron::busiest_day(&crons))?;
     capacities.find_map(|capacity| {
         let (allowed, shared, retries) = (capacity.count("runs_per_day")?, capacity.count("shared_demand")?, capacity.count("retry_allowance")?);
         let message = format!(
