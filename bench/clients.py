@@ -50,8 +50,8 @@ class Peer:
         self._input.close()
 
     def close(self) -> None:
-        self.process.kill()
-        self.process.communicate()
+        """Lets it end by itself, as an instrumented binary writes its profile only then."""
+        self.process.communicate(timeout=60)
 
     def _framed(self, body: bytes) -> bytes:
         return body + b"\n"

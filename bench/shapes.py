@@ -235,6 +235,9 @@ class Shape(NamedTuple):
     is_evaluated: bool = False
     """Whether its eval suite is timed too, which takes seconds at any size."""
 
+    def scaled(self, factor: float) -> "Shape":
+        return self._replace(size=max(30, int(self.size * factor)))
+
 
 DECIDING = (
     "decide ../case --defaults --sample ../input.json",

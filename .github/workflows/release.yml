@@ -23,8 +23,10 @@ jobs:
       - name: Build the wheel
         run: |
           rustup default 1.95
-          pip install "maturin>=1.9,<2"
-          maturin build --release --out out
+          rustup component add llvm-tools
+          pip install "maturin>=1.17,<2"
+          [ "$RUNNER_OS" != Linux ] || export MATURIN_PGO=true
+          maturin build --release --interpreter python --out out
       - name: Try it in an empty folder
         run: |
           pip install out/*.whl
@@ -36,7 +38,7 @@ jobs:
         run: |
           program=ziac
           [ "$RUNNER_OS" != Windows ] || program=ziac.exe
-          tar -czf "out/ziac-$RUNNER_OS-$RUNNER_ARCH.tar.gz" LICENSE -C target/release "$program"
+          tar -czf "out/ziac-$RUNNER_OS-$RUNNER_ARCH.tar.gz" LICENSE -C "$(dirname "$(command -v ziac)")" "$program"
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.os }}

@@ -48,7 +48,7 @@ fn archive(name: &str) -> Option<String> {
 
 /// Puts the code of `check` side by side, so that a start maps few of the binary's pages.
 fn with_check_together(folder: &Path) -> io::Result<()> {
-    let section = |name| format!("*(.text.{name}* .text.unlikely.{name}*)\n");
+    let section = |name| format!("*(.text.{name}* .text.hot.{name}* .text.unlikely.{name}*)\n");
     let sections: String = CHECK_FUNCTIONS.lines().map(section).collect();
     let script = folder.join("check.ld");
     fs::write(&script, format!("SECTIONS {{ .text.check : {{\n{sections}}} }} INSERT BEFORE .text;\n"))?;
