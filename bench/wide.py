@@ -244,9 +244,9 @@ def main() -> int:
     options = parser.parse_args()
     with ProcessPoolExecutor(options.jobs) as pool:
         jobs = [
-            pool.submit(compare, options.ziac, shape.scaled(options.scale), interface, options.tries)
+            pool.submit(compare, options.ziac, shape, interface, options.tries)
             for interface in options.interface
-            for shape in map(shapes.__getitem__, options.shape)
+            for shape in (shapes[name].scaled(options.scale) for name in options.shape)
         ]
     misses = sum(job.result() for job in jobs)
     print(f"{misses} over the limit")
