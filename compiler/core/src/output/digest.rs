@@ -30,7 +30,8 @@ pub fn plain(text: &str) -> String {
     if body.is_empty() { String::new() } else { format!("{body}\n") }
 }
 
-/// JSON counts by its value, and text by its lines.
+/// JSON counts by its value, and text by its lines. A query, so that a large file is hashed once.
+#[salsa::tracked(returns(deref))]
 pub fn content(db: &dyn Db, file: File, holds: Holds) -> String {
     let value =
         matches!(holds, Holds::Json | Holds::Types).then(|| tree(db, file, holds).to_json(&mut Vec::new())).flatten();
@@ -43,7 +44,7 @@ pub fn spec_hash(spec: &Spec<'_>) -> String {
 
 /// The digest of whatever `part` renders, with the contents of the artifacts and types that it reaches.
 pub fn of<'spec, 'db>(spec: &'spec Spec<'db>, part: impl FnOnce(&mut Meaning<'spec, 'db>) -> Json) -> String {
-    let mut style = Meaning { spec, contents: rustc_hash::FxHashMap::default(), pending: Vec::new() };
+    let mut style = Meaning { spec, pending: Vec::new() };
     let value = part(&mut style);
     let mut types = BTreeMap::new();
     while let Some((name, reference)) = style.pending.pop() {
@@ -60,7 +61,6 @@ pub fn of<'spec, 'db>(spec: &'spec Spec<'db>, part: impl FnOnce(&mut Meaning<'sp
 
 pub struct Meaning<'spec, 'db> {
     spec: &'spec Spec<'db>,
-    contents: rustc_hash::FxHashMap<(File, Holds), String>,
     pending: Vec<(String, Reference)>,
 }
 
@@ -84,12 +84,7 @@ impl Style for Meaning<'_, '_> {
         if holds == Holds::Folder {
             return Json::text(label(self.spec, artifact));
         }
-        Json::text(
-            &*self
-                .contents
-                .entry((artifact.file, holds))
-                .or_insert_with(|| content(self.spec.db, artifact.file, holds)),
-        )
+        Json::text(content(self.spec.db, artifact.file, holds))
     }
 
     fn schema(&mut self, schema: &Schema) -> Json {

@@ -182,7 +182,9 @@ impl Style for Labels<'_, '_> {
 
     fn artifact(&mut self, artifact: &Artifact, holds: Holds) -> Json {
         let name = label(self.spec, artifact);
-        self.artifacts.entry(name.clone()).or_insert_with(|| digest::content(self.spec.db, artifact.file, holds));
+        self.artifacts
+            .entry(name.clone())
+            .or_insert_with(|| digest::content(self.spec.db, artifact.file, holds).into());
         Json::text(name)
     }
 
