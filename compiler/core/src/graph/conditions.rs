@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use imbl::ordmap::{DiffItem, OrdMap};
+use imbl::ordmap::{DiffItem, GenericOrdMap};
+use imbl::shared_ptr::RcK;
 use ziac_syntax::Json;
 use ziac_syntax::selector::Step;
 
@@ -11,11 +12,11 @@ use crate::types::{Type, Types};
 
 /// A node shares most of this map with its dependencies, so nested branches cost linear time and memory.
 #[derive(Clone, Default)]
-pub struct Conditions(OrdMap<Rc<[Step]>, Rc<BTreeSet<Json>>>);
+pub struct Conditions(GenericOrdMap<Rc<[Step]>, Rc<BTreeSet<Json>>, RcK>);
 
 impl Conditions {
     pub(super) fn when(path: &[Step], values: BTreeSet<Json>) -> Self {
-        Self(OrdMap::unit(path.into(), Rc::new(values)))
+        Self(GenericOrdMap::unit(path.into(), Rc::new(values)))
     }
 
     /// Both must hold.

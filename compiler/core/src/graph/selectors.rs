@@ -138,7 +138,7 @@ pub(super) struct Resolver<'spec, 'db> {
     pub payloads: Vec<Type>,
     settings: Type,
     /// Where the paths of branches start. Nothing where one cannot be read.
-    pub tested: Option<FxHashSet<&'spec str>>,
+    tested: Option<FxHashSet<&'spec str>>,
 }
 
 impl<'spec, 'db> Resolver<'spec, 'db> {
@@ -150,6 +150,11 @@ impl<'spec, 'db> Resolver<'spec, 'db> {
         let branches = graph.nodes.iter().filter_map(|node| node.item.get("when"));
         let tested = branches.map(|when| when.get("path")?.selector()?.name(0).filter(is_start)).collect();
         Self { spec, graph, payloads, settings: settings_type(spec), tested }
+    }
+
+    /// Whether the path of some branch may start there.
+    pub fn is_tested(&self, root: &str) -> bool {
+        self.tested.as_ref().is_none_or(|tested| tested.contains(root))
     }
 
     /// Nothing where it is reported, or rests on something that is.

@@ -36,6 +36,9 @@ impl Wirer<'_, '_> {
     }
 
     fn rule_out_triggers(&mut self) {
+        if !self.resolver.is_tested("trigger") {
+            return;
+        }
         let (types, conditions) = (&self.resolver.spec.types, &self.facts.conditions);
         let is_ruled_out = |payload: &Type| {
             conditions.narrow(types, "trigger", payload).and_then(|it| types.is_empty(&it)) == Some(true)

@@ -169,8 +169,9 @@ impl Wirer<'_, '_> {
         let selectors = with.into_iter().chain(with.iter().flat_map(|it| it.members()).map(|it| &it.item));
         let named = selectors.chain(item.at(&["for_each", "in"])).filter_map(|it| it.selector()?.name(0));
         let implied = item.names("depends_on").chain(["trigger"]).filter(|_| with.is_none());
-        let is_tested = |root: &str| self.resolver.tested.as_ref().is_none_or(|tested| tested.contains(root));
-        named.chain(implied).any(|root| is_tested(table.position(root).map_or(root, |it| table.records[it].id())))
+        named
+            .chain(implied)
+            .any(|root| self.resolver.is_tested(table.position(root).map_or(root, |it| table.records[it].id())))
     }
 
     fn resolve(&mut self, path: &Item, element: Option<(&str, &[Type])>) -> Option<Source> {
