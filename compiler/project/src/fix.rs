@@ -1,6 +1,7 @@
 //! Applies safe fixes, keeping each file's comments, line ends and encoding.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::PathBuf;
 
 use ziac_core::output::digest::sha256;
@@ -47,16 +48,21 @@ fn apply(report: &Report) -> Result<usize, Refusal> {
         let is_checked =
             |(text, _): &(String, _)| report.sources.get(name).is_some_and(|source| source.digest == sha256(text));
         let Some((before, encoding)) = current.filter(is_checked) else { continue };
-        let (mut text, mut kept_from) = (String::with_capacity(before.len()), 0);
-        for edit in &edits {
-            text.extend([before.get(kept_from..edit.span.bytes.start).unwrap_or_default(), &edit.text]);
-            kept_from = edit.span.bytes.end;
-        }
-        text.push_str(before.get(kept_from..).unwrap_or_default());
+        let text = spliced(&before, edits.iter().map(|edit| (edit.span.bytes.clone(), edit.text.as_str())));
         if text != before {
             write::file(path, &encode(&text, encoding))?;
             made += edits.len();
         }
     }
     Ok(made)
+}
+
+/// Makes edits that are in order and apart, in one pass: in place, each would move all the text after it.
+pub fn spliced<'text>(before: &str, edits: impl Iterator<Item = (Range<usize>, &'text str)>) -> String {
+    let (mut text, mut kept_from) = (String::with_capacity(before.len()), 0);
+    for (range, new) in edits {
+        text.extend([before.get(kept_from..range.start).unwrap_or_default(), new]);
+        kept_from = range.end;
+    }
+    text + before.get(kept_from..).unwrap_or_default()
 }

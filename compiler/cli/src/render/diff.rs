@@ -1,7 +1,5 @@
 //! A diff for a terminal, or as Markdown for a pull request.
 
-use std::time::Duration;
-
 use ziac_core::secrets::mask;
 use ziac_project::approval::Change;
 use ziac_project::diff::{Diff, Direction};
@@ -60,10 +58,10 @@ fn code_span(text: &str) -> String {
     format!("`{text:.LONGEST_IN_A_COMMENT$}{cut}`")
 }
 
-/// Two texts as a unified diff. The shortest costs the square of the changes, so thousands get a longer one.
+/// Two texts as a unified diff.
 pub fn patch(before: &str, after: &str, [old, new]: [&String; 2]) -> String {
     let (before, after) = (mask(before), mask(after));
-    let diff = similar::TextDiff::configure().timeout(Duration::from_millis(100)).diff_lines(&*before, &*after);
+    let diff = similar::TextDiff::from_lines(&*before, &*after);
     let lines = diff.unified_diff().header(old, new).to_string();
     lines.lines().map(|line| format!("{:.200}\n", one_line(line))).collect()
 }

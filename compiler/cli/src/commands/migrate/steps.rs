@@ -9,6 +9,7 @@ use ziac_core::read::{artifact::exists, document};
 use ziac_core::words::quoted;
 use ziac_core::{Db, File, Item, Loc, check_layer, configurations, rules, source};
 use ziac_lsp::features::{Edit, rename, tree};
+use ziac_project::fix::spliced;
 use ziac_project::lock::needs::no_migration;
 use ziac_project::past::Past;
 use ziac_project::release::{Previous, version};
@@ -90,14 +91,12 @@ impl Migration {
             let mut found = step
                 .edits(db, db.file(&self.package), work.layer)
                 .map_err(|why| Refusal::failed(why, "change that by hand, then migrate again"))?;
-            found.sort_by_key(|edit| std::cmp::Reverse(edit.span));
-            let mut texts = Edits::new();
-            for Edit { file, span, text } in found {
-                texts
-                    .entry(file.path(db).into())
-                    .or_insert_with(|| file.text(db).into())
-                    .replace_range(span.range(), &text);
-            }
+            found.sort_by_key(|edit| (edit.file.path(db), edit.span));
+            let edited = |edits: &[Edit]| {
+                let (file, changes) = (edits[0].file, edits.iter().map(|it| (it.span.range(), it.text.as_str())));
+                (file.path(db).into(), spliced(file.text(db), changes))
+            };
+            let texts: Edits = found.chunk_by(|one, next| one.file == next.file).map(edited).collect();
             for (path, text) in texts {
                 past.write(&path, text.clone().into_bytes());
                 work.db.reload(&path);
