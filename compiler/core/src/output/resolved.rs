@@ -26,17 +26,16 @@ pub fn resolve(db: &dyn Db, layer: File) -> Option<Value> {
     let fields = written_out(&spec, &mut style);
     let mut provenance = BTreeMap::new();
     origins(&spec, spec.shape().fields(), &spec.root.with("manifest", None), "", &mut provenance);
-    let provenance: BTreeMap<String, Value> =
-        provenance.into_iter().map(|(path, layer)| (path, origin(db, layer))).collect();
-    Some(json!({
-        "format": 1,
-        "spec": Value::from(&fields),
-        "spec_hash": digest::spec_hash(&spec),
-        "layers": layers(&spec),
-        "artifacts": style.finish(),
-        "provenance": provenance,
-        "unresolved": unresolved(db, layer),
-    }))
+    // `json!` would copy the two large parts.
+    Some(Value::from_iter([
+        ("format", json!(1)),
+        ("spec", Value::from(&fields)),
+        ("spec_hash", json!(digest::spec_hash(&spec))),
+        ("layers", json!(layers(&spec))),
+        ("artifacts", json!(style.finish())),
+        ("provenance", provenance.into_iter().map(|(path, layer)| (path, origin(db, layer))).collect()),
+        ("unresolved", json!(unresolved(db, layer))),
+    ]))
 }
 
 pub fn layers(spec: &Spec<'_>) -> Vec<Value> {
