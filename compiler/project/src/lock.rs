@@ -188,14 +188,13 @@ impl Lock {
 
     /// Pins the spec, and as yet no configuration.
     fn of(spec: &Spec<'_>, git: Vec<GitPin>, runtime: &Requirements) -> Self {
-        let mut resolved = resolved::resolve(spec.db, spec.layer).unwrap_or_default();
         Self {
             format: stored::FORMAT,
             toolchain: toolchain(runtime.common),
             spec_hash: digest::spec_hash(spec),
             layers: layers(spec),
             git,
-            artifacts: serde_json::from_value(resolved["artifacts"].take()).unwrap_or_default(),
+            artifacts: resolved::labelled(spec).1,
             ..Self::default()
         }
     }

@@ -12,7 +12,7 @@ pub fn resolved(db: &dyn Db, layer: File) -> Option<String> {
     if check_layer(db, layer, &[]).iter().any(Diagnostic::is_error) {
         return None;
     }
-    Some(format!("{:#}\n", resolve(db, layer)?))
+    Some(serde_json::to_string_pretty(&resolve(db, layer)?).ok()? + "\n")
 }
 
 /// The picture, and where each of its nodes is declared. A conversation's are its roles. A node hides a trigger

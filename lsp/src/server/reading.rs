@@ -181,7 +181,7 @@ impl Session {
     }
 
     pub fn resolved(&self, uri: &Uri) -> Option<Value> {
-        Some(json!({ "text": views::resolved(self.db(), layer_of(self.db(), self.source(uri)?))? }))
+        Some(Value::from_iter([("text", views::resolved(self.db(), layer_of(self.db(), self.source(uri)?))?)]))
     }
 }
 

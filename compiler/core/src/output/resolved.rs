@@ -22,8 +22,7 @@ use crate::{Db, File, Item, rules};
 /// For a layer whose check has no errors.
 pub fn resolve(db: &dyn Db, layer: File) -> Option<Value> {
     let spec = Spec::new(db, layer, composed(db, layer)?);
-    let mut style = Labels { spec: &spec, artifacts: BTreeMap::new(), pending: Vec::new() };
-    let fields = written_out(&spec, &mut style);
+    let (fields, artifacts) = labelled(&spec);
     let mut provenance = BTreeMap::new();
     origins(&spec, spec.shape().fields(), &spec.root.with("manifest", None), "", &mut provenance);
     // `json!` would copy the two large parts.
@@ -32,10 +31,16 @@ pub fn resolve(db: &dyn Db, layer: File) -> Option<Value> {
         ("spec", Value::from(&fields)),
         ("spec_hash", json!(digest::spec_hash(&spec))),
         ("layers", json!(layers(&spec))),
-        ("artifacts", json!(style.finish())),
+        ("artifacts", json!(artifacts)),
         ("provenance", provenance.into_iter().map(|(path, layer)| (path, origin(db, layer))).collect()),
         ("unresolved", json!(unresolved(db, layer))),
     ]))
+}
+
+/// The spec's fields with each artifact named by its label, and the digest for each label.
+pub fn labelled(spec: &Spec<'_>) -> (Json, BTreeMap<String, String>) {
+    let mut style = Labels { spec, artifacts: BTreeMap::new(), pending: Vec::new() };
+    (written_out(spec, &mut style), style.finish())
 }
 
 pub fn layers(spec: &Spec<'_>) -> Vec<Value> {
