@@ -65,8 +65,7 @@ pub fn analyze<'db>(spec: &Spec<'db>, aliases: &Aliases, out: &mut Vec<Diagnosti
         conversation::check(spec, out);
         return None;
     }
-    let nodes: Vec<Node<'db>> = spec.all(Names::Node).iter().map(|item| Node::new(spec, item, out)).collect();
-    let graph = Graph { order: Order::new(spec, &nodes, out), nodes };
+    let graph = Graph::new(spec, out);
     order::groups(&graph, out);
     let flow = Flow::new(spec, &graph, out);
     resources::check(spec, &graph, &flow, aliases, out);
@@ -79,6 +78,13 @@ pub fn analyze<'db>(spec: &Spec<'db>, aliases: &Aliases, out: &mut Vec<Diagnosti
 pub fn lacking<'tool>(role: &Item, tool: &'tool Item) -> Option<&'tool str> {
     let held = role.get("permissions").filter(|held| held.is_sound())?;
     tool.names("permissions").find(|needed| held.texts().all(|own| own != *needed))
+}
+
+impl<'db> Graph<'db> {
+    pub fn new(spec: &Spec<'db>, out: &mut Vec<Diagnostic>) -> Self {
+        let nodes: Vec<Node<'db>> = spec.all(Names::Node).iter().map(|item| Node::new(spec, item, out)).collect();
+        Self { order: Order::new(spec, &nodes, out), nodes }
+    }
 }
 
 impl<'db> Node<'db> {

@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use ziac_core::chain::layer_id;
-use ziac_core::config::stores::NO_ALIASES;
 use ziac_core::fields::Names;
-use ziac_core::graph::{Access, Graph, Node, analyze, lacking};
+use ziac_core::graph::{Access, Graph, Node, lacking};
 use ziac_core::output::render::shown;
 use ziac_core::spec::{Spec, is_irreversible};
 use ziac_core::{Data, Item};
@@ -19,9 +18,9 @@ pub(super) fn picture(spec: &Spec<'_>) -> Picture {
         cards: Vec::new(),
         arrows: Vec::new(),
     };
-    let starts = match analyze(spec, &NO_ALIASES, &mut Vec::new()) {
-        Some(analysis) => steps(spec, &analysis.graph, &mut picture),
-        None => conversation(spec, &mut picture),
+    let starts = match spec.has_graph() {
+        true => steps(spec, &Graph::new(spec, &mut Vec::new()), &mut picture),
+        false => conversation(spec, &mut picture),
     };
     for item in spec.all(Names::Trigger) {
         let from = picture.cards.len();
