@@ -1,6 +1,7 @@
 //! Tells the editor what `ziac check` finds.
 
 use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
 use tower_lsp_server::ls_types::*;
@@ -47,15 +48,17 @@ impl Session {
         let (edited, mut must_pull_again) = (std::mem::take(&mut self.edited), false);
         for path in self.workspace.take_touched() {
             let diagnostics = self.diagnostics(&path);
-            let has_changed = self.told.get(&path).map_or(&[][..], Vec::as_slice) != diagnostics;
+            let now = fingerprint(&diagnostics);
+            let before =
+                if let Some(now) = now { self.told.insert(path.clone(), now) } else { self.told.remove(&path) };
+            let has_changed = before != now;
             let is_edited = edited.contains(&path) && is_source(&path);
             if self.is_pulled(&path) {
                 // An editor that reloads a file closes and opens it, and may keep what it pulled before.
                 must_pull_again |= self.has_outside_change || (has_changed && edited != [path.clone()]);
             } else if has_changed || is_edited {
-                self.push(&path, diagnostics.clone());
+                self.push(&path, diagnostics);
             }
-            _ = if diagnostics.is_empty() { self.told.remove(&path) } else { self.told.insert(path, diagnostics) };
         }
         if self.has_outside_change && self.abilities.follows_changes {
             self.runtime.block_on(self.client.send_notification::<Changed>(serde_json::json!({})));
@@ -124,4 +127,14 @@ impl Session {
         };
         self.uris.copy(Path::new(&format!("rules/{name}.md")), page)
     }
+}
+
+/// The rule in `data` settles the code and its page. Nothing where there are no diagnostics.
+fn fingerprint(diagnostics: &[Diagnostic]) -> Option<u64> {
+    let mut hasher = DefaultHasher::new();
+    for it in diagnostics {
+        (it.range, it.severity == Some(DiagnosticSeverity::ERROR), &it.message, &it.data).hash(&mut hasher);
+        it.related_information.iter().flatten().for_each(|note| (&note.location, &note.message).hash(&mut hasher));
+    }
+    (!diagnostics.is_empty()).then(|| hasher.finish())
 }

@@ -22,8 +22,8 @@ pub struct Session {
     pub uris: Uris,
     /// Of each open file.
     pub versions: BTreeMap<PathBuf, i32>,
-    /// The diagnostics that the editor has or would pull, where there are any.
-    pub told: BTreeMap<PathBuf, Vec<Diagnostic>>,
+    /// A hash of the diagnostics that the editor has or would pull, where there are any.
+    pub told: BTreeMap<PathBuf, u64>,
     /// The files that were edited since diagnostics were last told.
     pub edited: Vec<PathBuf>,
     /// Whether the editor may hold hints or colours that another file's change has outdated.
