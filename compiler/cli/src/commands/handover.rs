@@ -66,7 +66,7 @@ impl Handover {
         let (db, layer) = (&job.project.db, job.project.layer);
         let dossier = handover::gather(&job.project, config, &job.spec, &job.output.files)?;
         let (resolved, graph) =
-            (resolve(db, layer).unwrap_or_default(), ziac_tools::picture::svg(db, layer).unwrap_or_default());
+            (serde_json::json!(resolve(db, layer)), ziac_tools::picture::svg(db, layer).unwrap_or_default());
         let mut files = ziac_codegen::handover(&job.spec, &job.output, &dossier.facts, &resolved, &graph)
             .map_err(|obstacle| obstacles(&job.project, config, vec![obstacle]))?;
         files.extend(dossier.sources);

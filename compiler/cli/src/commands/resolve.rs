@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use serde_json::Value;
+use ziac_core::output::resolved::resolve;
 use ziac_project::{Project, Refusal};
 
 use crate::render::{self, Format};
@@ -22,12 +22,12 @@ pub struct Resolve {
 
 impl Resolve {
     pub fn run(self) -> ExitCode {
-        render::outcome(self.resolve().map(|resolved| render::json(&resolved)), self.format)
+        render::outcome(self.resolve(), self.format)
     }
 
-    fn resolve(&self) -> Result<Value, Refusal> {
+    fn resolve(&self) -> Result<String, Refusal> {
         let project = Project::open_any(&self.dir)?;
         let warnings = project.check(&[])?;
-        ziac_core::output::resolved::resolve(&project.db, project.layer).ok_or(Refusal::Errors(warnings))
+        Ok(render::json(&resolve(&project.db, project.layer).ok_or(Refusal::Errors(warnings))?))
     }
 }

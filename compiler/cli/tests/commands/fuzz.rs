@@ -67,7 +67,7 @@ fn front_matter() {
         let report = project.report(&check_layer(db, layer, &configurations(db, layer)));
         picture::svg(db, layer);
         if !report.has_errors() {
-            assert_keeps_secrets(&text, &resolve(db, layer).unwrap().to_string());
+            assert_keeps_secrets(&text, &serde_json::to_string(&resolve(db, layer).unwrap()).unwrap());
             for config in configurations(db, layer) {
                 _ = ziac_core::CheckedSpec::new(db, config, "").map(|spec| ziac_codegen::generate(&spec).is_ok());
             }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::Serialize;
 use serde_json::{Value, json};
 use ziac_syntax::Json;
 
@@ -19,22 +20,39 @@ use crate::report::field_at;
 use crate::spec::{Spec, accesses, tool_names};
 use crate::{Db, File, Item, rules};
 
+#[derive(Serialize)]
+pub struct Resolved<'db> {
+    format: u32,
+    spec: Value,
+    spec_hash: String,
+    layers: Vec<Value>,
+    artifacts: BTreeMap<String, String>,
+    provenance: BTreeMap<String, Origin<'db>>,
+    unresolved: Vec<Value>,
+}
+
+#[derive(Serialize)]
+struct Origin<'db> {
+    layer: &'db str,
+    version: Option<&'db str>,
+    owner: Option<&'db str>,
+}
+
 /// For a layer whose check has no errors.
-pub fn resolve(db: &dyn Db, layer: File) -> Option<Value> {
+pub fn resolve(db: &dyn Db, layer: File) -> Option<Resolved<'_>> {
     let spec = Spec::new(db, layer, composed(db, layer)?);
     let (fields, artifacts) = labelled(&spec);
     let mut provenance = BTreeMap::new();
     origins(&spec, spec.shape().fields(), &spec.root.with("manifest", None), "", &mut provenance);
-    // `json!` would copy the two large parts.
-    Some(Value::from_iter([
-        ("format", json!(1)),
-        ("spec", Value::from(&fields)),
-        ("spec_hash", json!(digest::spec_hash(&spec))),
-        ("layers", json!(layers(&spec))),
-        ("artifacts", json!(artifacts)),
-        ("provenance", provenance.into_iter().map(|(path, layer)| (path, origin(db, layer))).collect()),
-        ("unresolved", json!(unresolved(db, layer))),
-    ]))
+    Some(Resolved {
+        format: 1,
+        spec: Value::from(&fields),
+        spec_hash: digest::spec_hash(&spec),
+        layers: layers(&spec),
+        artifacts,
+        provenance: provenance.into_iter().map(|(path, layer)| (path, origin(db, layer))).collect(),
+        unresolved: unresolved(db, layer),
+    })
 }
 
 /// The spec's fields with each artifact named by its label, and the digest for each label.
@@ -130,9 +148,10 @@ pub fn inferred_input(spec: &Spec<'_>, node: &Item) -> Option<Json> {
     })
 }
 
-fn origin(db: &dyn Db, layer: File) -> Value {
+fn origin(db: &dyn Db, layer: File) -> Origin<'_> {
     let own = header(db, layer);
-    json!({"layer": layer_id(db, layer), "version": own.at(&["package", "version"]).and_then(Item::text), "owner": own.text_of("owner")})
+    let version = own.at(&["package", "version"]).and_then(Item::text);
+    Origin { layer: layer_id(db, layer), version, owner: own.text_of("owner") }
 }
 
 /// The layer that set each value. A list that several layers added to counts as the last one's.

@@ -91,5 +91,5 @@ pub fn errors(db: &Database, folder: &str) -> Vec<Finding> {
 }
 
 pub fn resolve(db: &Database, folder: &str) -> Value {
-    output::resolved::resolve(db, spec(db, folder)).unwrap_or_default()
+    serde_json::json!(output::resolved::resolve(db, spec(db, folder)))
 }
