@@ -52,7 +52,8 @@ fn at_once(text: &str, options: &FormatOptions) -> Option<String> {
 /// The formatter's trees are a hundred times the text, and those of a piece fit the processor's cache.
 /// Nothing for a text that is best taken at once.
 fn in_pieces(text: &str, options: &FormatOptions) -> Option<String> {
-    let pieces = cut(text, |_| true);
+    // A layout does not follow aliases, so their anchors need not hold pieces together.
+    let pieces = cut(&text.replace('&', "!"), |_| true);
     if pieces.len() == 1 || text.contains(&options.language.ignore_comment_directive) {
         return None;
     }
@@ -102,6 +103,8 @@ mod tests {
     /// `@` is the record's margin.
     const RECORDS: &[&str] = &[
         "- plain",
+        "- &shared {a: 1}",
+        "- <<:   *shared",
         "-   {a:   1, b: [x,y]}  # remark",
         "- id: a\n@  note: |\n@    - id: inside  \n@    # text",
         "- note: >+\n@    folded\n",
