@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use serde::{Serialize, Serializer};
+
 use crate::{FaultKind, MAX_DIGITS, Text};
 
 pub type Decimal = bigdecimal::BigDecimal;
@@ -84,15 +86,21 @@ impl fmt::Display for Json {
     }
 }
 
+impl Serialize for Json {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Null => serializer.serialize_unit(),
+            Self::Bool(value) => serializer.serialize_bool(*value),
+            Self::Number(_) => self.to_string().parse::<serde_json::Number>().ok().serialize(serializer),
+            Self::Text(text) => serializer.serialize_str(text),
+            Self::List(elements) => serializer.collect_seq(elements),
+            Self::Object(members) => serializer.collect_map(members.iter().map(|(key, value)| (key.as_str(), value))),
+        }
+    }
+}
+
 impl From<&Json> for serde_json::Value {
     fn from(json: &Json) -> Self {
-        match json {
-            Json::Null => Self::Null,
-            Json::Bool(value) => Self::Bool(*value),
-            Json::Number(_) => json.to_string().parse().map_or(Self::Null, Self::Number),
-            Json::Text(text) => text.as_str().into(),
-            Json::List(elements) => elements.iter().map(Self::from).collect(),
-            Json::Object(members) => members.iter().map(|(key, value)| (key.as_str(), Self::from(value))).collect(),
-        }
+        serde_json::to_value(json).unwrap_or_default()
     }
 }

@@ -23,7 +23,7 @@ use crate::{Db, File, Item, rules};
 #[derive(Serialize)]
 pub struct Resolved<'db> {
     format: u32,
-    spec: Value,
+    spec: Json,
     spec_hash: String,
     layers: Vec<Value>,
     artifacts: BTreeMap<String, String>,
@@ -42,11 +42,11 @@ struct Origin<'db> {
 pub fn resolve(db: &dyn Db, layer: File) -> Option<Resolved<'_>> {
     let spec = Spec::new(db, layer, composed(db, layer)?);
     let (fields, artifacts) = labelled(&spec);
-    let mut provenance = BTreeMap::new();
+    let mut provenance = Vec::new();
     origins(&spec, spec.shape().fields(), &spec.root.with("manifest", None), "", &mut provenance);
     Some(Resolved {
         format: 1,
-        spec: Value::from(&fields),
+        spec: fields,
         spec_hash: digest::spec_hash(&spec),
         layers: layers(&spec),
         artifacts,
@@ -155,7 +155,7 @@ fn origin(db: &dyn Db, layer: File) -> Origin<'_> {
 }
 
 /// The layer that set each value. A list that several layers added to counts as the last one's.
-fn origins(spec: &Spec<'_>, fields: &'static [Field], object: &Item, path: &str, out: &mut BTreeMap<String, File>) {
+fn origins(spec: &Spec<'_>, fields: &'static [Field], object: &Item, path: &str, out: &mut Vec<(String, File)>) {
     for member in object.members() {
         let (path, item) = (format!("{path}{}", member.name), &member.item);
         match fields[usize::from(member.slot)].shape.core() {
@@ -165,7 +165,7 @@ fn origins(spec: &Spec<'_>, fields: &'static [Field], object: &Item, path: &str,
             }
             Shape::Records(inner) => {
                 for record in item.elements() {
-                    out.insert(format!("{path}[{}]", record.id()), record.id_loc().file);
+                    out.push((format!("{path}[{}]", record.id()), record.id_loc().file));
                     origins(spec, inner, record, &format!("{path}[{}].", record.id()), out);
                 }
             }
