@@ -37,9 +37,9 @@ impl Order {
         }
         let mut upstream = vec![FixedBitSet::new(); nodes.len()];
         for &index in &sequence {
-            let mut own = FixedBitSet::with_capacity(nodes.len());
+            let mut own = FixedBitSet::new();
             for &dependency in &nodes[index].dependencies {
-                own.insert(dependency);
+                own.grow_and_insert(dependency);
                 own.union_with(&upstream[dependency]);
             }
             upstream[index] = own;
