@@ -51,7 +51,10 @@ class Peer:
 
     def close(self) -> None:
         """Lets it end by itself, as an instrumented binary writes its profile only then."""
-        self.process.communicate(timeout=60)
+        try:
+            self.process.communicate(timeout=60)
+        finally:
+            self.process.kill()
 
     def _framed(self, body: bytes) -> bytes:
         return body + b"\n"

@@ -57,10 +57,10 @@ fn in_pieces(text: &str, options: &FormatOptions) -> Option<String> {
     if pieces.len() == 1 || text.contains(&options.language.ignore_comment_directive) {
         return None;
     }
-    let laid_out = |(index, piece): (usize, &Piece)| {
+    let one = |(index, piece): (usize, &Piece)| {
         // With a stand-in for what follows, the last comments and blank lines are not those of a file's end.
         let stand_in = pieces.get(index + 1).map(|next| match next.span.of(text).split_once('-') {
-            Some((indent, _)) if !next.prefix.is_empty() => format!("{indent}- x\n"),
+            Some((before_dash, _)) if !next.prefix.is_empty() => format!("{before_dash}- x\n"),
             _ => "x: x\n".into(),
         });
         let own = at_once(&[&piece.prefix, piece.span.of(text), stand_in.as_deref().unwrap_or("")].concat(), options)?;
@@ -70,7 +70,7 @@ fn in_pieces(text: &str, options: &FormatOptions) -> Option<String> {
         }
         Some(lines.skip(piece.prefix.lines().count()).collect::<String>())
     };
-    pieces.iter().enumerate().map(laid_out).collect()
+    pieces.iter().enumerate().map(one).collect()
 }
 
 /// The formatter has a parser of its own, so its work is held to ours.
