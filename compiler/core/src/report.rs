@@ -178,7 +178,9 @@ impl Placer<'_> {
     fn finding(&mut self, diagnostic: &Diagnostic) -> Finding {
         let masked = |text: &str| secrets::mask(text).into_owned();
         let is_clean = |text: &str| secrets::find(text).is_empty();
-        let fix = diagnostic.fix.as_ref().filter(|fix| fix.edits.iter().all(|(_, text)| is_clean(text)));
+        let is_in_block = |loc: Loc| source::locate(self.db, loc).begins_block(loc.file.text(self.db));
+        let can_make = |(loc, text): &(Loc, String)| is_clean(text) && !is_in_block(*loc);
+        let fix = diagnostic.fix.as_ref().filter(|fix| fix.edits.iter().all(can_make));
         let field = diagnostic.field.clone().unwrap_or_else(|| field_at(self.db, diagnostic.loc));
         Finding {
             code: diagnostic.rule.code,

@@ -60,6 +60,16 @@ impl Span {
         text.get(self.range()).unwrap_or_default()
     }
 
+    /// Whether it starts the text under a `|` or `>`, where quotes and brackets mean nothing.
+    pub fn begins_block(self, text: &str) -> bool {
+        let before = Span { start: 0, end: self.start }.of(text).trim_end_matches(' ');
+        let is_header = |word: &str| {
+            word.strip_prefix(['|', '>']).is_some_and(|rest| rest.chars().all(|it| "+-123456789".contains(it)))
+        };
+        let above = || before.trim_ascii_end().lines().next_back().unwrap_or_default().split_whitespace();
+        before.ends_with('\n') && above().take_while(|word| !word.starts_with('#')).last().is_some_and(is_header)
+    }
+
     /// The place of `part` in a scalar whose content is `length` bytes long.
     /// Escapes and folded lines shift the content, so the whole scalar stands in there.
     pub fn within(self, length: usize, part: Span) -> Span {

@@ -136,6 +136,10 @@ impl<'text> Builder<'text> {
             span = self.entries.last().filter(|_| follows_key).map_or(span, |entry| entry.key_span);
             return Node { span, value: if broken { Value::Broken } else { Value::Null } };
         }
+        if !plain {
+            // The library's span for a block of text runs on to the next field.
+            span.end = span.start + span.of(self.text).trim_ascii_end().len() as u32;
+        }
         self.last_end = span.end as usize;
         Node { span, value: if plain && !is_key { plain_value(text) } else { Value::Text(text.into()) } }
     }

@@ -44,6 +44,13 @@ fn every_kind_of_name_is_renamed_everywhere() {
 }
 
 #[test]
+fn a_name_in_a_block_of_text_keeps_the_next_line() {
+    let editor = edited(DESK, "action: count_words", "action: >-\n        count_words");
+    let editor = renamed(editor.edit(DESK, "id: count_words", "id: count$0_words"), "tally");
+    assert!(editor.text(DESK).contains("action: >-\n        tally\n      depends_on: [draft]"));
+}
+
+#[test]
 fn a_scenario_follows_and_code_stays() {
     let editor = renamed(at(PRACTICE, "tools: [sea$0rch]"), "look_up");
     assert_eq!(editor.text("practice/fixtures/ask.json").matches("\"look_up\"").count(), 2);

@@ -67,6 +67,7 @@ fn no_fix_guesses_where_a_text_ends_or_reaches_through_an_alias() {
         (statement, "statement: A rejected reply\n      is not sent: ever.", "unquoted-text"),
         (statement, "statement: Rule: ticket #1 is not sent.", "unquoted-text"),
         ("priority: must", "priority: &high Must", "invalid-value"),
+        ("priority: must", "priority: >-\n      Must", "invalid-value"),
     ] {
         let examples = Examples::new();
         let before = examples.edit(PROJECT, old, new).read(PROJECT);

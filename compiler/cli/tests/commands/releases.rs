@@ -124,6 +124,32 @@ fn a_new_major_stands_until_its_migration_carries_the_project_across() {
 }
 
 #[test]
+fn a_block_of_text_is_replaced_or_removed_without_the_next_line() {
+    let block = |header: &str, text: &str| format!("settings:\n  greeting: {header}\n    {text}\n  limit: 5\n");
+    for (header, step, expected) in [
+        (">-", "replace, value: Hello, to: Hi there", Some(block(">-", "Hi there"))),
+        ("|", "remove, field: settings.greeting", Some("settings:\n#   greeting: |\n#     Hello\n  limit: 5\n".into())),
+        (">-", "replace, value: Hello, to: \"Done: yes\"", None),
+        ("|", "replace, value: \"Hello\\n\", to: Hi", None),
+    ] {
+        let examples = Examples::new();
+        examples
+            .edit(PROJECT, "mode: 2\n", &format!("mode: 2\n{}", block(header, "Hello")))
+            .publish()
+            .ok(&["lock", "ref-core"]);
+        examples
+            .second_major(".remote/support")
+            .write(".remote/support/migrations/1-to-2.yaml", format!("{MIGRATION}  - {{do: {step}}}\n"));
+        examples.release("v2").edit(CUSTOMER, "rev: v1", "rev: v2");
+        match &expected {
+            Some(_) => _ = examples.ok(&["migrate", "ref-core"]),
+            None => assert!(examples.fails(&["migrate", "ref-core"], 1).contains("in a block of text")),
+        }
+        assert!(examples.read(PROJECT).contains(&expected.unwrap_or(block(header, "Hello"))), "{step}");
+    }
+}
+
+#[test]
 fn a_parent_that_changed_in_place_is_migrated_from_git_and_a_faulty_source_is_not() {
     let examples = Examples::new();
     examples

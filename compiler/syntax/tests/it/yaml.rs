@@ -94,3 +94,17 @@ fn front_matter_opens_on_the_first_line_of_text_and_closes_unindented() {
     assert!(matches!(parts(" ---\n---\n"), Err(Missing::Opening(_))));
     assert!(matches!(parts("---\na: 1\n----\n"), Err(Missing::Closing(_))));
 }
+
+#[test]
+fn a_block_of_text_ends_at_its_last_letter() {
+    for header in ["|", ">-", "|+ # why", ">2-"] {
+        for after in ["\n", "\r\n", "\n\n\n", "\n  # next\n"] {
+            let text = format!("outer:\n  one: {header}\n    Hello{after}  two: a >b\n  three: # >\n    c\n");
+            let root = parse_yaml(&text).root;
+            let [one, two, three] =
+                ["one", "two", "three"].map(|key| root.get("outer").unwrap().get(key).unwrap().span);
+            assert_eq!(one.of(&text), "Hello", "{text}");
+            assert_eq!([one, two, three].map(|span| span.begins_block(&text)), [true, false, false], "{text}");
+        }
+    }
+}

@@ -161,9 +161,20 @@ impl Step {
                     equal(&tree::whole(db, file), value, &mut spans);
                     spans.sort();
                     spans.dedup();
-                    spans.into_iter().map(move |span| Edit { file, span, text: scalar(to) })
+                    spans.into_iter().map(move |span| {
+                        // A block would keep the quotes as text, and the old value's outer spaces and line ends.
+                        let (text, is_trimmed) = (scalar(to), value.trim() == value);
+                        if span.begins_block(file.text(db)) && (text != *to || !is_trimmed) {
+                            return Err(format!(
+                                "{} cannot be replaced in a block of text in `{}`",
+                                quoted(value),
+                                file.name(db)
+                            ));
+                        }
+                        Ok(Edit { file, span, text })
+                    })
                 };
-                Ok(sources().flat_map(in_file).collect())
+                sources().flat_map(in_file).collect()
             }
         }
     }
