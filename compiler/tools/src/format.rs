@@ -22,6 +22,8 @@ pub fn format(db: &dyn Db, file: File) -> Option<String> {
 
 /// Spaces at a line's end can be part of a block of text, and then they all stay.
 fn yaml(text: &str) -> Option<String> {
+    // The formatter would take an opening comment's indent for that of the fields.
+    let text = Some(text.trim_ascii_start()).filter(|rest| rest.starts_with('#')).unwrap_or(text);
     laid_out(text, true).or_else(|| laid_out(text, false))
 }
 

@@ -106,6 +106,15 @@ fn fmt_keeps_comments_prose_and_meaning_and_settles_at_once() {
 }
 
 #[test]
+fn fmt_takes_an_indented_comment_before_the_first_field() {
+    let examples = Examples::new();
+    let with = |start: &str| examples.read(VERTICAL).replacen("---\n", &format!("---\n{start}# note\n"), 1);
+    let tidy = with("");
+    examples.write(VERTICAL, with("\n  ")).ok(&["fmt"]);
+    assert_eq!(examples.read(VERTICAL), tidy);
+}
+
+#[test]
 fn fmt_keeps_line_ends_and_encoding_and_leaves_a_broken_file_alone() {
     let examples = Examples::new();
     let wide = |text: &str| {
