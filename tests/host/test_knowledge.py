@@ -131,6 +131,18 @@ def test_a_release_is_fetched_once_pinned_and_used_offline(desk, make, is_legacy
     assert desk.codes("check", status=1) == ["E-CITE"]
 
 
+def test_a_worker_that_cites_a_release_rehearses_with_its_server_gone(desk, account):
+    desk.env = account.env
+    desk.ziac("new", ".", "--name", "desk", "--owner", "o")
+    with serving(with_releases) as server:
+        source = json.dumps({"url": server.url, "release": "7"})
+        edit(desk.folder / "agent.spec.md", "mode: 2", f"mode: 2\nknowledge: {source}")
+        edit(desk.folder / "agent.spec.md", "# desk\n", f"# desk\n\n[Returns]({CITE})\n")
+        desk.ziac("lock")
+    desk.ziac("approve", "--yes", "--as", "o")
+    assert desk.ziac("build")["status"] == "rehearsed"
+
+
 def test_an_unreachable_server_pauses_only_what_cites_it(desk):
     with serving(with_releases) as server:
         server.status = 503

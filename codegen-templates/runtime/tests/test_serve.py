@@ -42,6 +42,25 @@ def test_a_submission_outlives_the_process_that_stored_it(with_events, stores, r
     assert (one.process.returncode, other.process.returncode) == (0, 0)
 
 
+@pytest.mark.parametrize(("when", "is_repeat"), [("before", False), ("after", True)])
+def test_a_call_over_mcp_that_dies_in_dispatch_is_sent_again_and_done_once(
+    with_events, receiver, when, is_repeat
+):
+    built = with_events(**SEND_AT_ONCE, loop=loop())
+    partner = token(built)
+    before, options = killed(built, when, "submissions:submit")
+    with serving(built, *before, **options) as doomed, pytest.raises(ExceptionGroup):
+        doomed.call(partner, "start_note", input=note())
+    assert (doomed.process.returncode, receiver.sent) == (-9, [])
+
+    with serving(built) as service:
+        again = service.call(partner, "start_note", input=note())
+        assert again["repeat"] == is_repeat
+        ask = {"operation_id": again["operation_id"]}
+        until(lambda: service.call(partner, "get_status", **ask)["status"], "completed")
+    assert (len(stored(built)), receiver.texts) == (1, ["hello"])
+
+
 def test_the_service_does_all_the_work_and_logs_no_secret(with_events, receiver):
     rounds, outside = schedule(cron="0 0 1 1 *"), schedule(id="outside", cron="0 0 1 1 *")
     bound = {"rounds": {"scheduler": "builtin"}, "outside": {"scheduler": "github-actions"}}

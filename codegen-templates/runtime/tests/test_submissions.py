@@ -203,6 +203,14 @@ def test_a_flood_is_held_with_one_notice_and_a_person_can_start_it(with_events):
         )
 
 
+def test_a_conversation_past_its_limit_is_held_and_another_goes_on(build):
+    built = build([action("copy")], budget={"inbound": {"per_conversation": 2}})
+    first = built.run()["run_id"]
+    later = [built.drive(built.start(conversation=each)) for each in (first, first, None)]
+    assert [trace["nodes"]["copy"]["attempts"] for trace in later] == [1, 0, 1]
+    assert "`per_conversation`" in dumps(later[1])
+
+
 def test_a_burst_that_was_accepted_stops_at_the_days_cost(with_events):
     built = with_events([agent()], budget={"inbound": {"max_cost_per_day": "1.00 USD"}})
     partner, script = token(built), {"draft": says("an answer")}
