@@ -13,7 +13,7 @@ import uvicorn
 from mcp.server.mcpserver import MCPServer
 from starlette.responses import Response
 
-from harness import ROOT, ZIAC, edit, run, tree
+from harness import ROOT, ZIAC, edit, run, set_up, tree
 
 PAGES = {"returns": "# Returns\r\n\r\n## Damaged books\r\n\r\nReplace them.", "fees": "# Fees\n"}
 CITE = "returns#damaged-books"
@@ -140,6 +140,9 @@ def test_a_worker_that_cites_a_release_rehearses_with_its_server_gone(desk, acco
         edit(desk.folder / "agent.spec.md", "# desk\n", f"# desk\n\n[Returns]({CITE})\n")
         desk.ziac("lock")
     desk.ziac("approve", "--yes", "--as", "o")
+    # Its requirements are not the example's, and the account reaches no package index.
+    desk.ziac("build", "--no-eval")
+    set_up(desk.folder / "dist/local/plugins/desk/worker/main.py")
     assert desk.ziac("build")["status"] == "rehearsed"
 
 
