@@ -8,10 +8,12 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::Value;
+use ziac_core::spec::Spec;
 use ziac_core::{CheckedSpec, File, config, configurations};
 
 pub use self::sort::{Direction, Sorted};
-use crate::approval::{Change, Decision, History, Matter, Missing, Subject, record, roles};
+use crate::approval::record::Filed;
+use crate::approval::{Change, Decision, History, Matter, Missing, Parts, Subject, record, roles};
 use crate::git::Tree;
 use crate::lock::Lock;
 use crate::past::{Past, Source};
@@ -39,28 +41,54 @@ pub struct Deployment {
 }
 
 /// One version of a layer.
-struct Snapshot {
-    matters: Vec<Matter>,
+struct Snapshot<'all> {
+    matters: Vec<Earlier<'all>>,
     /// The spec with its types, where they are known.
     content: Option<Value>,
+}
+
+/// One subject as it was.
+struct Earlier<'all> {
+    subject: Subject,
+    config: &'all Option<String>,
+    hash: &'all str,
+    parts: &'all Parts,
+}
+
+/// The version that is there now.
+struct Present<'db> {
+    spec: Spec<'db>,
+    /// Each with its configuration.
+    matters: Vec<(Option<File>, Matter)>,
+    records: Vec<Filed>,
+}
+
+impl<'db> Present<'db> {
+    fn of(project: &'db Project) -> Result<Self, Refusal> {
+        let (builds, spec) = (builds(project)?, project.spec()?);
+        let matters = Matter::each(&spec, &builds);
+        drop(builds);
+        Ok(Self { records: project.judged(record::all(&spec))?, matters, spec })
+    }
 }
 
 impl Diff {
     /// With what its reviewers last approved.
     pub fn since_approval(project: &Project) -> Result<Self, Refusal> {
-        let (now, spec) = (builds(project)?, project.spec()?);
-        let (records, mut matters) = (project.judged(record::all(&spec))?, Vec::new());
-        for (config, matter) in Matter::each(&spec, &now) {
+        let (now, mut matters) = (Present::of(project)?, Vec::new());
+        let Present { spec, records, .. } = &now;
+        for (config, matter) in &now.matters {
             let mut approved = Vec::new();
-            for role in project.judged(roles::of(&spec, config, matter.subject))? {
-                let history = History::new(spec.db, &records, &matter, &role);
+            for role in project.judged(roles::of(spec, *config, matter.subject))? {
+                let history = History::new(spec.db, records, matter, &role);
                 let standing = history.approvals().max_by_key(|record| record.hash == matter.hash);
                 let ever = history.0.iter().rfind(|entry| entry.is(Decision::Approved)).map(|it| &it.filed.record);
                 approved.extend(standing.or(ever));
             }
             // Of several reviewers, the one who has seen least.
             let last = approved.into_iter().min_by_key(|record| (record.hash == matter.hash, &record.time));
-            matters.extend(last.map(|last| Matter { hash: last.hash.clone(), parts: last.parts.clone(), ..matter }));
+            let (subject, config) = (matter.subject, &matter.config);
+            matters.extend(last.map(|last| Earlier { subject, config, hash: &last.hash, parts: &last.parts }));
         }
         let Some(approved) = matters.iter().find(|matter| matter.subject == Subject::Spec) else {
             return Err(Refusal::wrong_call(
@@ -68,9 +96,8 @@ impl Diff {
                 "compare with a git revision: `--against HEAD`",
             ));
         };
-        let content =
-            project.judged(Version::find(spec.db, spec.layer, &approved.hash))?.map(|version| version.content);
-        Self::between(&Snapshot { matters, content }, project, "the approved version".into())
+        let content = project.judged(Version::find(spec.db, spec.layer, approved.hash))?.map(|version| version.content);
+        Self::between(&Snapshot { matters, content }, &now, project, "the approved version".into())
     }
 
     pub fn since_revision(project: &Project, revision: &str) -> Result<Self, Refusal> {
@@ -86,12 +113,19 @@ impl Diff {
         let lock = Lock::read(&before.db, before.layer).unwrap_or_default();
         let build = |file: File| Some((file, lock.checked(&before.db, file).ok()?));
         let builds: Vec<_> = configurations(&before.db, before.layer).into_iter().filter_map(build).collect();
-        let matters = Matter::each(&spec, &builds).into_iter().map(|(_, matter)| matter).collect();
-        Self::between(&Snapshot { matters, content: Some(Version::of(&spec).content) }, project, against)
+        let then = Matter::each(&spec, &builds);
+        let matters = then.iter().map(|(_, Matter { subject, config, hash, parts })| Earlier {
+            subject: *subject,
+            config,
+            hash,
+            parts,
+        });
+        let snapshot = Snapshot { matters: matters.collect(), content: Some(Version::content(&spec)) };
+        Self::between(&snapshot, &Present::of(project)?, project, against)
     }
 
-    fn between(before: &Snapshot, project: &Project, against: String) -> Result<Self, Refusal> {
-        let (builds, spec) = (builds(project)?, project.spec()?);
+    fn between(before: &Snapshot<'_>, now: &Present<'_>, project: &Project, against: String) -> Result<Self, Refusal> {
+        let Present { spec, matters, records } = now;
         let mut diff = Self {
             against,
             changes: Vec::new(),
@@ -100,15 +134,15 @@ impl Diff {
             deployments: Vec::new(),
             approvals: Vec::new(),
         };
-        let (nothing, records) = (Default::default(), project.judged(record::all(&spec))?);
-        for (config, matter) in Matter::each(&spec, &builds) {
-            let old = before.matters.iter().find(|old| (old.subject, &old.config) == (matter.subject, &matter.config));
-            let parts = old.map_or(&nothing, |old| &old.parts);
+        let nothing = Parts::default();
+        for (config, matter) in matters {
+            let old = before.matters.iter().find(|old| (old.subject, old.config) == (matter.subject, &matter.config));
+            let parts = old.map_or(&nothing, |old| old.parts);
             let is_same = old.is_some_and(|old| old.hash == matter.hash);
             if matter.subject == Subject::Spec {
-                diff.changes = sort::all(parts, &matter.parts, before.content.as_ref(), &Version::of(&spec).content);
+                diff.changes = sort::all(parts, &matter.parts, before.content.as_ref(), &Version::content(spec));
                 if diff.changes.is_empty() && !is_same && spec.root.is("kind", "project") {
-                    let [before, after] = [old.map(|old| old.hash.clone()), Some(matter.hash.clone())];
+                    let [before, after] = [old.map(|old| old.hash.into()), Some(matter.hash.clone())];
                     diff.changes.push(Sorted {
                         direction: Direction::Loosened,
                         change: Change { field: "spec".into(), before, after },
@@ -122,7 +156,7 @@ impl Diff {
             }
             // A package is approved through the projects on it.
             if spec.root.is("kind", "project") {
-                let mut missing = project.judged(matter.missing(&spec, config, &records))?;
+                let mut missing = project.judged(matter.missing(spec, *config, records))?;
                 missing.retain(|it| !diff.approvals.contains(it));
                 diff.approvals.append(&mut missing);
             }
@@ -134,7 +168,7 @@ impl Diff {
                 diff.deployments.push(Deployment { config: gone, changes: vec![change] });
             }
         }
-        touch::add(&spec, &mut diff);
+        touch::add(spec, &mut diff);
         Ok(diff)
     }
 

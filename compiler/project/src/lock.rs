@@ -19,6 +19,7 @@ use ziac_core::snapshot::{self, Source};
 use ziac_core::spec::Spec;
 use ziac_core::{CheckedSpec, Db, File, GitSource, Item, Loc, config, rules};
 
+pub(crate) use self::update::lock_open;
 pub use self::update::{Locked, fetch, lock, lock_across};
 use crate::{Judged, Project, Refusal, stored};
 

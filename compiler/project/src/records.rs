@@ -108,8 +108,12 @@ impl Developer {
 
 impl Version {
     pub fn of(spec: &Spec<'_>) -> Self {
-        let content = Value::from(&bundled(spec));
+        let content = Self::content(spec);
         Self { format: FORMAT, spec_hash: digest::spec_hash(spec), layers: resolved::layers(spec), content }
+    }
+
+    pub fn content(spec: &Spec<'_>) -> Value {
+        Value::from(&bundled(spec))
     }
 
     pub fn find(db: &dyn Db, layer: File, hash: &str) -> Judged<Option<Self>> {

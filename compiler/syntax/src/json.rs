@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use serde::{Serialize, Serializer};
+use bigdecimal::ToPrimitive;
+use serde::ser::{Error, Serialize, Serializer};
 
-use crate::{FaultKind, MAX_DIGITS, Text};
+use crate::{FaultKind, MAX_DIGITS, Node, Text, Value};
 
 pub type Decimal = bigdecimal::BigDecimal;
 
@@ -59,42 +60,43 @@ impl Json {
     }
 }
 
-/// The canonical form, which digests depend on: sorted keys, no spaces, and plain numbers with no trailing zeros.
 impl fmt::Display for Json {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let quoted = |text: &str| serde_json::Value::from(text);
-        match self {
-            Self::Null => out.write_str("null"),
-            Self::Bool(value) => write!(out, "{value}"),
-            Self::Number(number) => number.normalized().write_plain_string(out),
-            Self::Text(text) => write!(out, "{}", quoted(text)),
-            Self::List(elements) => {
-                out.write_str("[")?;
-                for (index, element) in elements.iter().enumerate() {
-                    write!(out, "{}{element}", if index > 0 { "," } else { "" })?;
-                }
-                out.write_str("]")
-            }
-            Self::Object(members) => {
-                out.write_str("{")?;
-                for (index, (key, value)) in members.iter().enumerate() {
-                    write!(out, "{}{}:{value}", if index > 0 { "," } else { "" }, quoted(key))?;
-                }
-                out.write_str("}")
-            }
-        }
+        out.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
     }
 }
 
+/// The canonical form, which digests depend on: sorted keys, and plain numbers with no trailing zeros.
 impl Serialize for Json {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
             Self::Null => serializer.serialize_unit(),
             Self::Bool(value) => serializer.serialize_bool(*value),
-            Self::Number(_) => self.to_string().parse::<serde_json::Number>().ok().serialize(serializer),
+            Self::Number(number) => match (number.fractional_digit_count() == 0).then(|| number.to_i64()).flatten() {
+                Some(whole) => serializer.serialize_i64(whole),
+                None => {
+                    let plain = number.normalized().to_plain_string().parse::<serde_json::Number>();
+                    plain.map_err(Error::custom)?.serialize(serializer)
+                }
+            },
             Self::Text(text) => serializer.serialize_str(text),
             Self::List(elements) => serializer.collect_seq(elements),
             Self::Object(members) => serializer.collect_map(members.iter().map(|(key, value)| (key.as_str(), value))),
+        }
+    }
+}
+
+/// What its [`Node::to_json`] would write, without a copy of the whole tree. Fails where that gives nothing.
+impl Serialize for Node {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match &self.value {
+            Value::List(elements) => serializer.collect_seq(elements.iter()),
+            Value::Map(entries) => {
+                let mut sorted: Vec<_> = entries.iter().map(|entry| (entry.key.as_str(), &entry.node)).collect();
+                sorted.sort_unstable_by_key(|(key, _)| *key);
+                serializer.collect_map(sorted)
+            }
+            _ => self.to_json(&mut Vec::new()).ok_or_else(|| Error::custom("not JSON"))?.serialize(serializer),
         }
     }
 }

@@ -80,7 +80,7 @@ impl Event {
     fn diagnostics(&self) -> Option<String> {
         let edited: Vec<PathBuf> = self.files().filter(|file| is_source(file)).collect();
         let (report, _) = ziac_project::check(&edited, None).ok().filter(|(_, layers)| *layers > 0)?;
-        let context = format!("ziac check, after this edit: {}", mcp::brief::of_check(&json!(report.diagnostics)));
+        let context = format!("ziac check, after this edit: {}", mcp::brief::of_findings(&report.diagnostics));
         Some(render::json(
             &json!({"hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": context}}),
         ))

@@ -1,6 +1,7 @@
 //! Cuts the commands' reports down to what a model needs for its next step.
 
 use serde_json::{Value, json};
+use ziac_core::report::{Finding, Severity};
 use ziac_project::Refusal;
 
 use crate::render;
@@ -10,7 +11,16 @@ const MOST_PLACES: usize = 3;
 /// About 6,000 tokens.
 const MOST_BYTES: usize = 24_000;
 
-pub fn of_check(diagnostics: &Value) -> Value {
+/// Writes out only those that are kept.
+pub fn of_findings(all: &[Finding]) -> Value {
+    let of = |severity| all.iter().filter(move |finding| finding.severity == severity);
+    let kept = Vec::from_iter(of(Severity::Error).chain(of(Severity::Warning)).take(MOST_DIAGNOSTICS));
+    let mut result = of_check(&json!(kept));
+    count_the_rest(&mut result, all.len());
+    result
+}
+
+fn of_check(diagnostics: &Value) -> Value {
     let mut result = json!({"status": if count(diagnostics, "error") == 0 { "clean" } else { "errors" }});
     add_diagnostics(&mut result, diagnostics);
     result
@@ -18,7 +28,7 @@ pub fn of_check(diagnostics: &Value) -> Value {
 
 pub fn of_refusal(refusal: &Refusal) -> Value {
     match refusal {
-        Refusal::Errors(report) => of_check(&json!(report.diagnostics)),
+        Refusal::Errors(report) => of_findings(&report.diagnostics),
         Refusal::WrongCall { message, action } | Refusal::Failed { message, action } => {
             json!({"error": {"message": message, "action": action}})
         }
@@ -95,7 +105,11 @@ pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
 fn add_diagnostics(result: &mut Value, all: &Value) {
     let of = |severity: &'static str| items(all).filter(move |it| it["severity"] == severity);
     put(result, "diagnostics", of("error").chain(of("warning")).take(MOST_DIAGNOSTICS).map(diagnostic).collect());
-    if let Some(more) = items(all).count().checked_sub(MOST_DIAGNOSTICS).filter(|more| *more > 0) {
+    count_the_rest(result, items(all).count());
+}
+
+fn count_the_rest(result: &mut Value, diagnostics: usize) {
+    if let Some(more) = diagnostics.checked_sub(MOST_DIAGNOSTICS).filter(|more| *more > 0) {
         result["more_diagnostics"] = json!(more);
     }
 }

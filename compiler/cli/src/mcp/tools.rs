@@ -112,7 +112,7 @@ impl Tools {
         }));
         let findings = findings.map_err(|_| crashed())?;
         *warm = Some(db);
-        Ok(brief::of_check(&json!(findings)))
+        Ok(brief::of_findings(&findings))
     }
 
     /// Locks first, which approves nothing. So an agent with no shell can bring a project to its reviewers.

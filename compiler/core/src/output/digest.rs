@@ -1,7 +1,9 @@
 //! Digests of meaning. Approvals are bound to them, so nothing here may change what it gives for a released format.
 
 use std::collections::BTreeMap;
+use std::io::{self, BufWriter, Write};
 
+use serde::Serialize;
 use sha2::{Digest, Sha256};
 use ziac_syntax::Json;
 
@@ -15,7 +17,29 @@ use crate::types::Reference;
 use crate::{Db, File};
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
-    let hex: String = Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect();
+    named(Sha256::new_with_prefix(bytes))
+}
+
+/// The digest of a value's JSON, with no spaces. The text is hashed as it is written, and never held whole.
+fn of_json(value: &impl Serialize) -> Option<String> {
+    struct Hashing(Sha256);
+    impl Write for Hashing {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0.update(bytes);
+            Ok(bytes.len())
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+    let mut out = BufWriter::new(Hashing(Sha256::new()));
+    serde_json::to_writer(&mut out, value).ok()?;
+    Some(named(out.into_inner().ok()?.0))
+}
+
+fn named(hasher: Sha256) -> String {
+    let hex: String = hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
     format!("sha256:{hex}")
 }
 
@@ -25,17 +49,18 @@ pub fn plain_text(db: &dyn Db, file: File) -> String {
 }
 
 pub fn plain(text: &str) -> String {
-    let text = text.replace("\r\n", "\n");
-    let body = text.trim_end_matches('\n');
-    if body.is_empty() { String::new() } else { format!("{body}\n") }
+    let mut plain = String::with_capacity(text.len() + 1);
+    text.lines().for_each(|line| plain.extend([line, "\n"]));
+    let body = plain.trim_end_matches('\n').len();
+    plain.truncate(if body == 0 { 0 } else { body + 1 });
+    plain
 }
 
 /// JSON counts by its value, and text by its lines. A query, so that a large file is hashed once.
 #[salsa::tracked(returns(deref))]
 pub fn content(db: &dyn Db, file: File, holds: Holds) -> String {
-    let value =
-        matches!(holds, Holds::Json | Holds::Types).then(|| tree(db, file, holds).to_json(&mut Vec::new())).flatten();
-    sha256(value.map_or_else(|| plain_text(db, file), |value| value.to_string()))
+    let of_value = matches!(holds, Holds::Json | Holds::Types).then(|| of_json(tree(db, file, holds))).flatten();
+    of_value.unwrap_or_else(|| sha256(plain_text(db, file)))
 }
 
 pub fn spec_hash(spec: &Spec<'_>) -> String {

@@ -75,7 +75,7 @@ pub struct Change {
 impl Parts {
     pub fn of_spec(spec: &Spec<'_>) -> Self {
         let mut parts = Self::default();
-        parts.add(String::new(), &written_out(spec, &mut Digests::new(spec)));
+        parts.add(String::new(), written_out(spec, &mut Digests::new(spec)));
         parts
     }
 
@@ -83,7 +83,7 @@ impl Parts {
         let mut parts = Self::default();
         parts.add(
             String::new(),
-            &render(source::shape_of(spec.db, config), &document(spec.db, config).root, &mut Digests::new(spec)),
+            render(source::shape_of(spec.db, config), &document(spec.db, config).root, &mut Digests::new(spec)),
         );
         parts.0.insert("spec_hash".into(), build.spec_hash().into());
         let workers = build.contract()["workers"].as_object().into_iter().flatten();
@@ -98,32 +98,33 @@ impl Parts {
 
     /// How each criterion is run and judged, without its wording.
     pub fn fixtures(&self) -> Self {
-        self.only(|path| covers("acceptance", path) && !covers("acceptance.*.statement", path))
+        let statements = Patterns::new(&["acceptance.*.statement"]);
+        Self(self.only(&["acceptance"]).filter(|(path, _)| !statements.cover(path)).collect())
     }
 
     pub fn data_flows(&self, build: &Self) -> Self {
-        let mut flows = self.only(|path| SPEC_FLOWS.iter().any(|pattern| covers(pattern, path)));
-        flows.0.extend(build.only(|path| BUILD_FLOWS.iter().any(|pattern| covers(pattern, path))).0);
-        flows
+        Self(self.only(SPEC_FLOWS).chain(build.only(BUILD_FLOWS)).collect())
     }
 
     pub fn digest(&self) -> String {
-        sha256(Json::object(self.0.iter().map(|(path, value)| (path, Json::text(value)))).to_string())
+        sha256(serde_json::to_vec(&self.0).unwrap_or_default())
     }
 
     pub fn since(&self, before: &Self) -> Vec<Change> {
-        let paths: BTreeSet<&String> = self.0.keys().chain(before.0.keys()).collect();
+        let differing = self.0.iter().filter(|(path, value)| before.0.get(*path) != Some(value)).map(|(path, _)| path);
+        let gone = before.0.keys().filter(|path| !self.0.contains_key(*path));
         let change = |path: &String| Change {
             field: path.clone(),
             before: before.0.get(path).cloned(),
             after: self.0.get(path).cloned(),
         };
-        paths.into_iter().filter(|path| self.0.get(*path) != before.0.get(*path)).map(change).collect()
+        BTreeSet::from_iter(differing.chain(gone)).into_iter().map(change).collect()
     }
 
     /// The paths and values that a pattern covers.
     pub fn under(&self, pattern: &str) -> impl Iterator<Item = (&String, &String)> {
-        self.0.iter().filter(move |(path, _)| covers(pattern, path))
+        let patterns = Patterns::new(&[pattern]);
+        self.0.iter().filter(move |(path, _)| patterns.cover(path))
     }
 
     /// Whether it has this field, or any under it.
@@ -132,26 +133,31 @@ impl Parts {
         rests.into_iter().any(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
     }
 
-    fn only(&self, is_kept: impl Fn(&str) -> bool) -> Self {
-        Self(self.0.iter().filter(|(path, _)| is_kept(path)).map(|(path, it)| (path.clone(), it.clone())).collect())
+    fn only(&self, patterns: &[&str]) -> impl Iterator<Item = (String, String)> {
+        let patterns = Patterns::new(patterns);
+        self.0.iter().filter(move |(path, _)| patterns.cover(path)).map(|(path, it)| (path.clone(), it.clone()))
     }
 
-    fn add(&mut self, path: String, value: &Json) {
-        if let Json::Object(members) = value
-            && !members.is_empty()
-        {
-            let dot = if path.is_empty() { "" } else { "." };
-            members.iter().for_each(|(name, member)| self.add(format!("{path}{dot}{name}"), member));
-        } else if let Some(records) = records(value).filter(|_| is_declared(&path)) {
-            records.iter().for_each(|(id, record)| self.add(format!("{path}[{id}]"), record));
-        } else {
-            // The text `true` keeps its quotes, to be told from the value.
-            let plain = value.as_text().filter(|text| serde_json::from_str::<serde::de::IgnoredAny>(text).is_err());
-            let text = plain.map_or_else(|| value.to_string(), Into::into);
-            self.0.insert(
-                path,
-                if text.len() > LONGEST && !matches!(value, Json::List(_)) { sha256(text) } else { text },
-            );
+    /// Takes the value apart as it goes, so that the two are never whole at once.
+    fn add(&mut self, path: String, value: Json) {
+        match value {
+            Json::Object(members) if !members.is_empty() => {
+                let dot = if path.is_empty() { "" } else { "." };
+                members.into_iter().for_each(|(name, member)| self.add(format!("{path}{dot}{name}"), member));
+            }
+            Json::List(elements) if are_records(&elements) && is_declared(&path) => {
+                let records = BTreeMap::from_iter(elements.into_iter().filter_map(without_name));
+                records.into_iter().for_each(|(id, record)| self.add(format!("{path}[{id}]"), record));
+            }
+            _ => {
+                // The text `true` keeps its quotes, to be told from the value.
+                let plain = value.as_text().filter(|text| serde_json::from_str::<serde::de::IgnoredAny>(text).is_err());
+                let text = plain.map_or_else(|| value.to_string(), Into::into);
+                self.0.insert(
+                    path,
+                    if text.len() > LONGEST && !matches!(value, Json::List(_)) { sha256(text) } else { text },
+                );
+            }
         }
     }
 }
@@ -168,21 +174,39 @@ fn is_declared(path: &str) -> bool {
         || (path.starts_with("bindings.reviewers.") && path.ends_with(".members"))
 }
 
-/// The elements of a list in which each has a name of its own, without that name.
-fn records(value: &Json) -> Option<BTreeMap<String, Json>> {
-    let Json::List(elements) = value else { return None };
-    let named = |element: &Json| {
-        let Json::Object(mut fields) = element.clone() else { return None };
-        let id = ["id", "name", "identity", "component"].into_iter().find_map(|key| fields.remove(key))?;
-        Some((id.as_text()?.to_owned(), Json::Object(fields)))
-    };
-    let records: BTreeMap<_, _> = elements.iter().map(named).collect::<Option<_>>()?;
-    (!records.is_empty() && records.len() == elements.len()).then_some(records)
+/// Whether each element has a name of its own.
+fn are_records(elements: &[Json]) -> bool {
+    let names: BTreeSet<&str> = elements.iter().filter_map(|element| Some(name(element)?.1)).collect();
+    !names.is_empty() && names.len() == elements.len()
 }
 
-fn covers(pattern: &str, path: &str) -> bool {
-    let mut path = steps(path);
-    pattern.split('.').all(|wanted| path.next().is_some_and(|step| wanted == "*" || wanted == step))
+/// The field that names a record, and that name.
+fn name(record: &Json) -> Option<(&'static str, &str)> {
+    let Json::Object(fields) = record else { return None };
+    let key = ["id", "name", "identity", "component"].into_iter().find(|key| fields.contains_key(*key))?;
+    Some((key, fields.get(key)?.as_text()?))
+}
+
+fn without_name(record: Json) -> Option<(String, Json)> {
+    let (key, name) = name(&record).map(|(key, name)| (key, name.to_owned()))?;
+    let Json::Object(mut fields) = record else { return None };
+    fields.remove(key);
+    Some((name, Json::Object(fields)))
+}
+
+/// Each one's steps.
+struct Patterns<'text>(Vec<Vec<&'text str>>);
+
+impl<'text> Patterns<'text> {
+    fn new(patterns: &[&'text str]) -> Self {
+        Self(patterns.iter().map(|pattern| pattern.split('.').collect()).collect())
+    }
+
+    fn cover(&self, path: &str) -> bool {
+        let path: Vec<&str> = steps(path).collect();
+        let fits = |(wanted, step): (&&str, &&str)| *wanted == "*" || wanted == step;
+        self.0.iter().any(|pattern| pattern.len() <= path.len() && pattern.iter().zip(&path).all(fits))
+    }
 }
 
 struct Digests<'spec, 'db> {

@@ -91,7 +91,7 @@ impl Review {
             return Err(Refusal::wrong_call("a package is approved through a project", "name a project's folder"));
         }
         if request.decision != Decision::Revoked && roles::customer(&project.spec()?).is_none() {
-            lock::lock(path, runtime, progress)?;
+            lock::lock_open(&mut project, runtime, progress)?;
             project.db.reload_all();
         }
         let (identity, questions, waiting, versions) = Default::default();

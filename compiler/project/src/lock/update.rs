@@ -23,12 +23,21 @@ pub struct Locked {
 
 /// `runtime` is the runtime's own pinned requirements. `progress` hears of each slow step before it starts.
 pub fn lock(path: &Path, runtime: &Requirements, progress: &dyn Fn(&str)) -> Result<Locked, Refusal> {
-    update(path, runtime, false, progress)
+    lock_open(&mut Project::open_any(path)?, runtime, progress)
+}
+
+/// For a project that is already read. Its database does not see what this writes.
+pub(crate) fn lock_open(
+    project: &mut Project,
+    runtime: &Requirements,
+    progress: &dyn Fn(&str),
+) -> Result<Locked, Refusal> {
+    update(project, runtime, false, progress)
 }
 
 /// For a layer that has just been migrated, and so may pin another major version of a parent.
 pub fn lock_across(path: &Path, runtime: &Requirements, progress: &dyn Fn(&str)) -> Result<Locked, Refusal> {
-    update(path, runtime, true, progress)
+    update(&mut Project::open_any(path)?, runtime, true, progress)
 }
 
 /// Makes the cache hold every parent that is named now, and writes nothing in the project.
@@ -58,12 +67,16 @@ fn lock_workers(
     Ok(written)
 }
 
-fn update(path: &Path, runtime: &Requirements, may_cross: bool, progress: &dyn Fn(&str)) -> Result<Locked, Refusal> {
-    let mut project = Project::open_any(path)?;
+fn update(
+    project: &mut Project,
+    runtime: &Requirements,
+    may_cross: bool,
+    progress: &dyn Fn(&str),
+) -> Result<Locked, Refusal> {
     let old = project.judged(Lock::read(&project.db, project.layer))?;
-    let parents = git::fetch_parents(&mut project, &old, progress)?;
-    let mut written = lock_workers(&mut project, runtime, progress)?;
-    let (knowledge, unavailable) = pin_knowledge(&mut project, &old, progress)?;
+    let parents = git::fetch_parents(project, &old, progress)?;
+    let mut written = lock_workers(project, runtime, progress)?;
+    let (knowledge, unavailable) = pin_knowledge(project, &old, progress)?;
     let (db, configs) = (&project.db, configurations(&project.db, project.layer));
     if !may_cross {
         project.judged(old.refuse_crossing(db, project.layer))?;
@@ -86,7 +99,7 @@ fn update(path: &Path, runtime: &Requirements, may_cross: bool, progress: &dyn F
             };
             new.requirements.insert(key, pins);
         }
-        if let Some(build) = new.buildable(&project, file)? {
+        if let Some(build) = new.buildable(project, file)? {
             let entry = project.judged(new.configuration(db, file, &build))?;
             new.configurations.insert(build.config().into(), entry);
         } else if unavailable.is_some() {

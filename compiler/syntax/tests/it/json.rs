@@ -27,6 +27,14 @@ fn a_long_text_is_read_whole() {
     assert_eq!(parse_json(&text).root.text().unwrap().len(), 1_500_000);
 }
 
+#[test]
+fn the_canonical_form_has_sorted_keys_and_plain_numbers() {
+    let root = parse_json(r#"{"é": [1.50, 1e3, -0.0, 12e-3, 9223372036854775808, -7], "b": "\u0041\n", "B": {}}"#).root;
+    let canonical = r#"{"B":{},"b":"A\n","é":[1.5,1000,0,0.012,9223372036854775808,-7]}"#;
+    assert_eq!(root.to_json(&mut Vec::new()).unwrap().to_string(), canonical);
+    assert_eq!(serde_json::to_string(&root).unwrap(), canonical);
+}
+
 proptest! {
     #![proptest_config(crate::seeded(4000))]
 
@@ -36,7 +44,9 @@ proptest! {
     ]), 0..7)) {
         let text = tokens.concat();
         let parsed = parse_json(&text);
-        let ours = parsed.root.to_json(&mut Vec::new()).filter(|_| parsed.faults.is_empty());
+        let value = parsed.root.to_json(&mut Vec::new());
+        prop_assert_eq!(serde_json::to_string(&parsed.root).ok(), value.as_ref().map(ToString::to_string));
+        let ours = value.filter(|_| parsed.faults.is_empty());
         let theirs = serde_json::from_str::<serde_json::Value>(&text).ok();
         prop_assert_eq!(ours, theirs.map(|value| parse_json(&value.to_string()).root.to_json(&mut Vec::new()).unwrap()));
         prop_assert_eq!(parsed.faults.is_empty(), serde_json::from_str::<serde_json::Value>(&text).is_ok());
