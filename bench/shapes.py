@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +12,8 @@ ANY = {"type": "object"}
 FLAG = {"type": "object", "required": ["go"], "properties": {"go": {"type": "boolean"}}}
 PROMISE = {"statement": "It completes.", "priority": "must", "owner": "o"}
 COMPLETED = {"path": "status", "op": "eq", "value": "completed"}
+JUDGED = {"oracle": "trace", "assert": {"language": "af-trace/1", "all": [COMPLETED]}}
+ENDS = {"id": "ends", **PROMISE, "scenario": "scenario.json", **JUDGED}
 CODE = """\
 from typing import Any
 
@@ -26,7 +29,7 @@ def write(folder: Path, fields: Fields, body: str = "") -> None:
     def lines(name: str, value: Any, indent: str) -> list[str]:
         if name == "graph":
             return ["graph:", *lines("nodes", value["nodes"], "  ")]
-        if name in ("nodes", "resources", "invariants", "acceptance", "actions"):
+        if value and name in ("nodes", "resources", "invariants", "acceptance", "actions", "tools"):
             return [f"{indent}{name}:", *(f"{indent}  - {json.dumps(each)}" for each in value)]
         return [f"{indent}{name}: {json.dumps(value)}"]
 
@@ -42,7 +45,6 @@ def node(number: int, after: list[int], **more: Any) -> Fields:
 
 def project(folder: Path, nodes: list[Fields], body: str = "", **more: Any) -> None:
     enforced = {"enforcement": {"kind": "code", "binding": "act"}, "validation": ["ends"]}
-    judged = {"oracle": "trace", "assert": {"language": "af-trace/1", "all": [COMPLETED]}}
     fields: Fields = {"af_spec": 1, "kind": "project", "name": "wide", "owner": "o"}
     fields |= {"extends": "horizontal@1.0.0", "mode": 2, "level": "assistant", "shape": "pipeline"}
     fields["decisions"] = [
@@ -52,12 +54,15 @@ def project(folder: Path, nodes: list[Fields], body: str = "", **more: Any) -> N
     fields["actions"] = [{"id": "act", "input": ANY, "output": FLAG}]
     fields["graph"] = {"nodes": nodes}
     fields["invariants"] = [{"id": "holds", **PROMISE, **enforced}]
-    fields["acceptance"] = [{"id": "ends", **PROMISE, "scenario": "scenario.json", **judged}]
-    write(folder, fields | more, body)
+    fields["acceptance"] = [ENDS]
+    fields |= more
+    write(folder, fields, body)
     feed(folder, {})
     (folder / "work.py").write_text(CODE)
     stores = {each["id"]: {"store": "sqlite:own.db"} for each in more.get("resources", [])}
-    bindings = {"actions": {"act": "work.py:act"}, "resources": stores}
+    actions = {each["id"]: "work.py:act" for each in fields["actions"]}
+    tools = {each["name"]: {"function": "work.py:act"} for each in more.get("tools", [])}
+    bindings = {"actions": actions, "tools": tools, "resources": stores}
     config = {"target": "host-plugin/claude-code", "bindings": bindings}
     (folder / "local.build.yaml").write_text(json.dumps(config))
 
@@ -190,6 +195,29 @@ def union(folder: Path, size: int) -> None:
     feed(folder, {"tag": f"t{size - 1}", "n": 1})
 
 
+def records(folder: Path, size: int, revision: int = 0) -> None:
+    """Actions, tools and criteria. A revision changes each type and test, and adds the tools."""
+    each, tools = range(size), range(size if revision else 0)
+    actions = [{"id": f"a{n}", "input": ANY, "output": f"types.json#/$defs/T{n}"} for n in each]
+    reader: Fields = {"effect": "read", "approval": "none", "input": ANY, "output": FLAG}
+    reader |= {"auth": "none", "permissions": [], "reads": [], "writes": []}
+    nodes = [node(n + 1, [n] * revision, action=f"a{n}") for n in each]
+    call: Fields = {"kind": "deterministic", "with": {}, "depends_on": []}
+    nodes += [{"id": f"call_{n}", "tool": f"t{n}", **call} for n in tools]
+    criteria = [{"id": f"c{n}", **PROMISE, "scenario": f"s{n}.json", **JUDGED} for n in each]
+    project(
+        folder,
+        [node(0, []), *nodes],
+        actions=[{"id": "act", "input": ANY, "output": FLAG}, *actions],
+        tools=[{"name": f"t{n}", **reader} for n in tools],
+        acceptance=[ENDS, *criteria],
+    )
+    types = {f"T{n}": {"type": "object", "maxProperties": n + revision + 1} for n in each}
+    (folder / "types.json").write_text(json.dumps({"$defs": types}, indent=1))
+    for n in each:
+        (folder / f"s{n}.json").write_text(json.dumps({"input": {"n": n + revision}}))
+
+
 def fixture(folder: Path, size: int) -> None:
     project(folder, [node(0, []) | {"with": "trigger"}])
     feed(folder, {"rows": [{"id": n, "text": "word " * 15} for n in range(size // 100)]})
@@ -234,6 +262,8 @@ class Shape(NamedTuple):
     """Whether its size reaches the worker."""
     is_evaluated: bool = False
     """Whether its eval suite is timed too, which takes seconds at any size."""
+    revise: Callable[[Path, int], None] | None = None
+    """What is changed after an approval, where that is more than one sentence."""
 
     def scaled(self, factor: float) -> "Shape":
         return self._replace(size=max(30, int(self.size * factor)))
@@ -258,6 +288,7 @@ SHAPES = (
     Shape(big_schema, 10_000, DECIDING, is_run=True, is_evaluated=True),
     Shape(recursive_schema, 1000, is_run=True, is_evaluated=True),
     Shape(union, 200, is_run=True),
+    Shape(records, 2000, revise=partial(records, revision=1)),
     Shape(fixture, 10_000_000, is_run=True, is_evaluated=True),
     Shape(citations, 10_000),
     Shape(unknown_citations, 5000, has_errors=True),

@@ -90,6 +90,10 @@ class Project(NamedTuple):
         for words in commands:
             self.run(words)
 
+    def reword(self) -> None:
+        spec = self.folder / "agent.spec.md"
+        spec.write_text(spec.read_text().replace("It completes", "It completes, too", 1))
+
 
 def commands(project: Project) -> Costs:
     yield "hook", project.run("hook", given=EDITED)
@@ -100,7 +104,13 @@ def commands(project: Project) -> Costs:
     yield from project.each(*READERS, "fmt", *APPROVING, "diff", BUILD, "catalog")
     # No suite has run, so there is no evidence.
     yield from project.each("handover", status=1)
-    yield from project.each(*project.shape.commands, "promote --draft --to openai-agents-sdk")
+    yield from project.each(*project.shape.commands)
+    if project.shape.revise:
+        project.shape.revise(project.folder, project.shape.size)
+    project.reword()
+    for words in ("diff", "approve --yes"):
+        yield f"{words}, changed", project.run(words)
+    yield from project.each("promote --draft --to openai-agents-sdk")
 
 
 def answered(peer: Peer, ask: Callable[[], object], rounds: int = ROUNDS) -> Cost:
@@ -156,14 +166,14 @@ def requests(editor: Editor) -> dict[str, tuple[str, Message]]:
 
 
 def mcp(project: Project) -> Costs:
-    spec, status = project.folder / "agent.spec.md", ["clean", "errors"][project.shape.has_errors]
+    status = ["clean", "errors"][project.shape.has_errors]
     with closing(Agent([project.ziac, "mcp"], project.folder)) as agent:
 
         def check() -> None:
             assert agent.call("check")["status"] == status
 
         def edit_and_check() -> None:
-            spec.write_text(spec.read_text().replace("It completes", "It completes, too", 1))
+            project.reword()
             check()
 
         yield "check", answered(agent, check, 1)
@@ -203,7 +213,7 @@ def side_by_side(ziac: str, shape: Shape, interface: str) -> dict[str, tuple[Cos
         both: list[Costs] = []
         for size in (shape.size // 10, shape.size):
             shape.fill(folder := Path(scratch, str(size), "wide"), size)
-            both.append(INTERFACES[interface](Project(ziac, folder, shape)))
+            both.append(INTERFACES[interface](Project(ziac, folder, shape._replace(size=size))))
         return {name: (small, large) for (name, small), (_, large) in zip(*both, strict=True)}
 
 

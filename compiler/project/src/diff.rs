@@ -1,5 +1,6 @@
 //! What has changed since an earlier version, which way each change goes, and what it touches.
 
+mod sides;
 mod sort;
 mod touch;
 
@@ -11,6 +12,7 @@ use serde_json::Value;
 use ziac_core::spec::Spec;
 use ziac_core::{CheckedSpec, File, config, configurations};
 
+use self::sides::Sides;
 pub use self::sort::{Direction, Sorted};
 use crate::approval::record::Filed;
 use crate::approval::{Change, Decision, History, Matter, Missing, Parts, Subject, record, roles};
@@ -140,7 +142,8 @@ impl Diff {
             let parts = old.map_or(&nothing, |old| old.parts);
             let is_same = old.is_some_and(|old| old.hash == matter.hash);
             if matter.subject == Subject::Spec {
-                diff.changes = sort::all(parts, &matter.parts, before.content.as_ref(), &Version::content(spec));
+                diff.changes =
+                    sort::all(parts, &matter.parts, &Sides::new(before.content.as_ref(), &Version::content(spec)));
                 if diff.changes.is_empty() && !is_same && spec.root.is("kind", "project") {
                     let [before, after] = [old.map(|old| old.hash.into()), Some(matter.hash.clone())];
                     diff.changes.push(Sorted {

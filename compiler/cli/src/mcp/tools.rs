@@ -212,7 +212,7 @@ fn resolution(report: &Value, field: Option<&str>) -> Answer {
         result["outline"] = outline(&report["spec"]);
         return Ok(result);
     };
-    let found = field_path::find(&report["spec"], field);
+    let found = field_path::Finder::new(&report["spec"]).find(field);
     found.map(|value| json!({"spec_hash": report["spec_hash"], "field": field, "value": value})).ok_or_else(|| {
         let message = format!("the resolved spec has no `{}`", field.escape_debug());
         Refusal::wrong_call(message, "leave `field` out for an outline")

@@ -41,13 +41,15 @@ struct Origin<'db> {
 /// For a layer whose check has no errors.
 pub fn resolve(db: &dyn Db, layer: File) -> Option<Resolved<'_>> {
     let spec = Spec::new(db, layer, composed(db, layer)?);
+    // First, so that the fields reuse the memory of the copy that is hashed.
+    let spec_hash = digest::spec_hash(&spec);
     let (fields, artifacts) = labelled(&spec);
     let mut provenance = Vec::new();
     origins(&spec, spec.shape().fields(), &spec.root.with("manifest", None), "", &mut provenance);
     Some(Resolved {
         format: 1,
         spec: fields,
-        spec_hash: digest::spec_hash(&spec),
+        spec_hash,
         layers: layers(&spec),
         artifacts,
         provenance: provenance.into_iter().map(|(path, layer)| (path, origin(db, layer))).collect(),

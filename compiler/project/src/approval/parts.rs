@@ -111,14 +111,14 @@ impl Parts {
     }
 
     pub fn since(&self, before: &Self) -> Vec<Change> {
-        let differing = self.0.iter().filter(|(path, value)| before.0.get(*path) != Some(value)).map(|(path, _)| path);
-        let gone = before.0.keys().filter(|path| !self.0.contains_key(*path));
+        let [own, earlier] = [self, before].map(|parts| BTreeSet::from_iter(&parts.0));
+        let paths: BTreeSet<&String> = own.symmetric_difference(&earlier).map(|(path, _)| *path).collect();
         let change = |path: &String| Change {
             field: path.clone(),
             before: before.0.get(path).cloned(),
             after: self.0.get(path).cloned(),
         };
-        BTreeSet::from_iter(differing.chain(gone)).into_iter().map(change).collect()
+        paths.into_iter().map(change).collect()
     }
 
     /// The paths and values that a pattern covers.

@@ -1,5 +1,7 @@
 //! Says in plain words what approving a subject means.
 
+use std::collections::HashSet;
+
 use ziac_core::Item;
 use ziac_core::fields::Names;
 use ziac_core::output::render::shown;
@@ -74,16 +76,16 @@ pub(super) fn files(spec: &Spec<'_>, subject: Subject, changes: Option<&[Change]
         Subject::Fixtures if changes.is_some() => (Names::Criterion, &["scenario", "expected", "rubric"]),
         _ => return Vec::new(),
     };
-    let (mut lines, mut seen) = (Vec::new(), Vec::new());
+    let (mut lines, mut seen) = (Vec::new(), HashSet::new());
+    let changed: Option<HashSet<&String>> = changes.map(|all| all.iter().map(|change| &change.field).collect());
     for (record, field) in spec.all(list).iter().flat_map(|record| fields.iter().map(move |field| (record, field))) {
         let path = format!("{}[{}].{field}", list.path()[0], record.id());
-        let is_shown = changes.is_none_or(|changes| changes.iter().any(|change| change.field == path));
-        let Some(file) = record.get(field).and_then(Item::artifact).filter(|it| is_shown && !seen.contains(&it.file))
+        let is_shown = changed.as_ref().is_none_or(|changed| changed.contains(&path));
+        let Some(file) = record.get(field).and_then(Item::artifact).filter(|it| is_shown && seen.insert(it.file))
         else {
             continue;
         };
         let text = file.file.text(spec.db).trim_end();
-        seen.push(file.file);
         lines.push(format!("`{}` reads:", file.path));
         lines.extend(text.lines().take(MOST_LINES).map(|line| format!("  | {line}")));
         lines.extend(text.lines().nth(MOST_LINES).map(|_| "  and goes on: read the rest in that file.".into()));

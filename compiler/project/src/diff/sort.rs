@@ -5,16 +5,14 @@ use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
 use serde::Serialize;
-use serde_json::Value;
 use ziac_core::fields::{Absent, Field, Holds, LAYER, Merge, Shape};
-use ziac_core::types::{Definitions, Fit, Reference, Type, Types, compile};
 use ziac_syntax::cron::Cron;
-use ziac_syntax::parse_json;
 use ziac_syntax::quantity::{Duration, Money};
 
 use self::Direction::*;
+use super::sides::Sides;
 use crate::approval::{Change, Parts};
-use crate::field_path::{find, steps};
+use crate::field_path::steps;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -35,8 +33,7 @@ pub struct Sorted {
 /// Without one of these, a worker can do less.
 const GRANTS: [&str; 7] = ["tools", "triggers", "roles", "actions", "resources", "delegation", "members"];
 
-/// `old` and `new` hold each side's spec with its types.
-pub(super) fn all(before: &Parts, after: &Parts, old: Option<&Value>, new: &Value) -> Vec<Sorted> {
+pub(super) fn all(before: &Parts, after: &Parts, sides: &Sides<'_>) -> Vec<Sorted> {
     let (mut found, mut told) = (Vec::new(), BTreeSet::new());
     for change in after.since(before) {
         let is_empty = |side: &Option<String>| {
@@ -58,10 +55,10 @@ pub(super) fn all(before: &Parts, after: &Parts, old: Option<&Value>, new: &Valu
             Some(group) if told.insert(group.to_owned()) => {
                 let whole = |is_there: bool| is_there.then(String::new);
                 let change = Change { field: group.into(), before: whole(!is_new), after: whole(is_new) };
-                found.push(Sorted { direction: of_group(group, is_new, before, after, new), change });
+                found.push(Sorted { direction: of_group(group, is_new, before, after, sides), change });
             }
             Some(_) => {}
-            None => found.push(Sorted { direction: of_value(field, shape, &change, old, new), change }),
+            None => found.push(Sorted { direction: of_value(field, shape, &change, sides), change }),
         }
     }
     found.sort_by_key(|sorted| sorted.direction);
@@ -87,35 +84,21 @@ fn declaration(path: &str) -> Option<(&'static Field, &'static Shape)> {
 }
 
 /// A whole record, gate or standing approval that is new or gone.
-fn of_group(path: &str, is_new: bool, before: &Parts, after: &Parts, new: &Value) -> Direction {
+fn of_group(path: &str, is_new: bool, before: &Parts, after: &Parts, sides: &Sides<'_>) -> Direction {
     let list = path.strip_suffix(']').and_then(|path| Some(path.rsplit_once('[')?.0)).unwrap_or(path);
     match (steps(list).last().unwrap_or_default(), is_new) {
         ("gate", true) if !after.has(&format!("{path}.standing")) => Tightened,
         ("members", true) if !before.has(list) => Tightened,
         ("members", false) if !after.has(list) => Loosened,
         ("gate" | "standing" | "members" | "delegation", true) => Loosened,
-        (_, true) if opens_a_way(path, new) => Loosened,
+        (_, true) if sides.opens_a_way(path) => Loosened,
         (_, true) => Added,
         (name, false) if name == "standing" || GRANTS.contains(&name) => Tightened,
         (_, false) => Loosened,
     }
 }
 
-/// Whether a new tool or node can change something with nobody asked, or holds a guarded tool's permission.
-fn opens_a_way(path: &str, new: &Value) -> bool {
-    let record = find(&new["spec"], path).unwrap_or(&Value::Null);
-    let guarded = || list(&new["spec"]["tools"]).iter().filter(|it| it["approval"] == "required");
-    let is_guarded = |held: &Value| guarded().any(|tool| list(&tool["permissions"]).contains(held));
-    let is_free_tool = record["approval"] == "none"
-        && (record["effect"] != "read" || list(&record["permissions"]).iter().any(is_guarded));
-    is_free_tool || (path.starts_with("graph.") && !list(&record["writes"]).is_empty())
-}
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn of_value(field: &Field, shape: &'static Shape, change: &Change, old: Option<&Value>, new: &Value) -> Direction {
+fn of_value(field: &Field, shape: &'static Shape, change: &Change, sides: &Sides<'_>) -> Direction {
     let tighter_if = |holds: bool| if holds { Tightened } else { Loosened };
     let set = |text: &str| serde_json::from_str::<BTreeSet<String>>(text).ok();
     let within =
@@ -123,14 +106,12 @@ fn of_value(field: &Field, shape: &'static Shape, change: &Change, old: Option<&
     let is_wording = matches!(shape, Shape::Prose | Shape::Line | Shape::Set(Shape::Prose) | Shape::Citation)
         || (matches!(shape, Shape::Artifact(Holds::Text)) && field.merge == Merge::Replaceable);
     let count = |side: &Option<String>| side.as_deref().and_then(set).map_or(0, |entries| entries.len());
-    let may_branch =
-        || list(&new["spec"]["graph"]["nodes"]).iter().any(|it| it.get("when").is_some() || it["join"] == "any");
     match field.name {
         "sources" | "applicability" if change.field.starts_with("package.") => return Reworded,
         "dependencies" | "compatibility" => return Loosened,
         "limits" if count(&change.after) < count(&change.before) => return Loosened,
         // Among branches, one more dependency can skip a step, or open another way into it.
-        "depends_on" if may_branch() => return Loosened,
+        "depends_on" if sides.may_branch => return Loosened,
         _ => {}
     }
     let (before, after) = match (change.before.as_deref(), change.after.as_deref()) {
@@ -162,7 +143,7 @@ fn of_value(field: &Field, shape: &'static Shape, change: &Change, old: Option<&
         (_, Shape::Cron) => {
             tighter_if(Cron::parse(after).ok().zip(Cron::parse(before).ok()).is_some_and(|it| it.0.is_within(&it.1)))
         }
-        (_, Shape::Type) => old.map_or(Loosened, |old| of_type(&change.field, old, new)),
+        (_, Shape::Type) => sides.of_type(&change.field),
         _ => Loosened,
     }
 }
@@ -176,24 +157,5 @@ fn compare(shape: &Shape, one: &str, other: &str) -> Option<Ordering> {
         }
         Shape::Date => Some(one.cmp(other)),
         _ => Some(ziac_syntax::parse_number(one).ok()?.cmp(&ziac_syntax::parse_number(other).ok()?)),
-    }
-}
-
-fn of_type(path: &str, old: &Value, new: &Value) -> Direction {
-    let mut definitions = Definitions::default();
-    let [before, after] = [("old", old), ("new", new)].map(|(side, content)| {
-        let reference = |name: &str| Reference(format!("{side} {}", name.trim_start_matches("#/$defs/")).into());
-        let compiled = |schema: &Value| {
-            compile(&parse_json(&schema.to_string()).root, &mut |it, _| Some(reference(it)), &mut Vec::new())
-        };
-        let named = content["$defs"].as_object().into_iter().flatten();
-        definitions.extend(named.map(|(name, schema)| (reference(name), compiled(schema))));
-        find(&content["spec"], path).map_or_else(Type::broken, compiled)
-    });
-    let types = Types::new(&definitions);
-    match [types.fits(&after, &before), types.fits(&before, &after)] {
-        [Fit::Holds, Fit::Holds] => Reworded,
-        [Fit::Holds, _] => Tightened,
-        _ => Loosened,
     }
 }
