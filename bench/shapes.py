@@ -212,7 +212,7 @@ def records(folder: Path, size: int, revision: int = 0) -> None:
         tools=[{"name": f"t{n}", **reader} for n in tools],
         acceptance=[ENDS, *criteria],
     )
-    types = {f"T{n}": {"type": "object", "maxProperties": n + revision + 1} for n in each}
+    types = {f"T{n}": {"type": "integer", "maximum": n + revision} for n in each}
     (folder / "types.json").write_text(json.dumps({"$defs": types}, indent=1))
     for n in each:
         (folder / f"s{n}.json").write_text(json.dumps({"input": {"n": n + revision}}))

@@ -32,7 +32,7 @@ use ziac_core::words::one_of;
 
 use contract::Contract;
 pub use handover::handover;
-pub use python::stubs::{Binding, unwritten_bindings};
+pub use python::stubs::{Stubs, unwritten_bindings};
 pub use requirements::RUNTIME_REQUIREMENTS;
 pub use storefront::Storefront;
 pub use templates::Templates;

@@ -102,7 +102,14 @@ impl Item {
     }
 
     pub fn member(&self, name: &str) -> Option<&Member> {
-        self.members().iter().find(|member| member.name == name)
+        let members = self.members();
+        // Only a map of free names has more members than there are slots, and it is sorted as it is read.
+        if members.len() > u64::BITS as usize
+            && let Ok(index) = members.binary_search_by(|member| member.name.as_str().cmp(name))
+        {
+            return members.get(index);
+        }
+        members.iter().find(|member| member.name == name)
     }
 
     /// A field. Every field of an invalid value is itself present and invalid.

@@ -2,6 +2,8 @@
 
 /// What one gate may spend on suggestions from one list of names.
 pub(crate) const MOST_COMPARISONS: usize = 200_000;
+/// So many names are compared with a mistyped one whatever has been spent.
+pub(crate) const FEW_NAMES: usize = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Suggestion<'known> {

@@ -1,9 +1,9 @@
 //! JSON values with exact numbers. They compare by value: `1.0` equals `1`, and key order is nothing.
 
-use std::collections::BTreeMap;
 use std::fmt;
 
 use bigdecimal::ToPrimitive;
+use litemap::LiteMap;
 use serde::ser::{Error, Serialize, Serializer};
 
 use crate::{FaultKind, MAX_DIGITS, Node, Text, Value};
@@ -17,7 +17,8 @@ pub enum Json {
     Number(Decimal),
     Text(Text),
     List(Vec<Json>),
-    Object(BTreeMap<Text, Json>),
+    /// A sorted list, as most have a few members and a tree takes room for eleven.
+    Object(LiteMap<Text, Json>),
 }
 
 /// Reads a number of the YAML core schema, refusing the spellings that hide a phone number or a code.

@@ -20,10 +20,13 @@ pub mod tokens;
 pub mod tree;
 pub mod views;
 
+use std::cell::RefCell;
+
 use ziac_core::chain::chain;
 use ziac_core::compose::{Composed, composed};
 use ziac_core::fields::{Absent, Field};
 use ziac_core::read::header;
+use ziac_core::read::schema::Pointers;
 use ziac_core::spec::Spec;
 use ziac_core::{Db, File, Item, config};
 use ziac_syntax::Span;
@@ -56,6 +59,7 @@ struct Context<'db> {
     spec: Option<Spec<'db>>,
     /// Nothing for a configuration.
     parent: Option<&'db Composed>,
+    pointers: RefCell<Pointers>,
 }
 
 impl<'db> Context<'db> {
@@ -64,7 +68,7 @@ impl<'db> Context<'db> {
         let mut layers = chain(db, layer).layers.iter().rev();
         let spec = layers.clone().find_map(|layer| Some(Spec::new(db, *layer, composed(db, *layer)?)));
         let parent = layers.nth(1).filter(|_| file == layer).and_then(|parent| composed(db, *parent));
-        Self { db, file, layer, spec, parent }
+        Self { db, file, layer, spec, parent, pointers: RefCell::default() }
     }
 
     /// What the parents have at a site.

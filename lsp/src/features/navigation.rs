@@ -3,7 +3,7 @@
 use ziac_core::chain::chain;
 use ziac_core::fields::{Holds, Names};
 use ziac_core::gates::citations;
-use ziac_core::read::schema::{Home, lead};
+use ziac_core::read::schema::Home;
 use ziac_core::read::{artifact, document};
 use ziac_core::{Data, Db, File, Item, Loc, company, config, configurations};
 use ziac_syntax::{Node, Span};
@@ -89,7 +89,12 @@ impl Context<'_> {
     pub(super) fn schema(&self, site: Site<'_>, written: &str) -> Option<(Loc, Node)> {
         let root = site.0.iter().find(|level| matches!(level.form, Form::Schema)).map_or(site.node(), |it| it.node);
         let origin = Loc::in_file(self.file, root.span);
-        let (_, origin, node) = lead(self.db, Home::Inline(root.clone(), origin, self.layer), written, origin)?;
+        let (_, origin, node) = self.pointers.borrow_mut().lead(
+            self.db,
+            Home::Inline(root.clone(), origin, self.layer),
+            written,
+            origin,
+        )?;
         Some((origin.at(node.span), node))
     }
 

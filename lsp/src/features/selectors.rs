@@ -5,13 +5,13 @@ use ziac_core::fields::Names;
 use ziac_core::gates::{result_type, trace};
 use ziac_core::graph;
 use ziac_core::graph::selectors::{payload, settings_type};
-use ziac_core::read::schema::{Home, lead};
+use ziac_core::read::schema::{Home, Pointers};
 use ziac_core::spec::Spec;
 use ziac_core::types::{Kinds, Type, Types};
 use ziac_core::words::one_of;
 use ziac_core::{Data, Db, Item, Loc};
 use ziac_syntax::selector::{Selector, Spelled, Step};
-use ziac_syntax::{Json, MAX_DEPTH, Node, Text};
+use ziac_syntax::{Json, MAX_DEPTH, Node, Text, Value};
 
 use super::Context;
 use super::site::Site;
@@ -105,7 +105,8 @@ impl<'db> Context<'db> {
         for item in rooted.written {
             let Data::Type(schema) = &item.data else { continue };
             let home = Home::Inline(schema.source.clone(), item.loc, item.loc.file);
-            let mut search = Search { db: self.db, found: &mut found, visits_left: MAX_DEPTH * MAX_DEPTH };
+            let pointers = &mut self.pointers.borrow_mut();
+            let mut search = Search { db: self.db, pointers, found: &mut found, visits_left: MAX_DEPTH * MAX_DEPTH };
             search.visit(&home, item.loc, &schema.source, &rooted.steps, 0);
         }
         found
@@ -175,7 +176,7 @@ impl<'db> Context<'db> {
 /// The properties that a type declares.
 pub fn properties(types: &Types<'_>, ty: &Type) -> Vec<Text> {
     let none_such = Step::Field("\0".into());
-    types.select(ty, &[none_such]).and_then(|found| found.undeclared).map(|it| it.known).unwrap_or_default()
+    types.select(ty, &[none_such]).and_then(|found| found.undeclared?.known).unwrap_or_default()
 }
 
 /// A type in a few words.
@@ -199,6 +200,7 @@ pub fn spelled(value: &Json) -> String {
 /// Looks for a property through references and unions, which may lead in circles.
 struct Search<'work> {
     db: &'work dyn Db,
+    pointers: &'work mut Pointers,
     found: &'work mut Vec<Loc>,
     visits_left: usize,
 }
@@ -209,14 +211,15 @@ impl Search<'_> {
             return;
         };
         self.visits_left -= 1;
-        let (elements, named) = (schema.get("items"), schema.get("properties").map_or(&[][..], Node::entries));
-        match (step, elements) {
+        match (step, schema.get("items")) {
             (Step::Index(_), Some(element)) => self.visit(home, origin, element, rest, depth + 1),
             // The output of a node with `for_each` is a list that no schema spells out.
             (Step::Index(_), None) if depth == 0 => self.visit(home, origin, schema, rest, depth + 1),
             (Step::Index(_), None) => {}
             (Step::Field(name), _) => {
-                for entry in named.iter().filter(|entry| entry.key == name) {
+                if let Some(Value::Map(named)) = schema.get("properties").map(|it| &it.value)
+                    && let Some(entry) = self.pointers.entry(named, name)
+                {
                     let loc = origin.at(entry.key_span);
                     self.found.extend((rest.is_empty() && !self.found.contains(&loc)).then_some(loc));
                     self.visit(home, origin, &entry.node, rest, depth + 1);
@@ -227,7 +230,8 @@ impl Search<'_> {
         {
             self.visit(home, origin, branch, steps, depth + 1);
         }
-        let target = schema.get("$ref").and_then(|written| lead(self.db, home.clone(), written.text()?, origin));
+        let target =
+            schema.get("$ref").and_then(|written| self.pointers.lead(self.db, home.clone(), written.text()?, origin));
         if let Some((home, origin, schema)) = target {
             self.visit(&home, origin, &schema, steps, depth + 1);
         }

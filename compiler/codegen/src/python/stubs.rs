@@ -1,6 +1,6 @@
 //! Bound functions: those that Python cannot have, and a typed stub, in the user's own file, for those that it lacks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::Value;
 use ziac_core::CheckedSpec;
@@ -13,27 +13,31 @@ use crate::{Obstacle, worker};
 const UNWRITTEN: &str = "raise NotImplementedError(\"ziac stub: write this function\")";
 const IMPORTS: [&str; 2] = ["import models", "import ziac_runtime"];
 
-/// A bound function with the types of its action or tool.
-pub struct Binding {
+/// The bound functions of one file that may be missing or still stubs.
+pub struct Stubs {
     /// From the project's folder.
     pub path: String,
-    pub name: String,
-    types: [String; 2],
+    /// Each with the types of its action or tool.
+    functions: BTreeMap<String, [String; 2]>,
 }
 
-/// The functions that may be missing or still stubs, each once.
-pub fn unwritten_bindings(spec: &CheckedSpec) -> Vec<Binding> {
-    let (document, mut found) = (spec.contract(), BTreeMap::new());
+pub fn unwritten_bindings(spec: &CheckedSpec) -> Vec<Stubs> {
+    let (document, mut bound) = (spec.contract(), BTreeMap::<_, BTreeMap<_, _>>::new());
     let models = std::cell::LazyCell::new(|| worker::models(spec.name(), document));
-    for (list, id, path, name) in functions(document) {
-        let source = spec.files().get(&format!("bound/{path}")).map(|bytes| String::from_utf8_lossy(bytes));
-        let can_be_stub = !is_keyword(name) && !IMPORTS.contains(&&*format!("import {name}"));
-        if can_be_stub && source.is_some_and(|source| is_missing(&source, name) || source.contains(UNWRITTEN)) {
-            let types = ["input", "output"].map(|side| models.name_at(list, id, side));
-            found.entry((path, name)).or_insert(Binding { path: path.into(), name: name.into(), types });
-        }
+    let can_be_stub = |name: &str| !is_keyword(name) && !IMPORTS.contains(&&*format!("import {name}"));
+    for (list, id, path, name) in functions(document).filter(|(.., name)| can_be_stub(name)) {
+        bound.entry(path).or_default().entry(name).or_insert((list, id));
     }
-    found.into_values().collect()
+    let of_file = |(path, names): (&str, BTreeMap<&str, _>)| {
+        let source = String::from_utf8_lossy(spec.files().get(&format!("bound/{path}"))?);
+        let (is_missing, has_a_stub) = (missing_from(&source), source.contains(UNWRITTEN));
+        let typed =
+            |(name, (list, id)): (&str, _)| (name.into(), ["input", "output"].map(|it| models.name_at(list, id, it)));
+        let functions =
+            BTreeMap::from_iter(names.into_iter().filter(|(name, _)| has_a_stub || is_missing(name)).map(typed));
+        (!functions.is_empty()).then(|| Stubs { path: path.into(), functions })
+    };
+    bound.into_iter().filter_map(of_file).collect()
 }
 
 /// No scenario calls a tool that writes, so the worker would otherwise be the first to find these.
@@ -66,19 +70,24 @@ fn functions(document: &Value) -> impl Iterator<Item = (&'static str, &str, &str
 }
 
 /// Only where that is sure. Whatever else is wrong with a binding is for the type check to say.
-fn is_missing(source: &str, name: &str) -> bool {
+fn missing_from(source: &str) -> impl Fn(&str) -> bool {
     let code = || source.lines().filter_map(|line| line.split('#').next());
-    let mut words = code().flat_map(|line| line.split(|it: char| !it.is_alphanumeric() && it != '_'));
-    !words.any(|word| word == name) && !code().any(|line| line.contains("import *"))
+    let words: HashSet<&str> =
+        code().flat_map(|line| line.split(|it: char| !it.is_alphanumeric() && it != '_')).collect();
+    let imports_any = code().any(|line| line.contains("import *"));
+    move |name| !imports_any && !words.contains(name)
 }
 
-impl Binding {
-    /// `source` with the stub at its end, or nothing where it needs none.
+impl Stubs {
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        self.functions.keys()
+    }
+
+    /// `source` with the stubs at its end, or nothing where it needs none.
     pub fn added_to(&self, source: &str) -> Option<String> {
-        let ([input, output], name) = (&self.types, &self.name);
-        if !is_missing(source, name) {
-            return None;
-        }
+        let is_missing = missing_from(source);
+        let mut missing = self.functions.iter().filter(|(name, _)| is_missing(name)).peekable();
+        missing.peek()?;
         let mut lines: Vec<String> = source.trim_end().lines().map(Into::into).collect();
         let is_import = |line: &String| {
             (line.starts_with("import ") || (line.starts_with("from ") && line.contains(" import ")))
@@ -89,19 +98,27 @@ impl Binding {
             Some(first) => drop(lines.splice(first..first, lacking)),
             None => lines.extend([String::new()].into_iter().chain(lacking)),
         }
-        let head = format!("def {name}(value: {input}, context: ziac_runtime.Context) -> {output}:");
-        lines.extend([String::new(), String::new(), head, format!("    {UNWRITTEN}"), String::new()]);
+        for (name, [input, output]) in missing {
+            let head = format!("def {name}(value: {input}, context: ziac_runtime.Context) -> {output}:");
+            lines.extend([String::new(), String::new(), head, format!("    {UNWRITTEN}")]);
+        }
+        lines.push(String::new());
         Some(lines.join(if source.contains("\r\n") { "\r\n" } else { "\n" }))
     }
 
-    /// Where the function's name stands in `source`, while its body is still the stub's.
-    pub fn unwritten_at(&self, source: &str) -> Option<usize> {
-        let start = source.find(&format!("def {}(", self.name))?;
-        let body = source
-            .get(start..)?
-            .lines()
-            .skip(1)
-            .take_while(|line| line.trim().is_empty() || line.starts_with([' ', '\t', ')']));
-        body.into_iter().any(|line| line.trim() == UNWRITTEN).then_some(start + "def ".len())
+    /// The functions whose body in `source` is still the stub's, each with the place of its name.
+    pub fn unwritten(&self, source: &str) -> impl Iterator<Item = (&String, usize)> {
+        let defined = |(at, word): (usize, &str)| {
+            let rest = source.get(at + word.len()..)?;
+            let (name, after) = rest.split_at(rest.find(['(', ' '])?);
+            after.starts_with('(').then_some((name, (at + word.len(), after)))
+        };
+        let firsts: HashMap<&str, (usize, &str)> = source.rmatch_indices("def ").filter_map(defined).collect();
+        self.names().filter_map(move |name| {
+            let (start, after) = firsts.get(name.as_str())?;
+            let lines = after.lines().skip(1);
+            let mut body = lines.take_while(|line| line.trim().is_empty() || line.starts_with([' ', '\t', ')']));
+            body.any(|line| line.trim() == UNWRITTEN).then_some((name, *start))
+        })
     }
 }

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 
+use rustc_hash::FxHashMap;
 use ziac_syntax::Text;
 
 use super::Composed;
@@ -70,7 +71,8 @@ impl<'db> Merger<'db> {
         changes.sort_by_key(|member| member.slot);
         for change in changes {
             let field = &fields[usize::from(change.slot)];
-            self.set(&mut members, change, |merger, old| match old {
+            let index = members.iter().position(|member| member.name == change.name);
+            self.set(&mut members, index, change, |merger, old| match old {
                 Some(old) => {
                     merger.within(field.name, |merger| merger.value(field, Before::Set(old), &change.item, None))
                 }
@@ -83,14 +85,14 @@ impl<'db> Merger<'db> {
         Item { loc: child.loc, data: Data::Object(members.into()) }
     }
 
-    /// `decide` gives the new value, or nothing where the old one stands.
+    /// `index` is that of the member which it changes. `decide` gives the new value, or nothing where the old one stands.
     fn set(
         &mut self,
         members: &mut Vec<Member>,
+        index: Option<usize>,
         change: &Member,
         decide: impl FnOnce(&mut Self, Option<&Item>) -> Option<Item>,
     ) {
-        let index = members.iter().position(|member| member.name == change.name);
         let Some(item) = decide(self, index.map(|index| &members[index].item)) else { return };
         match index {
             // A key's place is read in the same piece as its value's.
@@ -118,7 +120,8 @@ impl<'db> Merger<'db> {
             if field.applies(fields, parent) == Some(false) && field.applies(fields, child) == Some(true) {
                 continue;
             }
-            self.set(&mut members, change, |merger, old| {
+            let index = members.iter().position(|member| member.name == change.name);
+            self.set(&mut members, index, change, |merger, old| {
                 merger.within(field.name, |merger| match (old, record) {
                     (Some(old), _) => merger.value(field, Before::Set(old), &change.item, record),
                     (None, Some(record)) => merger.absent(fields, field, record, child, &change.item),
@@ -257,8 +260,9 @@ impl<'db> Merger<'db> {
 
     fn map(&mut self, field: &'static Field, shape: &'static Shape, parent: &Item, child: &Item) -> Item {
         let mut members = parent.members().to_vec();
+        let inherited: FxHashMap<&Text, usize> = parent.members().iter().map(|member| &member.name).zip(0..).collect();
         for change in child.members() {
-            self.set(&mut members, change, |merger, old| match old {
+            self.set(&mut members, inherited.get(&change.name).copied(), change, |merger, old| match old {
                 Some(old) => {
                     merger.within(&change.name, |merger| merger.leaf(field, shape, Before::Set(old), &change.item))
                 }
@@ -312,12 +316,13 @@ impl<'db> Merger<'db> {
             (Merge::Subset | Merge::Overlap, _, Data::Null) => self.opened(before, child),
             (Merge::Subset | Merge::Overlap, ..) => self.subset(field, shape, before, parent, child),
             (Merge::Superset | Merge::Union, ..) => {
-                let dropped: Vec<&str> = parent.texts().filter(|name| child.texts().all(|own| own != *name)).collect();
+                let [inherited, own] = [parent, child].map(|set| BTreeSet::from_iter(set.texts()));
+                let dropped: Vec<&str> = parent.texts().filter(|name| !own.contains(name)).collect();
                 if field.merge == Merge::Superset && !dropped.is_empty() {
                     return self.dropped(&dropped, before, child);
                 }
                 // Inherited entries keep their places, which tell which layer gave each.
-                let added = child.elements().iter().filter(|new| parent.texts().all(|old| Some(old) != new.text()));
+                let added = child.elements().iter().filter(|new| new.text().is_none_or(|new| !inherited.contains(new)));
                 let mut all: Vec<Item> = parent.elements().iter().chain(added).cloned().collect();
                 all.sort_by(|left, right| left.text().cmp(&right.text()));
                 Some(Item { loc: parent.loc, data: Data::List(all.into()) })

@@ -1,6 +1,6 @@
 //! Refuses the tools and nodes by which a later layer could get around a parent's control.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use ziac_syntax::Text;
 
 use super::{Composed, composed};
@@ -15,7 +15,8 @@ pub(super) fn enforce(db: &dyn Db, layer: File, parent: &Composed, result: &mut 
     let guards = Guards::new(db, layer, parent, &NO_ALIASES);
     let refused = guards.tools(result);
     if !refused.is_empty() {
-        let fate = |tool: &Item| match refused.iter().any(|(name, _)| name == tool.id()) {
+        let names = names(&refused);
+        let fate = |tool: &Item| match names.contains(tool.id()) {
             true => parent.tool(tool.id()).map(|_| unjudged(&unjudged(tool, "writes"), "permissions")),
             false => Some(tool.clone()),
         };
@@ -23,12 +24,13 @@ pub(super) fn enforce(db: &dyn Db, layer: File, parent: &Composed, result: &mut 
             result.root.changing("tools", |tools| Data::List(tools.elements().iter().filter_map(fate).collect()));
     }
     for (name, fault) in refused {
-        result.rejected_tools.push(name);
+        result.rejected_tools.insert(name);
         result.diagnostics.push(fault);
     }
     let refused = guards.nodes(result);
     if !refused.is_empty() {
-        result.change_nodes(|node| match (refused.iter().any(|(id, _)| id == node.id()), guards.old_node(node)) {
+        let ids = names(&refused);
+        result.change_nodes(|node| match (ids.contains(node.id()), guards.old_node(node)) {
             (false, _) => node.clone(),
             (true, None) => unjudged(node, "writes"),
             (true, Some(old)) => {
@@ -46,6 +48,10 @@ pub(crate) fn under_aliases(db: &dyn Db, parent: &Composed, child: &Composed, al
     guards.tools(child).into_iter().chain(guards.nodes(child)).map(|(_, fault)| fault).collect()
 }
 
+fn names(refused: &[(Text, Diagnostic)]) -> FxHashSet<&str> {
+    refused.iter().map(|(name, _)| name.as_str()).collect()
+}
+
 fn unjudged(record: &Item, field: &str) -> Item {
     record.changing(field, |_| Data::Invalid)
 }
@@ -55,15 +61,17 @@ fn apply_allowlist(db: &dyn Db, layer: File, parent: &Composed, result: &mut Com
         composed.root.get("allowed_tools").filter(|list| matches!(list.data, Data::List(_)) && list.is_sound())
     }
     let Some(allowed) = allowlist(result).cloned() else { return };
-    let is_allowed = |tool: &Item| tool.is_invalid() || allowed.texts().any(|name| name == tool.id());
+    let [now, before, own] = [Some(&allowed), allowlist(parent), document(db, layer).root.get("allowed_tools")]
+        .map(|list| FxHashSet::from_iter(list.into_iter().flat_map(Item::texts)));
+    let is_allowed = |tool: &Item| tool.is_invalid() || now.contains(tool.id());
     for tool in result.root.list("tools").iter().filter(|tool| !is_allowed(tool)) {
         let name = tool.id();
-        match allowlist(parent).filter(|inherited| inherited.texts().all(|allowed| allowed != name)) {
+        match allowlist(parent).filter(|_| !before.contains(name)) {
             // A patch of a tool that is already gone changes nothing.
             _ if parent.removed_tools.contains_key(name) => {}
             // Adding it to the list is the error.
-            Some(_) if document(db, layer).root.names("allowed_tools").any(|listed| listed == name) => {
-                result.rejected_tools.push(name.into());
+            Some(_) if own.contains(name) => {
+                result.rejected_tools.insert(name.into());
             }
             Some(inherited) => {
                 let (child, setter) = (layer_and_owner(db, layer), layer_and_owner(db, inherited.loc.file));
@@ -74,7 +82,7 @@ fn apply_allowlist(db: &dyn Db, layer: File, parent: &Composed, result: &mut Com
                     "remove it, or ask that layer's owner to add it to `allowed_tools`",
                 );
                 result.diagnostics.push(fault.related(inherited.loc, "only these tools are allowed"));
-                result.rejected_tools.push(name.into());
+                result.rejected_tools.insert(name.into());
             }
             None => drop(result.removed_tools.insert(name.into(), allowed.loc)),
         }

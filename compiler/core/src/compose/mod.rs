@@ -6,7 +6,7 @@ mod refusals;
 mod replaceable;
 pub mod steering;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use ziac_syntax::{Node, Text};
@@ -30,7 +30,7 @@ pub struct Composed {
     /// The tools that `allowed_tools` took out, with the place of that list.
     pub removed_tools: BTreeMap<Text, Loc>,
     /// New tools that were refused. Their names are not reported again.
-    pub rejected_tools: Vec<Text>,
+    pub rejected_tools: BTreeSet<Text>,
     /// Of this layer's own changes.
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -112,7 +112,7 @@ impl Composed {
 
     /// Whether a layer declared this tool, and it is not in the result.
     pub fn has_dropped(&self, tool: &str) -> bool {
-        self.removed_tools.contains_key(tool) || self.rejected_tools.iter().any(|name| name == tool)
+        self.removed_tools.contains_key(tool) || self.rejected_tools.contains(tool)
     }
 
     fn change_nodes(&mut self, change: impl Fn(&Item) -> Item) {

@@ -1,15 +1,22 @@
 //! Refuses an added dependency that would decide whether an inherited node runs.
 
+mod branches;
+
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
+use self::branches::Branches;
 use super::Composed;
 use crate::chain::layer_and_owner;
 use crate::{Db, Diagnostic, File, Item, rules};
 
 pub(super) fn enforce(db: &dyn Db, layer: File, parent: &Composed, result: &mut Composed) {
     let (Some(before), Some(after)) = (parent.nodes(), result.nodes()) else { return };
-    let judge =
-        |old: &Item| Some((old.id().to_owned(), steers(db, layer, (before, old), (after, after.record(old.id())?))?));
+    let branches = LazyCell::new(|| Branches::new(before, after));
+    let judge = |old: &Item| {
+        let may_skip = |dependency: &&Item| branches.as_ref().is_none_or(|it| it.may_skip(old, dependency));
+        Some((old.id().to_owned(), steers(db, layer, (before, old), (after, after.record(old.id())?), may_skip)?))
+    };
     let refused: BTreeMap<String, Diagnostic> = before.elements().iter().filter_map(judge).collect();
     if !refused.is_empty() {
         result.change_nodes(|node| match before.record(node.id()).filter(|_| refused.contains_key(node.id())) {
@@ -21,7 +28,13 @@ pub(super) fn enforce(db: &dyn Db, layer: File, parent: &Composed, result: &mut 
 }
 
 /// Each side is a list of nodes, and the node in it.
-fn steers(db: &dyn Db, layer: File, before: (&Item, &Item), after: (&Item, &Item)) -> Option<Diagnostic> {
+fn steers(
+    db: &dyn Db,
+    layer: File,
+    before: (&Item, &Item),
+    after: (&Item, &Item),
+    may_skip: impl Fn(&&Item) -> bool,
+) -> Option<Diagnostic> {
     let (old, new) = (before.1, after.1);
     old.get("depends_on")?;
     let mut added = new.list("depends_on").iter().filter(|dependency| dependency.loc.file == layer).peekable();
@@ -35,8 +48,8 @@ fn steers(db: &dyn Db, layer: File, before: (&Item, &Item), after: (&Item, &Item
                 .related(join.loc, "it joins here"),
         );
     }
-    let known = sure_to_run(before.0, old);
-    added.find_map(|dependency| {
+    let known = LazyCell::new(|| sure_to_run(before.0, old));
+    added.filter(may_skip).find_map(|dependency| {
         let reached = upstream(after.0, dependency.text(), |node| known.contains(node.id()));
         // A dependency on its own descendant is a cycle, which the graph's gate reports.
         let is_new = |name: &str| !known.contains(name) && !reached.contains_key(id);
@@ -50,10 +63,13 @@ fn steers(db: &dyn Db, layer: File, before: (&Item, &Item), after: (&Item, &Item
     })
 }
 
+fn joins(node: &Item) -> bool {
+    node.is("join", "any")
+}
+
 /// Nodes that have run whenever `node` runs, so that waiting for them again skips nothing. Of what lies behind a
 /// `join: any`, that is only what every way into it passes through.
 fn sure_to_run<'item>(nodes: &'item Item, node: &'item Item) -> BTreeSet<&'item str> {
-    let joins = |node: &Item| node.is("join", "any");
     let direct = upstream(nodes, node.names("depends_on"), joins);
     let shared = |join: &'item Item| {
         let ways =

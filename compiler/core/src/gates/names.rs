@@ -17,7 +17,7 @@ pub(super) type Used = [fixedbitset::FixedBitSet; Names::ALL.len()];
 /// Gives the names that it reported, with those that they probably stand for.
 pub(super) fn check(spec: &Spec<'_>, out: &mut Vec<Diagnostic>) -> (BTreeSet<Text>, Used) {
     let mut used = Used::default();
-    let mut reported: BTreeSet<Text> = spec.composed.rejected_tools.iter().cloned().collect();
+    let mut reported: BTreeSet<Text> = spec.composed.rejected_tools.clone();
     each_name(LAYER.fields(), spec.root, &mut |names, field, item| {
         let (Some(name), table) = (item.text(), spec.table(names)) else { return };
         if let Some(index) = table.exact(name) {
@@ -27,7 +27,7 @@ pub(super) fn check(spec: &Spec<'_>, out: &mut Vec<Diagnostic>) -> (BTreeSet<Tex
         let is_tool = names == Names::Tool;
         // A node often shares its name with its action, whose binding is another matter.
         let can_be_bound = !matches!(names, Names::Node | Names::Criterion);
-        if !table.is_complete || (is_tool && spec.composed.rejected_tools.iter().any(|it| it == name)) {
+        if !table.is_complete || (is_tool && spec.composed.rejected_tools.contains(name)) {
             return;
         }
         match spec.composed.removed_tools.get(name).filter(|_| is_tool) {

@@ -1,5 +1,7 @@
 //! Checks that a person sees the exact input of every call that needs approval.
 
+use rustc_hash::FxHashMap;
+
 use super::resources::{User, writers};
 use super::wiring::Flow;
 use super::{Graph, Node, Order};
@@ -33,8 +35,9 @@ pub(super) fn check<'db>(
     let mut uses: Vec<Use<'db>> = graph.nodes.iter().enumerate().flat_map(of_node).collect();
     let Some(order) = graph.order.as_ref().filter(|_| !uses.is_empty()) else { return Vec::new() };
     let may_cover = |node: &Node<'_>| node.kind.is_none() || node.is_checkpoint();
-    let checkpoints = (0..graph.nodes.len()).filter(|index| may_cover(&graph.nodes[*index])).collect();
-    let judge = Judge { spec, graph, flow, order, aliases, checkpoints, writers: writers(spec, graph, aliases) };
+    let checkpoints: Vec<usize> = (0..graph.nodes.len()).filter(|index| may_cover(&graph.nodes[*index])).collect();
+    let (covers, writers) = (Covers::new(spec, graph, &checkpoints), writers(spec, graph, aliases));
+    let judge = Judge { spec, graph, flow, order, aliases, checkpoints, covers, writers };
     uses.retain_mut(|usage| judge.cover(usage, out).is_some());
     uses
 }
@@ -47,7 +50,35 @@ struct Judge<'work, 'db> {
     aliases: &'work Aliases,
     /// Nodes of an unknown kind too.
     checkpoints: Vec<usize>,
+    covers: Covers<'db>,
     writers: Vec<Vec<User>>,
+}
+
+/// What the checkpoints list in `covers`.
+#[derive(Default)]
+struct Covers<'db> {
+    /// For each tool, the checkpoints that list it, in order.
+    listing: FxHashMap<&'db str, Vec<usize>>,
+    /// Those whose own fields are reported, so that they may be meant to list any tool.
+    doubtful: Vec<usize>,
+}
+
+impl<'db> Covers<'db> {
+    fn new(spec: &Spec<'db>, graph: &Graph<'db>, checkpoints: &[usize]) -> Self {
+        let mut all = Self::default();
+        for &checkpoint in checkpoints {
+            let node = &graph.nodes[checkpoint];
+            let covers = node.item.get("covers").filter(|covers| node.kind.is_some() && covers.is_sound());
+            let names = covers.into_iter().flat_map(Item::texts).filter(|name| !spec.composed.has_dropped(name));
+            let tools: Vec<Option<&Item>> = names.map(|name| spec.find(Names::Tool, name)).collect();
+            all.doubtful.extend((covers.is_none() || tools.iter().any(Option::is_none)).then_some(checkpoint));
+            for tool in tools.into_iter().flatten() {
+                let listing = all.listing.entry(tool.id()).or_default();
+                listing.extend((listing.last() != Some(&checkpoint)).then_some(checkpoint));
+            }
+        }
+        all
+    }
 }
 
 impl<'db> Judge<'_, 'db> {
@@ -70,17 +101,17 @@ impl<'db> Judge<'_, 'db> {
             out.extend((!has_gate).then(|| rules::UNAPPROVED_USE.at(usage.at, message, action)));
             return has_gate.then_some(());
         }
+        let listing = self.covers.listing.get(usage.tool.id()).map_or(&[][..], Vec::as_slice);
+        let is_before = |checkpoint: usize| self.order.is_surely_upstream(checkpoint, usage.node);
+        if self.covers.doubtful.iter().any(|it| is_before(*it) && listing.binary_search(it).is_err()) {
+            return None;
+        }
         let (mut covering, mut breach, mut elsewhere) = (Vec::new(), None, None);
-        for &checkpoint in &self.checkpoints {
-            let is_before = self.order.is_surely_upstream(checkpoint, usage.node);
-            match self.lists(checkpoint, usage.tool) {
-                None if is_before => return None,
-                Some(true) if is_before => match self.breach(usage, checkpoint) {
-                    Some(fault) => breach = breach.or(Some(fault)),
-                    None => covering.push(self.graph.nodes[checkpoint].item),
-                },
-                Some(true) => elsewhere = elsewhere.or(Some(&self.graph.nodes[checkpoint])),
-                _ => {}
+        for &checkpoint in listing {
+            match is_before(checkpoint).then(|| self.breach(usage, checkpoint)) {
+                Some(Some(fault)) => breach = breach.or(Some(fault)),
+                Some(None) => covering.push(self.graph.nodes[checkpoint].item),
+                None => elsewhere = elsewhere.or(Some(&self.graph.nodes[checkpoint])),
             }
         }
         let is_direct = node.contract.is_some_and(|contract| std::ptr::eq(contract, usage.tool));
@@ -100,20 +131,6 @@ impl<'db> Judge<'_, 'db> {
             return None;
         }
         Some(())
-    }
-
-    /// Nothing where the checkpoint's own fields are reported, so that it may be meant to.
-    fn lists(&self, checkpoint: usize, tool: &Item) -> Option<bool> {
-        let node = &self.graph.nodes[checkpoint];
-        let covers = node.item.get("covers").filter(|covers| node.kind.is_some() && covers.is_sound())?;
-        let tools = || {
-            covers
-                .texts()
-                .filter(|name| !self.spec.composed.has_dropped(name))
-                .map(|name| self.spec.find(Names::Tool, name))
-        };
-        let is_listed = tools().flatten().any(|listed| listed.id() == tool.id());
-        (is_listed || tools().all(|listed| listed.is_some())).then_some(is_listed)
     }
 
     /// Why the reviewer at `checkpoint` would not see what the call finally gets.

@@ -1,5 +1,6 @@
 //! Refuses a later layer's checker or reviewer where it would stand in for an earlier layer's.
 
+use rustc_hash::FxHashMap;
 use ziac_syntax::quantity::Duration;
 
 use super::{Analysis, Use, analyze, checker};
@@ -24,10 +25,10 @@ pub(crate) fn bypasses(db: &dyn Db, layer: File) -> Vec<Diagnostic> {
 
 pub(crate) fn find(spec: &Spec<'_>, analysis: &Analysis<'_>) -> Vec<Diagnostic> {
     let mut out = checkers(spec, analysis);
-    let stages: Vec<(File, &Composed)> =
-        spec.composed.layers.iter().filter_map(|it| Some((*it, composed(spec.db, *it)?))).collect();
+    let layers = spec.composed.layers.iter().filter(|_| !analysis.uses.is_empty());
+    let stages: Vec<Stage<'_>> = layers.filter_map(|it| Some(Stage::new(*it, composed(spec.db, *it)?))).collect();
     for usage in &analysis.uses {
-        out.extend(stages.iter().find_map(|(layer, stage)| reviewers(spec, analysis, usage, *layer, stage)));
+        out.extend(stages.iter().find_map(|stage| reviewers(spec, analysis, usage, stage)));
     }
     out
 }
@@ -54,19 +55,31 @@ fn checkers(spec: &Spec<'_>, analysis: &Analysis<'_>) -> Vec<Diagnostic> {
     nodes.iter().enumerate().filter_map(judge).collect()
 }
 
-/// Judges one use by the reviewers that `layer` named. `stage` is the spec as that layer left it.
-fn reviewers(
-    spec: &Spec<'_>,
-    analysis: &Analysis<'_>,
-    usage: &Use<'_>,
+/// The spec as one layer left it.
+struct Stage<'db> {
     layer: File,
-    stage: &Composed,
-) -> Option<Diagnostic> {
-    let name = usage.tool.id();
-    let gate = stage.tool(name).and_then(|tool| tool.get("gate")).map(|gate| (gate, None));
-    let checkpoints = stage.nodes().map_or(&[][..], Item::elements).iter().filter_map(|node| {
-        Some((node, Some(node.list("covers").iter().find(|covered| covered.text() == Some(name))?.loc)))
-    });
+    composed: &'db Composed,
+    /// For each tool, the nodes that cover it, each with the place that says so.
+    covering: FxHashMap<&'db str, Vec<(&'db Item, Option<Loc>)>>,
+}
+
+impl<'db> Stage<'db> {
+    fn new(layer: File, composed: &'db Composed) -> Self {
+        let mut covering: FxHashMap<&str, Vec<_>> = FxHashMap::default();
+        for node in composed.nodes().map_or(&[][..], Item::elements) {
+            for (name, loc) in node.list("covers").iter().filter_map(|covered| Some((covered.text()?, covered.loc))) {
+                covering.entry(name).or_default().push((node, Some(loc)));
+            }
+        }
+        Self { layer, composed, covering }
+    }
+}
+
+/// Judges one use by the reviewers that the stage's layer named.
+fn reviewers(spec: &Spec<'_>, analysis: &Analysis<'_>, usage: &Use<'_>, stage: &Stage<'_>) -> Option<Diagnostic> {
+    let (name, layer) = (usage.tool.id(), stage.layer);
+    let gate = stage.composed.tool(name).and_then(|tool| tool.get("gate")).map(|gate| (gate, None));
+    let checkpoints = stage.covering.get(name).into_iter().flatten().copied();
     let named = gate.into_iter().chain(checkpoints).filter_map(|(approver, listed): (&Item, Option<Loc>)| {
         let reviewer = approver.get("reviewer")?;
         let is_own = reviewer.loc.file == layer || listed.is_some_and(|listed| listed.file == layer);

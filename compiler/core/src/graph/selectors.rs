@@ -1,5 +1,7 @@
 //! Gives each selector of the graph the type of what it finds.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 use ziac_syntax::Text;
 use ziac_syntax::selector::{Spelled, Step};
@@ -73,13 +75,14 @@ fn names_nothing(
         0 => subject.to_owned(),
         _ => quoted(&Spelled(selector.steps.get(..step)?).to_string()),
     };
-    let known = || undeclared.known.iter().map(Text::as_str);
+    let known = || undeclared.known.iter().flatten().map(Text::as_str);
     let (message, close) = match selector.steps.get(step)? {
         Step::Field(name) => (format!("{holder} has no property {}", quoted(name)), suggest(name, known())),
         Step::Index(index) => (format!("{holder} has no element `[{index}]`"), None),
     };
-    let action = match undeclared.known[..] {
-        [] => "declare it in that type, or end the selector before this step".into(),
+    let action = match undeclared.known.as_deref() {
+        None => "use a property that its type declares".into(),
+        Some([]) => "declare it in that type, or end the selector before this step".into(),
         _ => format!("use {}", one_of(known())),
     };
     Some(suggest_step(rule.at(path.step_loc(step), message, action), path, step, close))
@@ -220,9 +223,8 @@ impl<'spec, 'db> Resolver<'spec, 'db> {
         }
         let furthest = misses.iter().map(|miss| miss.step).max().filter(|_| misses.len() == bases.len());
         let undeclared = furthest.map(|step| {
-            let known: std::collections::BTreeSet<Text> =
-                misses.into_iter().filter(|it| it.step == step).flat_map(|it| it.known).collect();
-            Undeclared { step, known: known.into_iter().collect() }
+            let each: Option<Vec<_>> = misses.into_iter().filter(|it| it.step == step).map(|it| it.known).collect();
+            Undeclared { step, known: each.map(|each| BTreeSet::from_iter(each.concat()).into_iter().collect()) }
         });
         Some((found, undeclared))
     }

@@ -64,9 +64,9 @@ impl CheckedSpec {
         if let Json::Object(fields) = &mut fields {
             fields.retain(|name, _| name != "af_spec" && name != "kind");
             for (name, value) in
-                ["name", "description", "owner"].into_iter().filter_map(|name| fields.remove_entry(name))
+                ["name", "description", "owner"].into_iter().filter_map(|it| Some((it, fields.remove(it)?)))
             {
-                contract[name.as_str()] = Value::from(&value);
+                contract[name] = Value::from(&value);
             }
         }
         let rest = [

@@ -34,10 +34,10 @@ impl<'spec, 'db> Bundle<'spec, 'db> {
             if let (Some(source), Some(name)) =
                 (self.spec.composed.types.sources.get(&reference), self.names.get(&reference).cloned())
             {
-                definitions.insert(name.into(), self.schema(&source.1));
+                definitions.insert(name, self.schema(&source.1));
             }
         }
-        Json::Object(definitions)
+        Json::object(definitions)
     }
 
     fn name(&mut self, link: &Link) -> String {

@@ -71,15 +71,15 @@ pub fn spec_hash(spec: &Spec<'_>) -> String {
 pub fn of<'spec, 'db>(spec: &'spec Spec<'db>, part: impl FnOnce(&mut Meaning<'spec, 'db>) -> Json) -> String {
     let mut style = Meaning { spec, pending: Vec::new() };
     let value = part(&mut style);
-    let mut types = BTreeMap::new();
+    let mut types: BTreeMap<String, Json> = BTreeMap::new();
     while let Some((name, reference)) = style.pending.pop() {
         if let Some(source) = spec.composed.types.sources.get(&reference).filter(|_| !types.contains_key(name.as_str()))
         {
-            types.insert(name.into(), style.definition(&source.1, false));
+            types.insert(name, style.definition(&source.1, false));
         }
     }
     sha256(
-        Json::object([("format", Json::Number(1.into())), ("value", value), ("types", Json::Object(types))])
+        Json::object([("format", Json::Number(1.into())), ("value", value), ("types", Json::object(types))])
             .to_string(),
     )
 }

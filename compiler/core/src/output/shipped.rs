@@ -2,18 +2,20 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashSet;
+
 use super::digest::plain_text;
 use crate::config::{Build, stores};
 use crate::fields::Holds;
 use crate::read::artifact::{self, Artifact};
-use crate::{Db, Diagnostic, Item, Loc, rules};
+use crate::{Db, Diagnostic, File, Item, Loc, rules};
 
 /// By the path that each ships under.
 pub(super) fn files(build: &Build<'_>, out: &mut Vec<Diagnostic>) -> BTreeMap<String, Vec<u8>> {
-    let mut walk = Walk { db: build.spec.db, files: BTreeMap::new(), out };
+    let mut walk = Walk::new(build.spec.db, out);
     let tools =
         build.bound("tools").iter().flat_map(|entry| ["function", "test"].map(|field| entry.item.get(field))).flatten();
-    let mut folders = rustc_hash::FxHashSet::default();
+    let mut folders = FxHashSet::default();
     for item in build.bound("actions").iter().map(|entry| &entry.item).chain(tools) {
         let Some(bound) = item.artifact() else { continue };
         walk.add(format!("bound/{}", bound.path), bound, item.loc);
@@ -32,7 +34,7 @@ pub(super) fn files(build: &Build<'_>, out: &mut Vec<Diagnostic>) -> BTreeMap<St
 /// For `check`, which does not otherwise look into the overlay.
 pub(crate) fn secrets_in_overlay(build: &Build<'_>) -> impl Iterator<Item = Diagnostic> {
     let mut found = Vec::new();
-    Walk { db: build.spec.db, files: BTreeMap::new(), out: &mut found }.overlay(build);
+    Walk::new(build.spec.db, &mut found).overlay(build);
     found.into_iter().filter(|fault| fault.rule == &rules::SECRET_FOUND)
 }
 
@@ -45,10 +47,16 @@ enum Take {
 struct Walk<'work> {
     db: &'work dyn Db,
     files: BTreeMap<String, Vec<u8>>,
+    /// Many functions are bound in one file.
+    added: FxHashSet<(String, File)>,
     out: &'work mut Vec<Diagnostic>,
 }
 
-impl Walk<'_> {
+impl<'work> Walk<'work> {
+    fn new(db: &'work dyn Db, out: &'work mut Vec<Diagnostic>) -> Self {
+        Self { db, files: BTreeMap::new(), added: FxHashSet::default(), out }
+    }
+
     fn overlay(&mut self, build: &Build<'_>) {
         if let Some((item, overlay)) = build.root.get("overlay").and_then(|item| Some((item, Item::artifact(item)?))) {
             self.folder(overlay, &overlay.path, item.loc, Take::Overlay);
@@ -56,6 +64,9 @@ impl Walk<'_> {
     }
 
     fn add(&mut self, path: String, artifact: &Artifact, at: Loc) {
+        if !self.added.insert((path.clone(), artifact.file)) {
+            return;
+        }
         self.out.extend(artifact::diagnostics(self.db, artifact.file, Holds::Text).cloned());
         let content = plain_text(self.db, artifact.file).into_bytes();
         if self.files.get(&path).is_some_and(|other| *other != content) {

@@ -8,7 +8,7 @@ use ziac_syntax::{Node, Span, Text, Value, parse_json, parse_yaml};
 use super::{Reader, faults, scalars};
 use crate::chain::{chain, layer_id};
 use crate::fields::Holds;
-use crate::suggest::suggest;
+use crate::suggest::{FEW_NAMES, suggest};
 use crate::words::{one_of, quoted};
 use crate::{Content, Db, Diagnostic, File, Loc, ReadFault, SPEC_FILE, rules, secrets, source};
 
@@ -107,14 +107,18 @@ pub fn find(
     let Artifact { layer, path, file } = place(db, layer, folder, written, at)?;
     let (root, real) = (layer.folder(db), file.path(db));
     let (parent, name) = (real.parent().unwrap_or(root), real.file_name().and_then(|it| it.to_str()).unwrap_or(""));
-    let is_folder = || real == root || db.list(parent).iter().any(|entry| entry.is_folder && entry.name == name);
+    let beside = || db.list(parent).split_at(db.list(parent).partition_point(|entry| entry.name.as_str() < name));
+    let is_folder = || real == root || beside().1.iter().take_while(|it| it.name == name).any(|it| it.is_folder);
     let (message, action) = match holds {
         Holds::Folder if is_folder() && real != root => return Ok(Artifact { layer, path, file }),
         Holds::Folder => (format!("{} is not a folder inside the layer", quoted(written)), "create it".into()),
         _ if exists(db, file) => return Ok(Artifact { layer, path, file }),
         _ if is_folder() => (format!("{} is a folder", quoted(written)), "name a file in it".into()),
         _ => {
-            let close = suggest(name, db.list(parent).iter().map(|entry| entry.name.as_str()));
+            // Thousands of files that are missing from a large folder would otherwise cost the square.
+            let (before, after) = beside();
+            let near = before.iter().rev().take(FEW_NAMES).chain(after.iter().take(FEW_NAMES));
+            let close = suggest(name, near.map(|entry| entry.name.as_str()));
             let action = close.map_or("create it, or correct the path".into(), |close| {
                 format!("write `{}`, if that is what you meant", written.replace(name, close.name()))
             });

@@ -10,7 +10,7 @@ use ziac_syntax::{Entry, Node, Span, Text, Value};
 use super::Reader;
 use super::artifact::{self, Artifact};
 use crate::fields::{Field, Holds, Shape};
-use crate::suggest::suggest;
+use crate::suggest::{FEW_NAMES, MOST_COMPARISONS, suggest};
 use crate::types::{self, Definitions, Reference, SchemaFaultKind, Type};
 use crate::words::quoted;
 use crate::{Data, Db, Diagnostic, File, Loc, rules};
@@ -150,14 +150,6 @@ fn aim(db: &dyn Db, from: Home, written: &str, loc: Loc) -> Result<Link, Option<
     Ok(Link { written: written.into(), loc, reference: Reference(key.into()), home, pointer })
 }
 
-/// What one `$ref` at `loc` leads to: its document, a place in that document's piece, and the node.
-pub fn lead(db: &dyn Db, from: Home, written: &str, loc: Loc) -> Option<(Home, Loc, Node)> {
-    let link = aim(db, from, written, loc).ok()?;
-    let (root, origin) = link.home.root(db);
-    let node = Pointers::default().follow(root, &link).ok()?.clone();
-    Some((link.home, origin, node))
-}
-
 /// Compiles every definition that `links` lead to. One that is broken is left out, so nothing is judged by it.
 pub(super) fn link<'link>(
     db: &dyn Db,
@@ -214,16 +206,33 @@ fn refuse_ill_founded(table: &mut TypeTable, out: &mut Vec<Diagnostic>) {
 
 /// Follows JSON pointers, with an index of each large map so that many definitions cost linear time.
 #[derive(Default)]
-struct Pointers(FxHashMap<*const Entry, FxHashMap<Text, usize>>);
+pub struct Pointers {
+    /// By each map's address.
+    indexes: FxHashMap<*const Entry, Index>,
+    /// How many names have been offered to a search for a close one.
+    compared: usize,
+}
+
+/// The map is kept, so that its address is not used again.
+type Index = (Arc<[Entry]>, FxHashMap<Text, usize>);
 
 impl Pointers {
+    /// What one `$ref` at `loc` leads to: its document, a place in that document's piece, and the node.
+    pub fn lead(&mut self, db: &dyn Db, from: Home, written: &str, loc: Loc) -> Option<(Home, Loc, Node)> {
+        let link = aim(db, from, written, loc).ok()?;
+        let (root, origin) = link.home.root(db);
+        let node = self.follow(root, &link).ok()?.clone();
+        Some((link.home, origin, node))
+    }
+
     fn follow<'node>(&mut self, root: &'node Node, link: &Link) -> Result<&'node Node, Option<Box<Diagnostic>>> {
         link.pointer.split('/').skip(1).try_fold(root, |node, step| {
             let name = step.replace("~1", "/").replace("~0", "~");
             let child = match &node.value {
                 Value::Broken => return Err(None),
                 Value::List(elements) => name.parse().ok().and_then(|index: usize| elements.get(index)),
-                _ => self.child(node.entries(), &name),
+                Value::Map(entries) => self.entry(entries, &name).map(|entry| &entry.node),
+                _ => None,
             };
             child.ok_or_else(|| {
                 let start = link.written.rfind(step).unwrap_or_default();
@@ -232,15 +241,19 @@ impl Pointers {
                 let fault =
                     rules::BROKEN_REFERENCE.at(link.loc.at(at), message, "define it there, or correct the pointer");
                 let is_exact = at.range().len() == step.len();
-                let close = suggest(&name, node.entries().iter().map(|entry| entry.key.as_str()));
+                let is_affordable = self.compared < MOST_COMPARISONS || node.entries().len() <= FEW_NAMES;
+                self.compared += node.entries().len();
+                let close =
+                    is_affordable.then(|| suggest(&name, node.entries().iter().map(|it| it.key.as_str()))).flatten();
                 Some(fault.suggest(close.filter(|_| is_exact)).into())
             })
         })
     }
 
-    fn child<'node>(&mut self, entries: &'node [Entry], name: &str) -> Option<&'node Node> {
+    pub fn entry<'node>(&mut self, entries: &'node Arc<[Entry]>, name: &str) -> Option<&'node Entry> {
         let by_name = || entries.iter().enumerate().map(|(index, entry)| (entry.key.clone(), index)).collect();
-        let index = *self.0.entry(entries.as_ptr()).or_insert_with(by_name).get(name)?;
-        entries.get(index).map(|entry| &entry.node)
+        let index =
+            *self.indexes.entry(entries.as_ptr()).or_insert_with(|| (Arc::clone(entries), by_name())).1.get(name)?;
+        entries.get(index)
     }
 }

@@ -26,7 +26,9 @@ mod solver;
 mod texts;
 mod work;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use ziac_syntax::selector::Step;
@@ -40,8 +42,9 @@ pub use kinds::Kinds;
 pub use reader::{SchemaFault, SchemaFaultKind};
 pub use schema::{Definitions, Reference, Type};
 
+use crate::suggest::{FEW_NAMES, MOST_COMPARISONS};
 use sample::Sample;
-use schema::{Form, Rule};
+use schema::{Form, ObjectRule, Rule};
 use select::Walk;
 use solver::Solver;
 use work::{Outcome, Pool, Stop};
@@ -52,6 +55,8 @@ pub struct Types<'a> {
     definitions: &'a Definitions,
     pool: Pool,
     fits: RefCell<FxHashMap<[usize; 2], Decided>>,
+    /// How many names the paths that led nowhere have been offered.
+    listed: Cell<usize>,
 }
 
 /// The two types are kept so that their identities are not used again.
@@ -93,13 +98,13 @@ pub struct Selected {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Undeclared {
     pub step: usize,
-    /// The fields that are declared there, sorted.
-    pub known: Vec<Text>,
+    /// The fields that are declared there, sorted. Nothing after many misses in large types, which would cost the square.
+    pub known: Option<Vec<Text>>,
 }
 
 impl<'a> Types<'a> {
     pub fn new(definitions: &'a Definitions) -> Self {
-        Self { definitions, pool: Pool::new(), fits: RefCell::default() }
+        Self { definitions, pool: Pool::new(), fits: RefCell::default(), listed: Cell::new(0) }
     }
 
     /// Is every value of `producer` also one of `consumer`?
@@ -148,14 +153,24 @@ impl<'a> Types<'a> {
                 selected.ty = field.clone();
                 continue;
             }
-            let (part, known) = self.walk(Some(step), |walk| Some((walk.part(&selected.ty)?, walk.take_known())))?;
+            let (part, objects) =
+                self.walk(Some(step), |walk| Some((walk.part(&selected.ty)?, walk.take_objects())))?;
             selected.ty = part.ty;
             selected.always &= part.always;
             if !part.declared && selected.undeclared.is_none() {
-                selected.undeclared = Some(Undeclared { step: index, known });
+                selected.undeclared = Some(Undeclared { step: index, known: self.declared(objects) });
             }
         }
         (!matches!(selected.ty.0, Form::Broken)).then_some(selected)
+    }
+
+    fn declared(&self, mut objects: Vec<Arc<ObjectRule>>) -> Option<Vec<Text>> {
+        objects.sort_by_key(Arc::as_ptr);
+        objects.dedup_by_key(|object| Arc::as_ptr(object));
+        let count: usize = objects.iter().map(|object| object.fields.len()).sum();
+        let names = objects.iter().flat_map(|object| &object.fields).map(|field| &field.name);
+        let is_affordable = self.listed.replace(self.listed.get() + count) < MOST_COMPARISONS || count <= FEW_NAMES;
+        is_affordable.then(|| BTreeSet::from_iter(names).into_iter().cloned().collect())
     }
 
     /// The values of `ty` that have one of `values` at the path.

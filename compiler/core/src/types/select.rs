@@ -1,11 +1,11 @@
 //! The type of a part of a value: a field, one element or every element.
 
-use std::collections::BTreeSet;
+use std::sync::Arc;
 
+use ziac_syntax::Json;
 use ziac_syntax::selector::Step;
-use ziac_syntax::{Json, Text};
 
-use super::schema::{Count, Field, Form, Rule, bulk};
+use super::schema::{Count, Field, Form, ObjectRule, Rule, bulk};
 use super::solver::{Solver, parts, resolve};
 use super::work::{Outcome, Stop, Work};
 use super::{Kinds, Type};
@@ -26,8 +26,8 @@ pub(super) struct Walk<'walk, 'a> {
     step: Option<&'walk Step>,
     /// The values in which the step finds something.
     having: Type,
-    /// The fields that the type declares.
-    known: BTreeSet<Text>,
+    /// Those that it has passed, which hold the fields that the type declares.
+    objects: Vec<Arc<ObjectRule>>,
 }
 
 /// The field's type, where the type is a plain object that requires it.
@@ -57,7 +57,7 @@ pub(super) fn holding(step: &Step, inner: Type) -> Type {
 impl<'walk, 'a> Walk<'walk, 'a> {
     pub fn new(solver: &'walk mut Solver<'a>, work: &'walk Work, step: Option<&'walk Step>) -> Self {
         let having = holding(step.unwrap_or(&Step::Index(0)), Type::any());
-        Self { solver, work, step, having, known: BTreeSet::new() }
+        Self { solver, work, step, having, objects: Vec::new() }
     }
 
     /// `None` if the type is broken.
@@ -69,8 +69,8 @@ impl<'walk, 'a> Walk<'walk, 'a> {
         }
     }
 
-    pub fn take_known(&mut self) -> Vec<Text> {
-        std::mem::take(&mut self.known).into_iter().collect()
+    pub fn take_objects(&mut self) -> Vec<Arc<ObjectRule>> {
+        std::mem::take(&mut self.objects)
     }
 
     fn judged_part(&mut self, ty: &Type) -> Outcome<Part> {
@@ -112,8 +112,7 @@ impl<'walk, 'a> Walk<'walk, 'a> {
             };
             let part = match (rule, self.step) {
                 (Rule::Object(object), Some(Step::Field(name))) => {
-                    self.work.spend(object.fields.len())?;
-                    self.known.extend(object.fields.iter().map(|field| field.name.clone()));
+                    self.objects.push(Arc::clone(object));
                     let is_map = object.others.as_ref().is_some_and(|others| !others.is_never());
                     let (always, declared) =
                         (kinds == container && object.requires(name), object.field(name).is_some());

@@ -41,7 +41,7 @@ fn a_path_may_be_absent_or_undeclared() {
     for (path, expected) in cases {
         assert_eq!(summary(&project, &ty, path), expected, "{path}");
     }
-    assert_eq!(project.types().select(&ty, &steps("nullable.b")).unwrap().undeclared.unwrap().known, ["a"]);
+    assert_eq!(project.types().select(&ty, &steps("nullable.b")).unwrap().undeclared.unwrap().known.unwrap(), ["a"]);
     assert_eq!(summary(&project, &Type::never(), "a[3]"), (Kinds::NONE, true, None));
 }
 
@@ -69,7 +69,7 @@ fn a_constant_has_the_type_of_its_one_value() {
     let selected = types.select(&settings, &steps("limits[1]")).unwrap();
     assert!(selected.always);
     assert_eq!(types.values(&selected.ty), Some(Some(vec![json("2")])));
-    assert_eq!(types.select(&settings, &steps("tome")).unwrap().undeclared.unwrap().known, ["limits", "tone"]);
+    assert_eq!(types.select(&settings, &steps("tome")).unwrap().undeclared.unwrap().known.unwrap(), ["limits", "tone"]);
     let limits = types.select(&settings, &steps("limits")).unwrap().ty;
     assert_eq!(types.fits(&types.elements(&limits).unwrap(), &Type::count()), Fit::Holds);
     assert_eq!(types.fits(&limits, &Type::constant(json("[1, 2]"))), Fit::Holds);

@@ -55,7 +55,7 @@ pub(super) fn files(
         if !stubs.is_empty() {
             brief.missing.push(format!(
                 "The code of {} in `{CODE}`. A build refuses a stub.",
-                all_of(stubs.iter().map(|it| &it.name))
+                all_of(stubs.iter().flat_map(ziac_codegen::Stubs::names))
             ));
         }
         files.insert(CONFIG.into(), config);

@@ -16,9 +16,9 @@ pub fn files(starter: &Starter<'_>, folder: &Path, inner: &str) -> Result<BTreeM
     files.insert(format!("{inner}{CONFIG}"), config);
     let project = open(&files, folder, inner)?;
     if let Ok(checked) = CheckedSpec::new(&project.db, project.db.file(&project.folder().join(CONFIG)), "") {
-        for binding in ziac_codegen::unwritten_bindings(&checked) {
-            if let Some(source) = files.get_mut(&format!("{inner}{}", binding.path))
-                && let Some(stubbed) = binding.added_to(source.as_str())
+        for stubs in ziac_codegen::unwritten_bindings(&checked) {
+            if let Some(source) = files.get_mut(&format!("{inner}{}", stubs.path))
+                && let Some(stubbed) = stubs.added_to(source.as_str())
             {
                 *source = stubbed;
             }
