@@ -1,10 +1,13 @@
 //! Warnings for what is legal and probably wrong.
 
-use rustc_hash::FxHashSet;
+use std::cell::LazyCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names::Used;
 use crate::fields::Names;
 use crate::graph::Analysis;
+use crate::graph::wiring::Facts;
 use crate::rules::Rule;
 use crate::spec::{Spec, is_irreversible};
 use crate::words::{all_of, quoted};
@@ -39,7 +42,10 @@ pub(super) fn work(spec: &Spec<'_>, analysis: Option<&Analysis<'_>>, out: &mut V
     if let Some(analysis) = analysis {
         idle_nodes(spec, analysis, out);
     }
-    out.extend(spec.all(Names::Tool).iter().filter_map(|tool| missing_key(spec, analysis, tool)));
+    let users = LazyCell::new(|| analysis.map(users));
+    let keyless =
+        spec.all(Names::Tool).iter().filter(|tool| is_irreversible(tool) && tool.get("operation_key").is_none());
+    out.extend(keyless.filter_map(|tool| missing_key(spec, users.as_ref(), tool)));
 }
 
 fn unused_records(spec: &Spec<'_>, mut used: Used, out: &mut Vec<Diagnostic>) {
@@ -90,14 +96,22 @@ fn idle_nodes(spec: &Spec<'_>, analysis: &Analysis<'_>, out: &mut Vec<Diagnostic
     }
 }
 
-fn missing_key(spec: &Spec<'_>, analysis: Option<&Analysis<'_>>, tool: &Item) -> Option<Diagnostic> {
-    if !is_irreversible(tool) || tool.get("operation_key").is_some() {
-        return None;
+/// For each tool, what is known of the nodes that use it.
+type Users<'all> = FxHashMap<&'all str, Vec<&'all Facts>>;
+
+fn users<'all>(analysis: &'all Analysis<'_>) -> Users<'all> {
+    let mut users = Users::default();
+    for (node, facts) in analysis.graph.nodes.iter().zip(&analysis.flow.nodes) {
+        node.tools.iter().for_each(|(_, tool)| users.entry(tool.id()).or_default().push(facts));
     }
+    users
+}
+
+/// A conversation has no `users`.
+fn missing_key(spec: &Spec<'_>, users: Option<&Users<'_>>, tool: &Item) -> Option<Diagnostic> {
     let reaches = |trigger: usize| {
-        let Some(Analysis { graph, flow, .. }) = analysis else { return true };
-        let uses = |node: &crate::graph::Node<'_>| node.tools.iter().any(|(_, used)| used.id() == tool.id());
-        graph.nodes.iter().zip(&flow.nodes).any(|(node, facts)| uses(node) && !facts.never_for.contains(&trigger))
+        users
+            .is_none_or(|all| all.get(tool.id()).into_iter().flatten().any(|facts| !facts.never_for.contains(&trigger)))
     };
     let triggers = spec.all(Names::Trigger).iter().enumerate().filter(|(index, _)| reaches(*index));
     let names: Vec<&str> = triggers.map(|(_, trigger)| trigger.id()).collect();

@@ -1,5 +1,7 @@
 //! Who must approve each subject.
 
+use std::collections::{HashMap, HashSet};
+
 use ziac_core::chain::{layer_and_owner, layer_loc};
 use ziac_core::compose::composed;
 use ziac_core::fields::Names;
@@ -66,17 +68,22 @@ pub(crate) fn of<'db>(spec: &Spec<'db>, config: Option<File>, subject: Subject) 
     // Someone who has a key in one role signs in every role. The earliest layer's key stands, and a later layer
     // than the one that named them cannot give them any.
     let depth = |file: File| spec.composed.layers.iter().position(|layer| *layer == file).unwrap_or(usize::MAX);
+    let mut keyed: HashMap<&str, Vec<&Item>> = HashMap::new();
+    for person in reviewers.iter().flat_map(members).filter(|person| person.get("key").is_some()) {
+        keyed.entry(person.id()).or_default().push(person);
+    }
     let member = |own: &'db Item| {
         let named_at = depth(own.id_loc().file);
-        let keys = [own].into_iter().chain(reviewers.iter().flat_map(members).filter(|it| it.id() == own.id()));
+        let keys = [own].into_iter().chain(keyed.get(own.id()).into_iter().flatten().copied());
         let keys = keys.filter_map(|it| it.get("key")).filter(|key| depth(key.loc.file) <= named_at);
         Member { identity: own.id(), key: keys.min_by_key(|key| depth(key.loc.file)).and_then(Item::text) }
     };
-    let gates = || spec.all(Names::Tool).iter().filter_map(|tool| tool.get("gate"));
-    let has_standing = |id| gates().any(|gate| gate.is("reviewer", id) && gate.get("standing").is_some());
+    let gates = spec.all(Names::Tool).iter().filter_map(|tool| tool.get("gate"));
+    let standing: HashSet<&str> = gates.filter_map(|gate| gate.get("standing").and(gate.text_of("reviewer"))).collect();
     let lists = |reviewer: &Item| reviewer.names("approves").any(|name| name == subject.name());
     let mut roles = Vec::new();
-    for reviewer in reviewers.iter().filter(|it| lists(it) || (subject == Subject::Spec && has_standing(it.id()))) {
+    for reviewer in reviewers.iter().filter(|it| lists(it) || (subject == Subject::Spec && standing.contains(it.id())))
+    {
         let (id, people) = (reviewer.id(), members(reviewer));
         if people.is_empty() {
             let message = format!("`{id}` must approve `{}`, and has no members", subject.name());

@@ -23,6 +23,8 @@ pub(super) struct Layout {
     pub routes: Vec<Vec<usize>>,
     /// The frames of each row, from the left.
     pub rows: Vec<Vec<usize>>,
+    /// Each frame's row.
+    pub ranks: Vec<usize>,
 }
 
 impl Frame {
@@ -79,7 +81,7 @@ pub(super) fn place(picture: &Picture, sizes: impl Iterator<Item = (f64, f64)>) 
         }
         top += height + ROW_GAP;
     }
-    Layout { frames, routes, rows }
+    Layout { frames, routes, rows, ranks }
 }
 
 /// The longest way to each card. Cards on a cycle, which the check reports, stay where the rest put them.

@@ -25,11 +25,9 @@ impl Picture {
         let (left, mut right) =
             (edge(Frame::left, f64::min).unwrap_or(0.0), edge(Frame::right, f64::max).unwrap_or(0.0));
         let mut body = groups(self, &layout);
-        let (mut labels, mut downward) = (String::new(), layout.frames.clone());
-        downward.sort_by(|one, other| one.top.total_cmp(&other.top));
+        let mut labels = String::new();
         for (arrow, route) in self.arrows.iter().zip(&layout.routes) {
-            let (path, place) =
-                if route.is_empty() { side(arrow, &layout, &downward, &mut right) } else { down(route, &layout) };
+            let (path, place) = if route.is_empty() { side(arrow, &layout, &mut right) } else { down(route, &layout) };
             let dashes = if route.is_empty() { r#" stroke-dasharray="6 4""# } else { "" };
             _ = writeln!(
                 body,
@@ -141,11 +139,11 @@ fn down(route: &[usize], layout: &Layout) -> (String, (f64, f64)) {
 }
 
 /// An arrow that leads back, to the right of the rows that it passes. `right` grows to hold it.
-/// `downward` is every frame, by its top.
-fn side(arrow: &Arrow, layout: &Layout, downward: &[Frame], right: &mut f64) -> (String, (f64, f64)) {
+fn side(arrow: &Arrow, layout: &Layout, right: &mut f64) -> (String, (f64, f64)) {
     let (from, to) = (&layout.frames[arrow.from], &layout.frames[arrow.to]);
-    let first = downward.partition_point(|it| it.top < from.top.min(to.top));
-    let passed = downward[first..].iter().take_while(|it| it.top <= from.top.max(to.top));
+    let [one, other] = [arrow.from, arrow.to].map(|card| layout.ranks[card]);
+    let passed =
+        layout.rows[one.min(other)..=one.max(other)].iter().filter_map(|row| Some(&layout.frames[*row.last()?]));
     let lane = passed.map(Frame::right).fold(f64::MIN, f64::max) + 112.0;
     let (start, end) = (from.top + from.height * 0.6, to.top + to.height * 0.4);
     *right = right.max(lane + 112.0);
