@@ -6,77 +6,22 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-Fields = dict[str, Any]
-
-ANY = {"type": "object"}
-FLAG = {"type": "object", "required": ["go"], "properties": {"go": {"type": "boolean"}}}
-PROMISE = {"statement": "It completes.", "priority": "must", "owner": "o"}
-COMPLETED = {"path": "status", "op": "eq", "value": "completed"}
-JUDGED = {"oracle": "trace", "assert": {"language": "af-trace/1", "all": [COMPLETED]}}
-ENDS = {"id": "ends", **PROMISE, "scenario": "scenario.json", **JUDGED}
-CODE = """\
-from typing import Any
-
-
-def act(value: Any, context: Any) -> Any:
-    return {"go": True}
-"""
-
-
-def write(folder: Path, fields: Fields, body: str = "") -> None:
-    """One line for each field and record, as a person would have it."""
-
-    def lines(name: str, value: Any, indent: str) -> list[str]:
-        if name == "graph":
-            return ["graph:", *lines("nodes", value["nodes"], "  ")]
-        if value and name in ("nodes", "resources", "invariants", "acceptance", "actions", "tools"):
-            return [f"{indent}{name}:", *(f"{indent}  - {json.dumps(each)}" for each in value)]
-        return [f"{indent}{name}: {json.dumps(value)}"]
-
-    front = (line for name, value in fields.items() for line in lines(name, value, ""))
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "agent.spec.md").write_text("\n".join(["---", *front, "---", body]))
-
-
-def node(number: int, after: list[int], **more: Any) -> Fields:
-    own: Fields = {"id": f"step_{number}", "kind": "deterministic", "action": "act", "with": {}}
-    return own | {"depends_on": [f"step_{each}" for each in after]} | more
-
-
-def project(folder: Path, nodes: list[Fields], body: str = "", **more: Any) -> None:
-    enforced = {"enforcement": {"kind": "code", "binding": "act"}, "validation": ["ends"]}
-    fields: Fields = {"af_spec": 1, "kind": "project", "name": "wide", "owner": "o"}
-    fields |= {"extends": "horizontal@1.0.0", "mode": 2, "level": "assistant", "shape": "pipeline"}
-    fields["decisions"] = [
-        {"id": "agent_problem", "answer": True, "cite": "deciding#agent-problem"}
-    ]
-    fields["triggers"] = [{"id": "ask", "kind": "chat", "input": ANY}]
-    fields["actions"] = [{"id": "act", "input": ANY, "output": FLAG}]
-    fields["graph"] = {"nodes": nodes}
-    fields["invariants"] = [{"id": "holds", **PROMISE, **enforced}]
-    fields["acceptance"] = [ENDS]
-    fields |= more
-    write(folder, fields, body)
-    feed(folder, {})
-    (folder / "work.py").write_text(CODE)
-    stores = {each["id"]: {"store": "sqlite:own.db"} for each in more.get("resources", [])}
-    actions = {each["id"]: "work.py:act" for each in fields["actions"]}
-    tools = {each["name"]: {"function": "work.py:act"} for each in more.get("tools", [])}
-    bindings = {"actions": actions, "tools": tools, "resources": stores}
-    config = {"target": "host-plugin/claude-code", "bindings": bindings}
-    (folder / "local.build.yaml").write_text(json.dumps(config))
-
-
-def feed(folder: Path, value: Fields) -> None:
-    """What a run is given, in a scenario and by itself."""
-    (folder / "scenario.json").write_text(json.dumps({"input": value}))
-    (folder.parent / "input.json").write_text(json.dumps(value))
-
-
-def package(folder: Path, parent: str, version: str = "1.0.0", **more: Any) -> None:
-    own = {"id": folder.name, "version": version, "approval_status": "approved"}
-    fields = {"af_spec": 1, "kind": "vertical", "owner": "o", "extends": parent, "package": own}
-    write(folder, fields | more)
+from projects import (
+    ANY,
+    CODE,
+    ENDS,
+    FLAG,
+    JUDGED,
+    PROMISE,
+    Fields,
+    bind,
+    call,
+    feed,
+    node,
+    package,
+    project,
+    tool,
+)
 
 
 def layers(folder: Path, size: int) -> None:
@@ -199,23 +144,80 @@ def records(folder: Path, size: int, revision: int = 0) -> None:
     """Actions, tools and criteria. A revision changes each type and test, and adds the tools."""
     each, tools = range(size), range(size if revision else 0)
     actions = [{"id": f"a{n}", "input": ANY, "output": f"types.json#/$defs/T{n}"} for n in each]
-    reader: Fields = {"effect": "read", "approval": "none", "input": ANY, "output": FLAG}
-    reader |= {"auth": "none", "permissions": [], "reads": [], "writes": []}
     nodes = [node(n + 1, [n] * revision, action=f"a{n}") for n in each]
-    call: Fields = {"kind": "deterministic", "with": {}, "depends_on": []}
-    nodes += [{"id": f"call_{n}", "tool": f"t{n}", **call} for n in tools]
+    nodes += [call(n, []) for n in tools]
     criteria = [{"id": f"c{n}", **PROMISE, "scenario": f"s{n}.json", **JUDGED} for n in each]
     project(
         folder,
         [node(0, []), *nodes],
         actions=[{"id": "act", "input": ANY, "output": FLAG}, *actions],
-        tools=[{"name": f"t{n}", **reader} for n in tools],
+        tools=[tool(n) for n in tools],
         acceptance=[ENDS, *criteria],
     )
+    bind(folder, actions={f"a{n}": f"work.py:act_{n}" for n in each})
+    (folder / "work.py").write_text(CODE + "".join(f"act_{n} = act\n" for n in each))
     types = {f"T{n}": {"type": "integer", "maximum": n + revision} for n in each}
     (folder / "types.json").write_text(json.dumps({"$defs": types}, indent=1))
     for n in each:
         (folder / f"s{n}.json").write_text(json.dumps({"input": {"n": n + revision}}))
+
+
+def misnamed(folder: Path, size: int) -> None:
+    """Each type and scenario has a name that is one letter off."""
+    records(folder, size)
+    (folder / "types.json").write_text((folder / "types.json").read_text().replace('"T', '"U'))
+    for n in range(size):
+        (folder / f"s{n}.json").rename(folder / f"z{n}.json")
+
+
+def checkpoints(folder: Path, size: int) -> None:
+    """A chain in which each checkpoint has a reviewer and an irreversible tool of its own."""
+
+    def pair(n: int) -> list[Fields]:
+        own: Fields = {"id": f"ask_{n}", "kind": "human_checkpoint", "reviewer": f"r{n}"}
+        own |= {"expiry": "1d", "covers": [f"t{n}"]}
+        return [own | {"depends_on": [f"call_{n - 1}" if n else "step_0"]}, call(n, [f"ask_{n}"])]
+
+    each = range(size // 2)
+    once = [{"path": f"tools.t{n}.committed", "op": "lte", "value": 1} for n in each]
+    project(
+        folder,
+        [node(0, []), *(one for n in each for one in pair(n))],
+        tools=[tool(n, effect="irreversible", approval="required") for n in each],
+        reviewers=[{"id": f"r{n}", "members": [{"identity": "o"}]} for n in each],
+        acceptance=[ENDS | {"assert": {"language": "af-trace/1", "all": once}}],
+    )
+    (folder / "send.py").write_text(CODE)
+    bind(folder, tools={f"t{n}": {"function": "send.py:act"} for n in each})
+    bind(folder, reviewers={f"r{n}": {"notify": "console"} for n in each})
+
+
+def patches(folder: Path, size: int) -> None:
+    """A child that makes a chain of its parent's nodes, and replaces each setting."""
+    settings = {f"s{n}": n for n in range(size)}
+    inherited: Fields = {"settings": settings, "overridable": [f"settings.{s}" for s in settings]}
+    inherited["graph"] = {"nodes": [node(n, []) for n in range(size)]}
+    package(folder.parent / "v", "horizontal@1.0.0", **inherited)
+    own = [{"id": f"step_{n}", "depends_on": [f"step_{n - 1}"]} for n in range(1, size)]
+    nodes = [*own, node(size, [size - 1])]
+    project(folder, nodes, extends="../v", settings=dict.fromkeys(settings, 0))
+
+
+def selectors(folder: Path, size: int) -> None:
+    """Each node reads another field of one big schema."""
+    big_schema(folder, size)
+    trigger = {"id": "ask", "kind": "chat", "input": "types.json#/$defs/Given"}
+    nodes = [node(n, []) | {"with": {"value": f"trigger.f{n}"}} for n in range(size)]
+    project(folder, nodes, triggers=[trigger])
+
+
+def unknown_fields(folder: Path, size: int) -> None:
+    selectors(folder, size)
+    (folder / "types.json").write_text((folder / "types.json").read_text().replace('"f', '"g'))
+
+
+def cycle(folder: Path, size: int) -> None:
+    project(folder, [node(n, [(n + 1) % size]) for n in range(size)])
 
 
 def fixture(folder: Path, size: int) -> None:
@@ -289,10 +291,16 @@ SHAPES = (
     Shape(recursive_schema, 1000, is_run=True, is_evaluated=True),
     Shape(union, 200, is_run=True),
     Shape(records, 2000, revise=partial(records, revision=1)),
+    Shape(checkpoints, 5000),
+    Shape(patches, 5000),
+    Shape(selectors, 5000),
     Shape(fixture, 10_000_000, is_run=True, is_evaluated=True),
     Shape(citations, 10_000),
     Shape(unknown_citations, 5000, has_errors=True),
     Shape(bad_values, 5000, has_errors=True),
     Shape(unknown_names, 5000, has_errors=True),
+    Shape(unknown_fields, 5000, has_errors=True),
+    Shape(misnamed, 2500, has_errors=True),
+    Shape(cycle, 5000, has_errors=True),
     Shape(ignored_folder, 20_000, ("explain unknown-name", "completions bash", "install opencode")),
 )

@@ -3,6 +3,7 @@
 #![expect(clippy::disallowed_methods, reason = "the cases are files")]
 
 mod companies;
+mod large;
 mod laws;
 mod orders;
 mod tables;
