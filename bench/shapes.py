@@ -156,7 +156,7 @@ def records(folder: Path, size: int, revision: int = 0) -> None:
     )
     bind(folder, actions={f"a{n}": f"work.py:act_{n}" for n in each})
     (folder / "work.py").write_text(CODE + "".join(f"act_{n} = act\n" for n in each))
-    types = {f"T{n}": {"type": "integer", "maximum": n + revision} for n in each}
+    types = {f"T{n}": ANY | {"properties": {"n": {"maximum": n + revision}}} for n in each}
     (folder / "types.json").write_text(json.dumps({"$defs": types}, indent=1))
     for n in each:
         (folder / f"s{n}.json").write_text(json.dumps({"input": {"n": n + revision}}))
@@ -209,6 +209,7 @@ def selectors(folder: Path, size: int) -> None:
     trigger = {"id": "ask", "kind": "chat", "input": "types.json#/$defs/Given"}
     nodes = [node(n, []) | {"with": {"value": f"trigger.f{n}"}} for n in range(size)]
     project(folder, nodes, triggers=[trigger])
+    feed(folder, {f"f{n}": n for n in range(size)})
 
 
 def unknown_fields(folder: Path, size: int) -> None:

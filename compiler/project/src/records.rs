@@ -36,12 +36,12 @@ pub(crate) struct Developer {
 
 /// A spec that was put before a reviewer, with its decisions and every type.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Version {
+pub(crate) struct Version<Content = Value> {
     format: u64,
     spec_hash: String,
     layers: Vec<Value>,
     #[serde(flatten)]
-    pub content: Value,
+    pub content: Content,
 }
 
 pub fn now() -> String {
@@ -107,9 +107,11 @@ impl Developer {
 }
 
 impl Version {
-    pub fn of(spec: &Spec<'_>) -> Self {
-        let content = Self::content(spec);
-        Self { format: FORMAT, spec_hash: digest::spec_hash(spec), layers: resolved::layers(spec), content }
+    /// The path of its record from the project's folder, and that record's text.
+    pub fn entry(spec: &Spec<'_>, hash: &str) -> (String, String) {
+        let (layers, content) = (resolved::layers(spec), bundled(spec));
+        let text = stored::text(&Version { format: FORMAT, spec_hash: hash.into(), layers, content });
+        (entry_path("versions", short(hash), &text), text)
     }
 
     pub fn content(spec: &Spec<'_>) -> Value {
@@ -122,11 +124,6 @@ impl Version {
         let found =
             name.map(|entry| stored::read::<Self>(db, db.file(&folder.join(&entry.name)), RESTORE)).transpose()?;
         Ok(found.filter(|version| version.spec_hash == hash))
-    }
-
-    pub fn write(&self, project: &Path) -> Result<(), Refusal> {
-        let text = stored::text(self);
-        write::file(&project.join(entry_path("versions", short(&self.spec_hash), &text)), text.as_bytes())
     }
 }
 

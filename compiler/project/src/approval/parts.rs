@@ -123,8 +123,9 @@ impl Parts {
 
     /// The paths and values that a pattern covers.
     pub fn under(&self, pattern: &str) -> impl Iterator<Item = (&String, &String)> {
-        let patterns = Patterns::new(&[pattern]);
-        self.0.iter().filter(move |(path, _)| patterns.cover(path))
+        let (patterns, start) = (Patterns::new(&[pattern]), pattern.split(['.', '*']).next().unwrap_or_default());
+        let near = self.0.range(start.to_owned()..).take_while(move |(path, _)| path.starts_with(start));
+        near.filter(move |(path, _)| patterns.cover(path))
     }
 
     /// Whether it has this field, or any under it.

@@ -16,7 +16,7 @@ use super::roles::{self, Role};
 use super::{Change, Decision, Matter, Subject, signature, summary};
 use crate::lock::{self, Lock};
 use crate::records::{self, Version};
-use crate::{Judged, Project, Refusal, git, no_faults, stored};
+use crate::{Judged, Project, Refusal, git, no_faults, stored, write};
 
 pub struct Request {
     /// By default, every configuration.
@@ -35,9 +35,9 @@ pub struct Review {
     pub questions: Vec<Question>,
     /// The subjects on which other people have yet to decide.
     pub waiting: BTreeSet<String>,
-    /// Each spec that is asked about and that the records in its folder lack.
+    /// The record of each spec that is asked about and that its folder lacks: its path and its text.
     #[serde(skip)]
-    versions: Vec<(PathBuf, Version)>,
+    versions: Vec<(PathBuf, String)>,
 }
 
 /// One subject that awaits this person's decision in one role.
@@ -118,8 +118,7 @@ impl Review {
         request: &Request,
         runtime: &Requirements,
     ) -> Result<(), Refusal> {
-        let builds = project.judged(locked_builds(spec, configs, request.decision, runtime))?;
-        let matters = Matter::each(spec, &builds);
+        let matters = Matter::each(spec, &project.judged(locked_builds(spec, configs, request.decision, runtime))?);
         let records = project.judged(record::all(spec))?;
         let mut duties = project.judged(duties(spec, &matters, &records))?;
         duties.retain(|duty| request.subjects.is_empty() || request.subjects.contains(&duty.matter.subject));
@@ -131,7 +130,8 @@ impl Review {
         duties.iter().for_each(|duty| self.add(spec, worker, duty, request));
         let is_new = project.judged(Version::find(spec.db, spec.layer, &matters[0].1.hash))?.is_none();
         if is_new && self.questions.len() > asked {
-            self.versions.push((spec.layer.folder(spec.db).into(), Version::of(spec)));
+            let (path, text) = Version::entry(spec, &matters[0].1.hash);
+            self.versions.push((spec.layer.folder(spec.db).join(path), text));
         }
         Ok(())
     }
@@ -194,8 +194,8 @@ impl Review {
             let sign = |key: &String| signature::sign(&self.identity, key, key_file, &stored::text(record));
             signatures.push(key.as_ref().map(sign).transpose()?);
         }
-        let versions = self.versions.iter().map(|(_, version)| stored::text(version));
-        if versions.chain(self.questions.iter().map(|it| stored::text(&it.record))).any(|it| it.len() > MAX_FILE_BYTES)
+        let versions = self.versions.iter().map(|(_, text)| text.len());
+        if versions.chain(self.questions.iter().map(|it| stored::text(&it.record).len())).any(|it| it > MAX_FILE_BYTES)
         {
             let message = "the record of this decision would be past the limit of 16 MiB, and could not be read again";
             return Err(Refusal::failed(
@@ -203,7 +203,7 @@ impl Review {
                 "make the spec smaller; a company charters alike employees with `count`",
             ));
         }
-        self.versions.iter().try_for_each(|(folder, version)| version.write(folder))?;
+        self.versions.iter().try_for_each(|(path, text)| write::file(path, text.as_bytes()))?;
         for (question, signature) in self.questions.iter_mut().zip(signatures) {
             question.file = Some(record::write(&question.folder, &question.record, signature.as_deref())?);
         }
