@@ -45,7 +45,7 @@ pub struct Deployment {
 /// One version of a layer.
 struct Snapshot<'all> {
     matters: Vec<Earlier<'all>>,
-    /// The spec with its types, where they are known.
+    /// The spec with its types, where they are known and needed.
     content: Option<Value>,
 }
 
@@ -98,7 +98,9 @@ impl Diff {
                 "compare with a git revision: `--against HEAD`",
             ));
         };
-        let content = project.judged(Version::find(spec.db, spec.layer, approved.hash))?.map(|version| version.content);
+        let has_changed = now.matters.iter().any(|(_, it)| it.subject == Subject::Spec && it.parts != *approved.parts);
+        let content =
+            if has_changed { project.judged(Version::find(spec.db, spec.layer, approved.hash))? } else { None };
         Self::between(&Snapshot { matters, content }, &now, project, "the approved version".into())
     }
 
@@ -142,8 +144,11 @@ impl Diff {
             let parts = old.map_or(&nothing, |old| old.parts);
             let is_same = old.is_some_and(|old| old.hash == matter.hash);
             if matter.subject == Subject::Spec {
-                diff.changes =
-                    sort::all(parts, &matter.parts, &Sides::new(before.content.as_ref(), &Version::content(spec)));
+                // Each configuration brings the same spec again.
+                if diff.changes.is_empty() && *parts != matter.parts {
+                    let content = Version::content(spec);
+                    diff.changes = sort::all(parts, &matter.parts, &Sides::new(before.content.as_ref(), &content));
+                }
                 if diff.changes.is_empty() && !is_same && spec.root.is("kind", "project") {
                     let [before, after] = [old.map(|old| old.hash.into()), Some(matter.hash.clone())];
                     diff.changes.push(Sorted {

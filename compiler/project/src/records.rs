@@ -12,6 +12,7 @@ use ziac_core::output::{bundled, resolved};
 use ziac_core::read::artifact::exists;
 use ziac_core::spec::Spec;
 use ziac_core::{Db, File, Item};
+use ziac_syntax::Json;
 
 use crate::approval::short;
 use crate::stored::{self, FORMAT};
@@ -35,13 +36,13 @@ pub(crate) struct Developer {
 }
 
 /// A spec that was put before a reviewer, with its decisions and every type.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Version<Content = Value> {
+#[derive(Serialize)]
+pub(crate) struct Version {
     format: u64,
     spec_hash: String,
     layers: Vec<Value>,
     #[serde(flatten)]
-    pub content: Content,
+    content: Json,
 }
 
 pub fn now() -> String {
@@ -110,7 +111,7 @@ impl Version {
     /// The path of its record from the project's folder, and that record's text.
     pub fn entry(spec: &Spec<'_>, hash: &str) -> (String, String) {
         let (layers, content) = (resolved::layers(spec), bundled(spec));
-        let text = stored::text(&Version { format: FORMAT, spec_hash: hash.into(), layers, content });
+        let text = stored::text(&Self { format: FORMAT, spec_hash: hash.into(), layers, content });
         (entry_path("versions", short(hash), &text), text)
     }
 
@@ -118,12 +119,13 @@ impl Version {
         Value::from(&bundled(spec))
     }
 
-    pub fn find(db: &dyn Db, layer: File, hash: &str) -> Judged<Option<Self>> {
+    /// The whole record, which has the fields of [`Self::content`].
+    pub fn find(db: &dyn Db, layer: File, hash: &str) -> Judged<Option<Value>> {
         let folder = folder(db, layer).join("versions");
         let name = db.list(&folder).iter().find(|entry| entry.name.starts_with(short(hash)));
         let found =
-            name.map(|entry| stored::read::<Self>(db, db.file(&folder.join(&entry.name)), RESTORE)).transpose()?;
-        Ok(found.filter(|version| version.spec_hash == hash))
+            name.map(|entry| stored::read::<Value>(db, db.file(&folder.join(&entry.name)), RESTORE)).transpose()?;
+        Ok(found.filter(|version| version["spec_hash"] == hash))
     }
 }
 
