@@ -44,7 +44,8 @@ def node(number: int, after: list[int], **more: Any) -> Fields:
 
 def tool(number: int, **more: Any) -> Fields:
     own: Fields = {"name": f"t{number}", "effect": "read", "approval": "none", "auth": "none"}
-    return own | {"input": ANY, "output": FLAG, "permissions": [], "reads": [], "writes": []} | more
+    own |= {"input": ANY, "output": FLAG, "permissions": [], "reads": [], "writes": []}
+    return own | more
 
 
 def call(number: int, after: list[str]) -> Fields:

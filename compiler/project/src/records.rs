@@ -4,7 +4,7 @@ pub mod evidence;
 
 use std::path::{Path, PathBuf};
 
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use ziac_core::output::digest::{self, sha256};
@@ -119,13 +119,23 @@ impl Version {
         Value::from(&bundled(spec))
     }
 
+    /// The record of the version with this hash.
+    pub fn file(db: &dyn Db, layer: File, hash: &str) -> Judged<Option<File>> {
+        #[derive(Deserialize)]
+        struct Heading {
+            spec_hash: String,
+            #[serde(rename = "layers")]
+            _layers: Vec<IgnoredAny>,
+        }
+        let folder = folder(db, layer).join("versions");
+        let Some(entry) = db.list(&folder).iter().find(|it| it.name.starts_with(short(hash))) else { return Ok(None) };
+        let file = db.file(&folder.join(&entry.name));
+        Ok((stored::read::<Heading>(db, file, RESTORE)?.spec_hash == hash).then_some(file))
+    }
+
     /// The whole record, which has the fields of [`Self::content`].
     pub fn find(db: &dyn Db, layer: File, hash: &str) -> Judged<Option<Value>> {
-        let folder = folder(db, layer).join("versions");
-        let name = db.list(&folder).iter().find(|entry| entry.name.starts_with(short(hash)));
-        let found =
-            name.map(|entry| stored::read::<Value>(db, db.file(&folder.join(&entry.name)), RESTORE)).transpose()?;
-        Ok(found.filter(|version| version["spec_hash"] == hash))
+        Self::file(db, layer, hash)?.map(|file| stored::read(db, file, RESTORE)).transpose()
     }
 }
 

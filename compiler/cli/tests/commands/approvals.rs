@@ -195,6 +195,21 @@ fn a_signed_record_that_is_spoiled_in_any_one_way_is_refused() {
 }
 
 #[test]
+fn a_version_record_that_lacks_a_field_is_named_by_approve_and_by_diff() {
+    for field in ["spec_hash", "layers"] {
+        let examples = Examples::new();
+        for record in examples.records("versions") {
+            examples.edit(&record, &format!("\n  \"{field}\":"), "\n  \"other\":");
+        }
+        let approving = examples.fails(&["approve", "ref-core", "--as", LEAD, "--yes"], 1);
+        examples.edit(PROJECT, "max_tool_calls: 10", "max_tool_calls: 9");
+        for said in [approving, examples.fails(&["diff", "ref-core"], 1)] {
+            assert!(said.contains(&format!("missing field `{field}`")) && said.contains("versions/"), "{said}");
+        }
+    }
+}
+
+#[test]
 fn a_project_cannot_give_its_customers_reviewer_another_key() {
     let (examples, _) = Examples::signed();
     examples.add(&format!(

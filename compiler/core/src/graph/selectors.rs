@@ -9,6 +9,7 @@ use ziac_syntax::selector::{Spelled, Step};
 use super::Graph;
 use super::conditions::Conditions;
 use crate::fields::Names;
+use crate::output::render::shown;
 use crate::rules::{self, Rule};
 use crate::spec::Spec;
 use crate::suggest::{Suggestion, suggest};
@@ -58,9 +59,18 @@ pub(crate) fn declared(
     out: &mut Vec<Diagnostic>,
 ) -> Option<Selected> {
     let selected = types.select(root, path.selector()?.after(skip))?;
-    let Some(undeclared) = &selected.undeclared else { return Some(selected) };
-    out.extend(names_nothing(path, skip, undeclared, rule, &subject()));
-    None
+    if let Some(undeclared) = &selected.undeclared {
+        out.extend(names_nothing(path, skip, undeclared, rule, &subject()));
+        return None;
+    }
+    out.extend(selected.ty.is_unknown().then(|| not_followed(path)));
+    Some(selected)
+}
+
+fn not_followed(path: &Item) -> Diagnostic {
+    let message =
+        format!("ziac cannot tell what {} finds: following it takes more work than the limit allows", shown(path));
+    rules::TYPE_UNDECIDED.at(path.loc, message, "make the type that it reads smaller, or check the path by eye")
 }
 
 fn names_nothing(
@@ -185,6 +195,7 @@ impl<'spec, 'db> Resolver<'spec, 'db> {
             out.extend(names_nothing(path, 1, &undeclared, &rules::BAD_SELECTOR, &subject));
             return None;
         }
+        out.extend(found.iter().any(|it| it.declared.is_unknown()).then(|| not_followed(path)));
         Some(Source { found, node })
     }
 

@@ -204,6 +204,11 @@ impl Type {
         self.plain() == Some(Kinds::ANY)
     }
 
+    /// Whether it is a part of a type that was too large to take apart.
+    pub(crate) fn is_unknown(&self) -> bool {
+        matches!(self.0, Form::Unknown)
+    }
+
     pub(super) fn is_never(&self) -> bool {
         self.plain() == Some(Kinds::NONE)
     }

@@ -74,6 +74,26 @@ fn each_of_many_unknown_properties_is_an_error_and_the_first_has_its_suggestion(
 }
 
 #[test]
+fn a_selector_that_is_too_hard_to_follow_is_undecided_once() {
+    // Each level doubles the ways to the last.
+    let level = |it| json!({"anyOf": vec![json!({"$ref": format!("#/$defs/T{}", it + 1)}); 2]});
+    let mut types = Value::from_iter((0..40).map(|it| (format!("T{it}"), level(it))));
+    types["T40"] = json!({"type": "object", "properties": {"name": true}});
+    for action in ["lax", "strict"] {
+        let record =
+            format!("{{id: n, kind: deterministic, action: {action}, depends_on: [], with: {{it: trigger.nmae}}}}");
+        let mut world = World::base();
+        *world.file("helper/types.json") = json!({"$defs": types}).to_string();
+        world.replace("helper", "input: {type: string}}", "input: 'types.json#/$defs/T0'}");
+        let strict = "{id: strict, input: {properties: {it: {type: string}}}, output: true}";
+        world.add("helper", &format!("actions: [{{id: lax, input: true, output: true}}, {strict}]"));
+        world.add_record("helper.nodes", &record);
+        let found = of_rule(&world, "helper", "type-undecided");
+        assert_eq!(found.iter().filter(|it| it.field.starts_with("graph.nodes[n]")).count(), 1, "{record}: {found:?}");
+    }
+}
+
+#[test]
 fn a_mistyped_file_in_a_large_folder_has_its_suggestion() {
     let mut world = World::base();
     (0..MANY).for_each(|number| *world.file(&format!("top/role-{number}.md")) = "Help.".into());

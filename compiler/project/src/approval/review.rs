@@ -128,7 +128,7 @@ impl Review {
         }
         let asked = self.questions.len();
         duties.iter().for_each(|duty| self.add(spec, worker, duty, request));
-        let is_new = project.judged(Version::find(spec.db, spec.layer, &matters[0].1.hash))?.is_none();
+        let is_new = project.judged(Version::file(spec.db, spec.layer, &matters[0].1.hash))?.is_none();
         if is_new && self.questions.len() > asked {
             let (path, text) = Version::entry(spec, &matters[0].1.hash);
             self.versions.push((spec.layer.folder(spec.db).join(path), text));

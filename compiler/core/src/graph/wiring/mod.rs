@@ -150,6 +150,7 @@ impl Wirer<'_, '_> {
         if name == Some(None) {
             return;
         }
+        let start = self.out.len();
         let inputs = self.inputs(name.flatten().map(|name| (name, &elements[..])));
         self.facts.inputs = inputs.filter(|_| !self.facts.is_doubtful || !self.may_be_narrowed()).unwrap_or_default();
         if let Some(fault) =
@@ -157,6 +158,9 @@ impl Wirer<'_, '_> {
         {
             if fault.is_error() {
                 self.facts.inputs.clear();
+            } else {
+                // The doubt about the whole input stands for those about its selectors.
+                self.out.extract_if(start.., |it| !it.is_error()).for_each(drop);
             }
             self.out.push(fault);
         }
