@@ -90,9 +90,10 @@ vendors: .tools/uv.done
 	done
 
 # Renews the list by which the release binary is laid out. Needs valgrind.
+# A change to the profile, unlike this flag, would alter the hash in every name.
 .PHONY: check-functions
 check-functions:
-	CARGO_PROFILE_RELEASE_STRIP=false $(CARGO) build --locked --release
+	$(CARGO) rustc --locked --release --package ziac --bin ziac -- -C strip=none
 	python3 -B bench/check_functions.py "$(RELEASE)"
 
 bench-build: ziac-release

@@ -14,8 +14,7 @@ import shapes
 
 ROOT = Path(__file__).resolve().parent.parent
 LIST = ROOT / "compiler/cli/check-functions.txt"
-FUNCTION = re.compile(r"^c?fn=\(\d+\) (_ZN\S+?17h|_R\w+)", re.MULTILINE)
-"""A Rust function's name, short of the hash that most changes to the build alter."""
+FUNCTION = re.compile(r"^c?fn=\(\d+\) (_ZN\S+?17h[0-9a-f]{16}E|_R\w+)", re.MULTILINE)
 
 
 def functions(ziac: str, folder: Path, scratch: Path) -> set[str]:

@@ -1,5 +1,6 @@
 //! How the release binary is linked on Linux. Loading it would take half of a small check's time.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
@@ -49,7 +50,11 @@ fn archive(name: &str) -> Option<String> {
 /// Puts the code of `check` side by side, so that a start maps few of the binary's pages.
 fn with_check_together(folder: &Path) -> io::Result<()> {
     let section = |name| format!("*(.text.{name}* .text.hot.{name}* .text.unlikely.{name}*)\n");
-    let sections: String = CHECK_FUNCTIONS.lines().map(section).collect();
+    // A name ends in a hash, which another compiler or release alters. Without it, a name also takes in
+    // every other use of a generic function, which is six times the code. So those come second.
+    let mut seen = HashSet::new();
+    let unhashed = CHECK_FUNCTIONS.lines().filter_map(|name| name.get(..name.rfind("17h")? + "17h".len()));
+    let sections: String = CHECK_FUNCTIONS.lines().chain(unhashed.filter(|it| seen.insert(*it))).map(section).collect();
     let script = folder.join("check.ld");
     fs::write(&script, format!("SECTIONS {{ .text.check : {{\n{sections}}} }} INSERT BEFORE .text;\n"))?;
     let argument = format!("-T{}", script.display());
