@@ -115,6 +115,20 @@ fn fmt_takes_an_indented_comment_before_the_first_field() {
 }
 
 #[test]
+fn fmt_takes_an_indent_of_any_width() {
+    let examples = Examples::new();
+    let tidy = examples.read(PROJECT);
+    let with = |width: usize| {
+        let block = "x-deep:\n@a:\n@@- b: 1\n@@  c: 2\n@d: 3".replace('@', &" ".repeat(width));
+        tidy.replace("\nmode: 2\n", &format!("\nmode: 2\n{block}\n"))
+    };
+    for width in [31, 32, 62, 63, 64, 65, 128, 1000] {
+        let said = examples.write(PROJECT, with(width)).ok(&["fmt", PROJECT]);
+        assert_eq!((said.contains("panicked"), examples.read(PROJECT)), (false, with(2)), "{width}");
+    }
+}
+
+#[test]
 fn fmt_keeps_line_ends_and_encoding_and_leaves_a_broken_file_alone() {
     let examples = Examples::new();
     let wide = |text: &str| {

@@ -1,6 +1,8 @@
 //! Seeded mutation of text. `ZIAC_FUZZ_SECONDS` and `ZIAC_FUZZ_SEED` turn a quick run into a long one.
 
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Once;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
@@ -70,6 +72,21 @@ pub fn assert_keeps_secrets(input: &str, output: &str) {
     assert!(found.contains(SECRET_TAIL) || !output.contains(SECRET_TAIL), "{output}");
 }
 
+/// A panic that the product catches counts too, as its message has been printed by then.
+fn panics(case: impl FnOnce()) -> bool {
+    thread_local!(static HAS_PANICKED: Cell<bool> = const { Cell::new(false) });
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let print = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            HAS_PANICKED.set(true);
+            print(panic);
+        }));
+    });
+    HAS_PANICKED.set(false);
+    catch_unwind(AssertUnwindSafe(case)).is_err() || HAS_PANICKED.get()
+}
+
 /// Runs `quick` cases, each with dice of its own, and names the seed of one that panics or hangs.
 pub fn fuzz(quick: u64, mut case: impl FnMut(&mut Dice)) {
     let setting = |name| std::env::var(name).ok().map(|value| value.parse::<u64>().unwrap());
@@ -96,7 +113,7 @@ pub fn fuzz(quick: u64, mut case: impl FnMut(&mut Dice)) {
     let goes_on = |seed: &u64| seconds.map_or(seed - first < quick, |seconds| began.elapsed().as_secs() < seconds);
     let cases = (first..).take_while(goes_on).map(|seed| {
         started.send(seed).unwrap();
-        assert!(catch_unwind(AssertUnwindSafe(|| case(&mut Dice(seed)))).is_ok(), "fails with ZIAC_FUZZ_SEED={seed}");
+        assert!(!panics(|| case(&mut Dice(seed))), "fails with ZIAC_FUZZ_SEED={seed}");
     });
     println!("{} cases", cases.count());
 }
