@@ -92,7 +92,8 @@ impl Editor {
         std::thread::spawn(move || {
             while let Some(Ok(header)) = output.by_ref().lines().next() {
                 let mut body = vec![0; 2 + header.split_once(": ").unwrap().1.parse::<usize>().unwrap()];
-                output.read_exact(&mut body).unwrap();
+                // A test's end can kill the server within a message.
+                let Ok(()) = output.read_exact(&mut body) else { break };
                 _ = sender.send(serde_json::from_slice(&body).unwrap());
             }
         });
